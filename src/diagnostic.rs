@@ -1,0 +1,137 @@
+//! Messages about one test, as plain data. `report` decides how they look.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+/// What a message is about. The names appear in JSON and in baselines, so they never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Code {
+    // Errors: exit status 2.
+    Io,
+    Limit,
+    BadOption,
+    BadRunLine,
+    NoRunLine,
+    ToolMissing,
+    CommandFailed,
+    Internal,
+    // Left for the user to decide: exit status 1.
+    LostChecks,
+    LostLine,
+    Failing,
+    Stale,
+    ConflictMarker,
+    EditedMeanwhile,
+    CannotMend,
+    // Warnings and findings.
+    Uncovered,
+    DeadPrefix,
+    MisspeltPrefix,
+    UnusedPrefix,
+    SavedFunction,
+    PartialBody,
+    DroppedAssertion,
+    Unverified,
+    // Notes.
+    Skipped,
+    SkippedRunLine,
+    Prefixes,
+    Mended,
+}
+
+impl Code {
+    /// Whether this is a fault of the input or the tools, rather than a verdict on a test.
+    pub fn is_fault(self) -> bool {
+        self <= Code::Internal
+    }
+
+    pub fn name(self) -> String {
+        name_of(self)
+    }
+}
+
+/// The name under which a unit variant is serialized.
+pub fn name_of(variant: impl Serialize) -> String {
+    match serde_json::to_value(variant) {
+        Ok(serde_json::Value::String(name)) => name,
+        _ => String::new(),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub code: Code,
+    /// Counted from 1.
+    pub line: Option<usize>,
+    pub message: String,
+    /// Text quoted from a test or a tool.
+    pub detail: Vec<String>,
+    /// The way out, in words.
+    pub help: Option<String>,
+    /// The way out as a command: the words between `recheck` and the test's path.
+    pub fix: Option<Box<str>>,
+    /// The function or prefix concerned. Unlike the line, it identifies a finding across edits.
+    pub subject: Option<Box<str>>,
+}
+
+impl Diagnostic {
+    fn new(severity: Severity, code: Code, message: String) -> Self {
+        let (line, detail, help, fix, subject) = Default::default();
+        Self { severity, code, line, message, detail, help, fix, subject }
+    }
+
+    pub fn error(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, message.into())
+    }
+
+    pub fn warning(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, message.into())
+    }
+
+    pub fn note(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, code, message.into())
+    }
+
+    /// Points at the line with this zero-based index.
+    pub fn at(mut self, index: usize) -> Self {
+        self.line = Some(index + 1);
+        self
+    }
+
+    pub fn detail(mut self, text: impl AsRef<str>) -> Self {
+        self.detail.extend(text.as_ref().lines().map(str::to_owned));
+        self
+    }
+
+    pub fn help(mut self, text: impl Into<String>) -> Self {
+        self.help = Some(text.into());
+        self
+    }
+
+    pub fn fix(mut self, words: &str) -> Self {
+        self.fix = Some(words.into());
+        self
+    }
+
+    pub fn about(mut self, subject: &str) -> Self {
+        self.subject = Some(subject.into());
+        self
+    }
+
+    pub fn severity(mut self, severity: Severity) -> Self {
+        self.severity = severity;
+        self
+    }
+}
+
+/// Why work on one test ended early. Its code says whether that is a skip, a refusal or a fault.
+pub type Stop = Box<Diagnostic>;

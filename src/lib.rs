@@ -1,0 +1,13 @@
+//! recheck keeps the FileCheck expectations of LLVM's tests up to date.
+#![allow(dead_code, unused_imports)]
+
+mod diagnostic;
+mod exec;
+mod filecheck;
+mod limits;
+mod lit;
+mod outcome;
+mod prefix;
+mod release;
+mod testfile;
+mod text;
