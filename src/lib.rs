@@ -4,6 +4,7 @@
 mod diagnostic;
 mod exec;
 mod filecheck;
+mod git;
 mod limits;
 mod lit;
 mod outcome;
