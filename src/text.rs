@@ -35,6 +35,15 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     Cow::Owned(text)
 }
 
+/// [`decode`] without a copy.
+pub fn decode_owned(bytes: Vec<u8>) -> String {
+    match String::from_utf8(bytes) {
+        Ok(text) if memchr::memchr(PARKED_LEAD, text.as_bytes()).is_none() => text,
+        Ok(text) => decode(text.as_bytes()).into_owned(),
+        Err(error) => decode(error.as_bytes()).into_owned(),
+    }
+}
+
 /// The inverse of [`decode`].
 pub fn encode(text: &str) -> Cow<'_, [u8]> {
     if memchr::memchr(PARKED_LEAD, text.as_bytes()).is_none() {

@@ -1,3 +1,21 @@
 //! The outside world: finding tools, running them and remembering what they printed.
 
+pub mod cache;
+pub mod checkout;
+mod compiler_input;
+mod failure;
+mod identity;
+mod interpreter;
+mod key;
 pub mod platform;
+pub mod process;
+mod runner;
+mod session;
+mod toolchain;
+mod workspace;
+
+pub use failure::{Cause, Failure};
+pub use runner::Runner;
+pub use session::{Feed, Output, Session, Verdict};
+pub use toolchain::{Choice, Toolchain, Toolchains};
+pub use workspace::Workspace;

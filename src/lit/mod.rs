@@ -42,6 +42,13 @@ impl RunLine {
     }
 }
 
+impl std::fmt::Display for RunLine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("RUN:")?;
+        self.written.split_whitespace().try_for_each(|word| write!(f, " {word}"))
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     pub runs: Vec<RunLine>,

@@ -108,6 +108,13 @@ impl Command {
         })
     }
 
+    pub fn redirects_stderr(&self) -> bool {
+        use Redirect::{File, Join};
+        self.redirects
+            .iter()
+            .any(|r| matches!(r, File { stream: Stream::Err, .. } | Join { stream: Stream::Err }))
+    }
+
     /// Its words and the paths of its redirections.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         let paths = self.redirects.iter().filter_map(|redirect| match redirect {

@@ -32,11 +32,7 @@ impl<'a> Test<'a> {
 
     /// A checker's RUN line, for a message.
     pub fn describe(&self, checker: &Checker) -> String {
-        let written = self.script.runs.get(checker.run).map_or("", |run| &run.written);
-        format!(
-            "line {}: RUN: {}",
-            checker.line + 1,
-            written.split_whitespace().collect::<Vec<_>>().join(" ")
-        )
+        let run = self.script.runs.get(checker.run).map(ToString::to_string);
+        format!("line {}: {}", checker.line + 1, run.unwrap_or_default())
     }
 }

@@ -1,0 +1,226 @@
+//! A store of bytes under content hashes, which several runs may share.
+//!
+//! An entry appears by rename and carries a checksum, so a reader sees a whole entry or a miss.
+//! Nothing here ever fails a run: a cache that cannot be written is only a slow one.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use blake3::{Hash, Hasher};
+
+/// Entries of another format are misses. Change it with the layout or the meaning of any entry.
+const FORMAT: &str = "recheck cache 1";
+const SHARDS: u64 = 256;
+/// How stale an entry's time of last use may get before a hit renews it.
+const RENEW_AFTER: Duration = Duration::from_secs(3600);
+pub const DEFAULT_CAP: u64 = 2 << 30;
+
+/// Hashes a sequence of fields, so that no two sequences give the same key.
+#[derive(Clone)]
+pub struct Key(Hasher);
+
+impl Key {
+    pub fn new(kind: &str) -> Self {
+        Self(Hasher::new()).with(FORMAT).with(kind)
+    }
+
+    pub fn add(&mut self, field: impl AsRef<[u8]>) {
+        let field = field.as_ref();
+        self.0.update(&(field.len() as u64).to_le_bytes()).update(field);
+    }
+
+    pub fn with(mut self, field: impl AsRef<[u8]>) -> Self {
+        self.add(field);
+        self
+    }
+
+    pub fn hash(&self) -> Hash {
+        self.0.finalize()
+    }
+}
+
+#[derive(Debug)]
+pub struct Cache {
+    folder: PathBuf,
+    cap: u64,
+    written_shards: Mutex<BTreeSet<PathBuf>>,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub entries: usize,
+    pub bytes: u64,
+}
+
+struct Entry {
+    path: PathBuf,
+    bytes: u64,
+    used: SystemTime,
+}
+
+impl Cache {
+    pub fn new(folder: PathBuf, cap: u64) -> Self {
+        Self { folder, cap, written_shards: Mutex::default() }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn cap(&self) -> u64 {
+        self.cap
+    }
+
+    fn path(&self, key: &Hash) -> PathBuf {
+        let hex = key.to_hex();
+        self.folder.join(&hex[..2]).join(hex.as_str())
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Vec<u8>> {
+        let key = key.hash();
+        let mut file = File::open(self.path(&key)).ok()?;
+        let mut stored = Vec::new();
+        file.read_to_end(&mut stored).ok()?;
+        let (sum, packed) = stored.split_first_chunk()?;
+        if checksum(&key, packed) != *sum {
+            return None;
+        }
+        if file.metadata().ok()?.modified().ok()?.elapsed().is_ok_and(|age| age > RENEW_AFTER) {
+            let _ = file.set_modified(SystemTime::now());
+        }
+        lz4_flex::decompress_size_prepended(packed).ok()
+    }
+
+    pub fn put(&self, key: &Key, value: &[u8]) {
+        let _ = self.try_put(&key.hash(), value);
+    }
+
+    fn try_put(&self, key: &Hash, value: &[u8]) -> io::Result<()> {
+        let path = self.path(key);
+        let shard = path.parent().unwrap_or(&self.folder);
+        fs::create_dir_all(shard)?;
+        let packed = lz4_flex::compress_prepend_size(value);
+        let prefix = key.to_hex();
+        // Not `tempfile_in`, whose private mode would keep a cache from being shared.
+        let mut draft = tempfile::Builder::new()
+            .prefix(prefix.as_str())
+            .make_in(shard, |path| File::create_new(path))?;
+        draft.write_all(&[checksum(key, &packed).as_bytes(), &packed[..]].concat())?;
+        draft.persist(&path)?;
+        self.written_shards.lock().unwrap_or_else(PoisonError::into_inner).insert(shard.to_owned());
+        Ok(())
+    }
+
+    fn entries(&self) -> Vec<Entry> {
+        (0..SHARDS)
+            .flat_map(|shard| entries_in(&self.folder.join(format!("{shard:02x}"))))
+            .collect()
+    }
+
+    pub fn usage(&self) -> Usage {
+        usage_of(&self.entries())
+    }
+
+    /// Removes every entry, and nothing else that the folder holds.
+    pub fn clean(&self) -> io::Result<Usage> {
+        let entries = self.entries();
+        for entry in &entries {
+            match fs::remove_file(&entry.path) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                _ => entry.path.parent().map(fs::remove_dir),
+            };
+        }
+        Ok(usage_of(&entries))
+    }
+
+    /// Evicts the entries used longest ago until the cache fits its cap. Keys spread evenly, so
+    /// the shards that this run wrote tell whether the whole cache needs a look.
+    pub fn trim(&self) {
+        let written = self.written_shards.lock().unwrap_or_else(PoisonError::into_inner);
+        if written.iter().all(|shard| usage_of(&entries_in(shard)).bytes <= self.cap / SHARDS) {
+            return;
+        }
+        let mut entries = self.entries();
+        let mut total = usage_of(&entries).bytes;
+        if total > self.cap {
+            entries.sort_by_key(|entry| entry.used);
+            // The margin keeps the next run from having to do this again.
+            for entry in entries {
+                if total > self.cap / 10 * 9 && fs::remove_file(&entry.path).is_ok() {
+                    total -= entry.bytes;
+                }
+            }
+        }
+    }
+}
+
+fn checksum(key: &Hash, packed: &[u8]) -> Hash {
+    blake3::keyed_hash(key.as_bytes(), packed)
+}
+
+/// The entries of a shard, with the drafts that a killed run left.
+fn entries_in(shard: &Path) -> Vec<Entry> {
+    let is_ours =
+        |name: &[u8]| name.get(..64).is_some_and(|hex| hex.iter().all(u8::is_ascii_hexdigit));
+    (fs::read_dir(shard).into_iter().flatten().flatten())
+        .filter(|entry| is_ours(entry.file_name().as_encoded_bytes()))
+        .filter_map(|entry| {
+            let metadata = entry.metadata().ok()?;
+            Some(Entry {
+                path: entry.path(),
+                bytes: metadata.len(),
+                used: metadata.modified().ok()?,
+            })
+        })
+        .collect()
+}
+
+fn usage_of(entries: &[Entry]) -> Usage {
+    Usage { entries: entries.len(), bytes: entries.iter().map(|entry| entry.bytes).sum() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_or_misplaced_entry_is_a_miss() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::new(folder.path().to_owned(), DEFAULT_CAP);
+        let (a, b) = (Key::new("a"), Key::new("b"));
+        cache.put(&a, b"first");
+        cache.put(&b, b"second");
+        assert_eq!(cache.get(&a).unwrap(), b"first");
+        let whole = fs::read(cache.path(&a.hash())).unwrap();
+        fs::write(cache.path(&b.hash()), &whole).unwrap();
+        assert_eq!(cache.get(&b), None);
+        for length in 0..whole.len() {
+            fs::write(cache.path(&a.hash()), &whole[..length]).unwrap();
+            assert_eq!(cache.get(&a), None);
+        }
+    }
+
+    #[test]
+    fn trimming_evicts_the_oldest_and_cleaning_spares_other_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::new(folder.path().to_owned(), 500);
+        let keys: Vec<Key> = (0..30).map(|n| Key::new("k").with([n])).collect();
+        for (age, key) in keys.iter().enumerate() {
+            cache.put(key, b"value");
+            let file = File::open(cache.path(&key.hash())).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_secs(age as u64)).unwrap();
+        }
+        cache.trim();
+        assert!(cache.usage().bytes <= 500);
+        assert!(cache.get(&keys[0]).is_some() && cache.get(&keys[29]).is_none());
+        let stranger = cache.path(&keys[0].hash()).with_file_name("notes.txt");
+        fs::write(&stranger, "mine").unwrap();
+        cache.clean().unwrap();
+        assert_eq!(cache.usage(), Usage::default());
+        assert!(stranger.exists());
+    }
+}

@@ -1,0 +1,110 @@
+//! Why a RUN line gave no output.
+
+use std::time::Duration;
+
+use super::process::Exit;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::limits;
+use crate::lit::Script;
+use crate::text::excerpt;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Cause {
+    #[error("cannot be read: {0}")]
+    Syntax(String),
+    #[error("uses `{0}`, which is not defined")]
+    UnknownSubstitution(String),
+    #[error("was not found")]
+    ToolMissing { searched: Vec<String> },
+    #[error("{}", describe(*exit))]
+    Failed { exit: Exit, stderr: String },
+    #[error("succeeded, but `not` expects it to fail")]
+    DidNotFail,
+    #[error("did not finish in {} s", .0.as_secs_f64())]
+    Timeout(Duration),
+    #[error("printed more than {} MiB", limits::OUTPUT_BYTES >> 20)]
+    Flood,
+    #[error("left a process behind that holds its output open")]
+    Straggler,
+    #[error("was interrupted")]
+    Interrupted,
+    #[error("could not run: {0}")]
+    Io(String),
+}
+
+fn describe(exit: Exit) -> String {
+    match exit {
+        Exit::Code(code) => format!("failed with exit status {code}"),
+        Exit::Crash(signal) => format!("crashed with signal {signal}"),
+    }
+}
+
+impl From<std::io::Error> for Cause {
+    fn from(error: std::io::Error) -> Self {
+        Self::Io(error.to_string())
+    }
+}
+
+impl Cause {
+    /// Whether the command could not even be tried here.
+    pub fn is_unavailable(&self) -> bool {
+        matches!(self, Self::Syntax(_) | Self::UnknownSubstitution(_) | Self::ToolMissing { .. })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// The RUN line's index in the script.
+    pub run: usize,
+    /// The program at fault. Empty if it is the line as a whole.
+    pub program: String,
+    pub cause: Cause,
+}
+
+impl Failure {
+    pub fn stderr(&self) -> &str {
+        match &self.cause {
+            Cause::Failed { stderr, .. } => stderr,
+            _ => "",
+        }
+    }
+
+    pub fn diagnostic(&self, script: &Script) -> Diagnostic {
+        let (code, help) = match &self.cause {
+            Cause::Syntax(_) => {
+                (Code::BadRunLine, "lit rejects this line too; correct it".to_owned())
+            }
+            Cause::UnknownSubstitution(name) => {
+                (Code::BadRunLine, format!("supply it with -D '{name}=VALUE'"))
+            }
+            Cause::ToolMissing { searched } => {
+                let places = searched.join(", ");
+                (
+                    Code::ToolMissing,
+                    format!("looked in {places}; name the folder of LLVM's tools with --llvm-bin"),
+                )
+            }
+            Cause::Timeout(_) => {
+                (Code::CommandFailed, "if it is only slow, raise --timeout".to_owned())
+            }
+            Cause::Flood => {
+                (Code::Limit, "split the test, or fix the command if it loops".to_owned())
+            }
+            _ => (
+                Code::CommandFailed,
+                "the test is unchanged; fix the command or its input and run again".to_owned(),
+            ),
+        };
+        let message = match (self.program.as_str(), &self.cause) {
+            ("", cause) | (_, cause @ Cause::UnknownSubstitution(_)) => {
+                format!("this RUN line {cause}")
+            }
+            (program, cause) => format!("{program} {cause}"),
+        };
+        let mut diagnostic = Diagnostic::error(code, message).help(help);
+        if let Some(run) = script.runs.get(self.run) {
+            diagnostic = diagnostic.at(run.line()).detail(excerpt(&run.to_string(), 1));
+        }
+        diagnostic.detail(excerpt(self.stderr(), 24))
+    }
+}

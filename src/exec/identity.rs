@@ -1,0 +1,89 @@
+//! What a program is, for a cache key: its bytes and those of the libraries that it loads.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use blake3::Hash;
+
+use super::cache::{Cache, Key};
+use super::platform::{self, Stamp};
+
+/// Longer than a tick of any file system's clock. A file changed more recently than this could
+/// change again and keep its stamp.
+const SETTLING_TIME: Duration = Duration::from_secs(2);
+
+#[derive(Debug)]
+pub struct Identity {
+    pub digest: Hash,
+    files: Vec<Member>,
+}
+
+#[derive(Debug)]
+struct Member {
+    /// As it is opened, so that a symbolic link that is pointed elsewhere is noticed.
+    path: PathBuf,
+    stamp: Stamp,
+    content: Hash,
+    /// Whether the stamp alone vouches for the content.
+    settled: AtomicBool,
+}
+
+impl Identity {
+    /// `None` when in doubt.
+    pub fn of(program: &Path, cache: &Cache) -> Option<Self> {
+        let libraries = platform::loaded_libraries(&program.canonicalize().ok()?)?;
+        let paths = std::iter::once(program.to_owned()).chain(libraries);
+        let files: Vec<Member> =
+            paths.map(|path| Member::of(path, cache)).collect::<Option<_>>()?;
+        // One binary may act as several tools, by the name it is started under.
+        let mut key = Key::new("program").with(program.file_name()?.as_encoded_bytes());
+        files.iter().for_each(|file| key.add(file.content.as_bytes()));
+        Some(Self { digest: key.hash(), files })
+    }
+
+    /// Whether the program is still what it was, or has been relinked since.
+    pub fn is_current(&self) -> bool {
+        self.files.iter().all(|file| {
+            if stamp(&file.path).as_ref() != Some(&file.stamp) {
+                return false;
+            }
+            if file.settled.load(Ordering::Relaxed) {
+                return true;
+            }
+            let settled = has_settled(&file.stamp);
+            let same = content(&file.path) == Some(file.content);
+            file.settled.store(settled && same, Ordering::Relaxed);
+            same
+        })
+    }
+}
+
+impl Member {
+    fn of(path: PathBuf, cache: &Cache) -> Option<Self> {
+        let before = stamp(&path)?;
+        let settled = has_settled(&before);
+        let memo =
+            Key::new("file").with(path.as_os_str().as_encoded_bytes()).with(format!("{before:?}"));
+        let remembered = cache.get(&memo).and_then(|bytes| Hash::from_slice(&bytes).ok());
+        let content = remembered
+            .or_else(|| content(&path).filter(|_| stamp(&path).as_ref() == Some(&before)))?;
+        if settled && remembered.is_none() {
+            cache.put(&memo, content.as_bytes());
+        }
+        Some(Self { path, stamp: before, content, settled: settled.into() })
+    }
+}
+
+fn has_settled(stamp: &Stamp) -> bool {
+    stamp.changed.is_some_and(|time| time.elapsed().is_ok_and(|age| age > SETTLING_TIME))
+}
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    fs::metadata(path).ok().as_ref().map(Stamp::of)
+}
+
+fn content(path: &Path) -> Option<Hash> {
+    Some(blake3::Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize())
+}

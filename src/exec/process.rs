@@ -1,0 +1,141 @@
+//! Runs one program to its end, within limits, and leaves none of its children behind.
+
+use std::collections::BTreeSet;
+use std::io::{self, PipeReader, Read, Write};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::{Cause, platform};
+use crate::limits;
+
+/// How long a stream may stay open after its process group has ended.
+const STRAGGLER_GRACE: Duration = Duration::from_secs(5);
+
+static RUNNING: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
+static INTERRUPTED_BY: AtomicI32 = AtomicI32::new(0);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    Crash(i32),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finished {
+    pub exit: Exit,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+/// From now on, Ctrl-C ends the running commands and makes later ones fail, so that the program
+/// can clean up and stop.
+pub fn stop_on_interrupt() -> io::Result<()> {
+    platform::on_interrupt(|signal| {
+        INTERRUPTED_BY.store(signal, Ordering::SeqCst);
+        running().iter().for_each(|&leader| platform::kill_group(leader));
+    })
+}
+
+/// The signal that asked the program to stop, if one has.
+pub fn interruption() -> Option<i32> {
+    Some(INTERRUPTED_BY.load(Ordering::SeqCst)).filter(|&signal| signal != 0)
+}
+
+fn running() -> std::sync::MutexGuard<'static, BTreeSet<u32>> {
+    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A running process group, which ends when this is dropped.
+struct Group {
+    leader: u32,
+    exited: bool,
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if !self.exited {
+            platform::kill_group(self.leader);
+        }
+        running().remove(&self.leader);
+    }
+}
+
+enum Event {
+    Exited(io::Result<ExitStatus>),
+    Read(usize, io::Result<Vec<u8>>),
+}
+
+/// With `merged`, stderr shares stdout's pipe, as `2>&1` has it.
+pub fn run(
+    mut command: Command,
+    stdin: Arc<Vec<u8>>,
+    merged: bool,
+    timeout: Duration,
+) -> Result<Finished, Cause> {
+    let (stdout, stdout_end) = io::pipe()?;
+    let (stderr, stderr_end) = io::pipe()?;
+    command.stdin(if stdin.is_empty() { Stdio::null() } else { Stdio::piped() });
+    command
+        .stderr(if merged { stdout_end.try_clone()? } else { stderr_end.try_clone()? })
+        .stdout(stdout_end);
+    platform::lead_group(&mut command);
+    let mut child = command.spawn()?;
+    // The pipes end only once every copy of their writing ends is closed.
+    drop((command, stderr_end));
+    let mut group = Group { leader: child.id(), exited: false };
+    running().insert(group.leader);
+    if interruption().is_some() {
+        platform::kill_group(group.leader);
+    }
+
+    // The threads are detached, since a process that left its group could block them for ever.
+    let (events, inbox) = mpsc::channel();
+    if let Some(mut pipe) = child.stdin.take() {
+        detach(move || drop(pipe.write_all(&stdin)))?;
+    }
+    for (stream, pipe) in [stdout, stderr].into_iter().enumerate() {
+        let events = events.clone();
+        detach(move || drop(events.send(Event::Read(stream, read_capped(pipe)))))?;
+    }
+    detach(move || drop(events.send(Event::Exited(child.wait()))))?;
+
+    let (mut since, mut patience) = (Instant::now(), timeout);
+    let (mut status, mut streams) = (None, [Vec::new(), Vec::new()]);
+    loop {
+        match inbox.recv_timeout(patience.saturating_sub(since.elapsed())) {
+            Ok(Event::Exited(result)) => {
+                status = Some(result?);
+                platform::kill_orphans(group.leader);
+                group.exited = true;
+                (since, patience) = (Instant::now(), STRAGGLER_GRACE);
+            }
+            Ok(Event::Read(stream, bytes)) => {
+                streams[stream] = bytes?;
+                if streams[stream].len() > limits::OUTPUT_BYTES {
+                    return Err(Cause::Flood);
+                }
+            }
+            Err(RecvTimeoutError::Timeout) if group.exited => return Err(Cause::Straggler),
+            Err(RecvTimeoutError::Timeout) => return Err(Cause::Timeout(timeout)),
+            Err(RecvTimeoutError::Disconnected) => break,
+        }
+    }
+    let (Some(status), None) = (status, interruption()) else { return Err(Cause::Interrupted) };
+    let exit =
+        platform::crash_signal(status).map_or(Exit::Code(status.code().unwrap_or(-1)), Exit::Crash);
+    let [stdout, stderr] = streams;
+    Ok(Finished { exit, stdout, stderr })
+}
+
+fn detach(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    std::thread::Builder::new().stack_size(128 << 10).spawn(work).map(drop)
+}
+
+fn read_capped(pipe: PipeReader) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    pipe.take(limits::OUTPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

@@ -1,0 +1,250 @@
+//! Finds llc and its sibling tools for a test, and asks llc what it is.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::{Cause, Runner, checkout, platform};
+use crate::lit::condition::Features;
+use crate::release::Release;
+use crate::text::take_while;
+
+/// How llc's list of targets and lit's `NAME-registered-target` differ, by the start of the name.
+const BACKENDS: &[(&str, &str)] = &[
+    ("x86", "x86"),
+    ("aarch64", "aarch64"),
+    ("amdgcn", "amdgpu"),
+    ("ppc", "powerpc"),
+    ("wasm", "webassembly"),
+    ("dxil", "directx"),
+    ("riscv", "riscv"),
+    ("loongarch", "loongarch"),
+];
+
+/// What the user said about the tools.
+#[derive(Clone, Debug, Default)]
+pub struct Choice {
+    pub llc_binary: Option<PathBuf>,
+    pub llvm_bin: Option<PathBuf>,
+    pub release: Option<Release>,
+    pub features: Vec<String>,
+}
+
+/// The toolchain of each checkout met so far.
+#[derive(Debug, Default)]
+pub struct Toolchains {
+    choice: Choice,
+    by_folder: Mutex<HashMap<PathBuf, Arc<Toolchain>>>,
+}
+
+impl Toolchains {
+    pub fn new(choice: Choice) -> Self {
+        Self { choice, by_folder: Mutex::default() }
+    }
+
+    /// The toolchain for the tests in an absolute folder.
+    pub fn for_folder(&self, folder: &Path) -> Arc<Toolchain> {
+        let mut known = self.by_folder.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(toolchain) = known.get(folder) {
+            return toolchain.clone();
+        }
+        let root = checkout::root_of(folder);
+        let sibling = known.values().find(|toolchain| toolchain.root.as_deref() == root).cloned();
+        let toolchain = sibling.unwrap_or_else(|| Arc::new(Toolchain::find(&self.choice, root)));
+        known.insert(folder.to_owned(), toolchain.clone());
+        toolchain
+    }
+}
+
+#[derive(Debug)]
+pub struct Toolchain {
+    pub root: Option<PathBuf>,
+    pub llc: Option<PathBuf>,
+    /// Why this llc was taken.
+    pub origin: &'static str,
+    /// The places in which llc was looked for.
+    pub searched: Vec<String>,
+    /// Where other tools are looked for, before `PATH`.
+    folders: Vec<PathBuf>,
+    choice: Choice,
+    tools: Mutex<HashMap<String, Option<PathBuf>>>,
+    facts: OnceLock<Facts>,
+}
+
+#[derive(Debug)]
+pub struct Facts {
+    /// As llc gives it, such as `21.1.8`.
+    pub version: Option<String>,
+    pub release: Release,
+    pub default_triple: Option<String>,
+    pub features: Features,
+}
+
+fn executable(path: PathBuf) -> Option<PathBuf> {
+    fs::metadata(&path)
+        .is_ok_and(|m| platform::is_executable(&m))
+        .then(|| std::path::absolute(path).ok())?
+}
+
+fn in_folder(folder: &Path, name: &str) -> Option<PathBuf> {
+    executable(folder.join(platform::program_file(name)))
+}
+
+fn on_path(name: &str) -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?).find_map(|folder| in_folder(&folder, name))
+}
+
+impl Toolchain {
+    fn find(choice: &Choice, root: Option<&Path>) -> Self {
+        let (llc, origin, searched) = Self::find_llc(choice, root);
+        // Distributions link `llc-19` into /usr/bin, and keep FileCheck beside the real file.
+        let real = llc.as_ref().and_then(|llc| llc.canonicalize().ok());
+        let beside = [&llc, &real].into_iter().flatten().filter_map(|llc| llc.parent());
+        let mut folders: Vec<PathBuf> =
+            choice.llvm_bin.as_deref().into_iter().chain(beside).map(Path::to_owned).collect();
+        folders.dedup();
+        let (tools, facts) = Default::default();
+        Self {
+            root: root.map(Path::to_owned),
+            llc,
+            origin,
+            searched,
+            folders,
+            choice: choice.clone(),
+            tools,
+            facts,
+        }
+    }
+
+    fn find_llc(
+        choice: &Choice,
+        root: Option<&Path>,
+    ) -> (Option<PathBuf>, &'static str, Vec<String>) {
+        if let Some(given) = &choice.llc_binary {
+            let is_bare = given.components().count() == 1;
+            let llc = is_bare
+                .then(|| on_path(&platform::from_os(given)))
+                .flatten()
+                .or_else(|| executable(given.clone()));
+            return (llc, "--llc-binary", vec![format!("{} (--llc-binary)", given.display())]);
+        }
+        if let Some(folder) = &choice.llvm_bin {
+            let origin = "--llvm-bin or RECHECK_LLVM_BIN";
+            return (
+                in_folder(folder, "llc"),
+                origin,
+                vec![format!("{} ({origin})", folder.display())],
+            );
+        }
+        let patterns =
+            root.iter().flat_map(|root| ["build*/bin", "llvm/build*/bin"].map(|p| root.join(p)));
+        let searched = patterns
+            .map(|pattern| pattern.display().to_string())
+            .chain(["PATH".to_owned()])
+            .collect();
+        let builds = root.map(checkout::build_folders).unwrap_or_default();
+        let built = builds.iter().filter_map(|folder| in_folder(folder, "llc"));
+        match built.max_by_key(|llc| fs::metadata(llc).and_then(|m| m.modified()).ok()) {
+            Some(newest) => (Some(newest), "the checkout's newest build", searched),
+            None => (on_path("llc"), "PATH", searched),
+        }
+    }
+
+    /// Whether the user named the llc, so that its absence is their mistake.
+    pub fn is_explicit(&self) -> bool {
+        self.choice.llc_binary.is_some() || self.choice.llvm_bin.is_some()
+    }
+
+    /// Whether `--llc-binary` stands in for every llc-like tool.
+    pub fn replaces_llc_likes(&self) -> bool {
+        self.choice.llc_binary.is_some()
+    }
+
+    /// The program that a RUN line means by `name`.
+    pub fn tool(&self, name: &str) -> Result<PathBuf, Cause> {
+        if name == "llc" {
+            return self
+                .llc
+                .clone()
+                .ok_or_else(|| Cause::ToolMissing { searched: self.searched.clone() });
+        }
+        let search = || {
+            self.folders.iter().find_map(|folder| in_folder(folder, name)).or_else(|| on_path(name))
+        };
+        let mut tools = self.tools.lock().unwrap_or_else(PoisonError::into_inner);
+        tools.entry(name.to_owned()).or_insert_with(search).clone().ok_or_else(|| {
+            let folders = self.folders.iter().map(|folder| folder.display().to_string());
+            Cause::ToolMissing { searched: folders.chain(["PATH".to_owned()]).collect() }
+        })
+    }
+
+    /// `PATH` for a script that starts LLVM's tools itself.
+    pub fn search_path(&self) -> Option<std::ffi::OsString> {
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let folders = self.folders.iter().filter_map(|folder| std::path::absolute(folder).ok());
+        std::env::join_paths(folders.chain(std::env::split_paths(&inherited))).ok()
+    }
+
+    pub fn facts(&self, runner: &Runner) -> &Facts {
+        self.facts.get_or_init(|| {
+            let printed = self.llc.as_ref().and_then(|llc| runner.version_of(llc).ok());
+            let known = self.choice.release.or_else(|| checkout::release_of(self.root.as_ref()?));
+            let mut facts = Facts::read(&printed.unwrap_or_default(), known);
+            facts.features.extend(self.choice.features.iter().cloned());
+            facts
+        })
+    }
+}
+
+impl Facts {
+    /// From what `llc --version` prints.
+    fn read(printed: &str, known: Option<Release>) -> Self {
+        let word_after = |key| {
+            Some(printed.split_once(key)?.1.lines().next()?.split_whitespace().next()?.to_owned())
+        };
+        let (version, default_triple) =
+            (word_after("LLVM version "), word_after("Default target:"));
+        let major =
+            version.as_ref().and_then(|v| take_while(v, |c| c.is_ascii_digit()).0.parse().ok());
+        let release = known.or(major.map(Release::nearest)).unwrap_or(Release::DEFAULT);
+
+        let mut features = Features::from([platform::system_feature(), "shell".to_owned()]);
+        features.extend(printed.contains("with assertions").then(|| "asserts".to_owned()));
+        if let Some(triple) = &default_triple {
+            features.extend([
+                format!("target={triple}"),
+                "default_triple".to_owned(),
+                "object-emission".to_owned(),
+            ]);
+        }
+        let targets = printed.split_once("Registered Targets:").map_or("", |(_, list)| list);
+        for target in targets.lines().filter_map(|line| line.split_whitespace().next()) {
+            let backend = BACKENDS
+                .iter()
+                .find(|(start, _)| target.starts_with(start))
+                .map_or(target, |row| row.1);
+            features.insert(format!("{backend}-registered-target"));
+        }
+        Self { version, release, default_triple, features }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn facts_from_a_development_build() {
+        let printed = "LLVM (http://llvm.org/):\n  LLVM version 22.0.0git\n  Optimized build with assertions.\n  \
+                       Default target: aarch64-linux\n\n  Registered Targets:\n    amdgcn - AMD GCN\n    ve - VE\n";
+        let facts = Facts::read(printed, None);
+        assert_eq!(facts.release, Release::nearest(22));
+        for feature in
+            ["asserts", "amdgpu-registered-target", "ve-registered-target", "target=aarch64-linux"]
+        {
+            assert!(facts.features.contains(feature), "{feature}");
+        }
+        assert_eq!(Facts::read(printed, "19".parse().ok()).release, Release::nearest(19));
+    }
+}
