@@ -4,7 +4,10 @@
 mod diagnostic;
 mod exec;
 mod filecheck;
+mod generator;
 mod git;
+mod guard;
+mod job;
 mod limits;
 mod lit;
 mod outcome;
@@ -12,3 +15,4 @@ mod prefix;
 mod release;
 mod testfile;
 mod text;
+mod update;

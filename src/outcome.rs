@@ -17,7 +17,7 @@ pub enum Status {
     Skipped,
     /// The command would change it, but was told to write nothing.
     Stale,
-    /// FileCheck rejects it as it is. Only `check` looks.
+    /// FileCheck rejects it as it is.
     Failing,
     /// The change would do harm, so it is left for the user to decide.
     Refused,

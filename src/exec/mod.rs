@@ -16,6 +16,6 @@ mod workspace;
 
 pub use failure::{Cause, Failure};
 pub use runner::Runner;
-pub use session::{Feed, Output, Session, Verdict};
-pub use toolchain::{Choice, Toolchain, Toolchains};
+pub use session::{Feed, Footprint, Output, Session, Verdict};
+pub use toolchain::{Choice, Facts, Toolchain, Toolchains};
 pub use workspace::Workspace;

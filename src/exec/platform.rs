@@ -31,6 +31,13 @@ pub fn program_file(name: &str) -> String {
     format!("{name}{}", std::env::consts::EXE_SUFFIX)
 }
 
+/// Keeps other runs from the file until it is closed. A lock on Windows would keep out this one too.
+pub fn lock_if_advisory(file: &std::fs::File) {
+    if cfg!(unix) {
+        let _ = file.lock();
+    }
+}
+
 /// The lit feature that names this system.
 pub fn system_feature() -> String {
     format!("system-{}", if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS })

@@ -93,6 +93,11 @@ impl<'a> Session<'a> {
         self.shell.footprint().clone()
     }
 
+    /// Notes that a result rests on more than the test's text and the programs that ran.
+    pub fn distrust(&self) {
+        self.shell.footprint().is_repeatable = false;
+    }
+
     /// The input of each of these checkers. Their commands run side by side where they can, and
     /// once in a session, so `test` may be a rewritten version with other checks or prefixes.
     pub fn inputs(
@@ -323,7 +328,7 @@ impl<'a> Session<'a> {
 
     /// Runs a script in the pool, with the toolchain's folders first on its `PATH`.
     pub fn run_script(&self, program: &Path, arguments: &[PathBuf]) -> Result<(), Cause> {
-        self.shell.footprint().is_repeatable = false;
+        self.distrust();
         let run = |_: &()| {
             let mut command = process::Command::new(program);
             command

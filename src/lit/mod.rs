@@ -129,6 +129,11 @@ impl Script {
         Ok(script)
     }
 
+    /// Whether a `%if` branch was taken although its condition is false.
+    pub fn is_forced(&self) -> bool {
+        self.runs.iter().any(|run| run.forced)
+    }
+
     /// Why lit would not run the test with these features, if it would not.
     pub fn unmet(&self, features: &condition::Features) -> Option<String> {
         let holds = |text: &&String| condition::holds(text, features).unwrap_or(false);
