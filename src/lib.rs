@@ -13,6 +13,7 @@ mod lit;
 mod outcome;
 mod prefix;
 mod release;
+mod review;
 mod testfile;
 mod text;
 mod update;

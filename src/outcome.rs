@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Diagnostic;
+use crate::review::Tally;
 
 /// The names appear in JSON, so they never change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,10 +35,19 @@ pub struct Outcome {
     pub patch: Option<Vec<u8>>,
     /// The number of check lines before and after, if the text changed.
     pub check_lines: Option<(usize, usize)>,
+    /// What the change does to the code in generated checks.
+    pub functions: Tally,
 }
 
 impl Outcome {
     pub fn new(path: PathBuf, status: Status, diagnostics: Vec<Diagnostic>) -> Self {
-        Self { path, status, diagnostics, patch: None, check_lines: None }
+        Self {
+            path,
+            status,
+            diagnostics,
+            patch: None,
+            check_lines: None,
+            functions: Tally::default(),
+        }
     }
 }

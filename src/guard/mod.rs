@@ -14,6 +14,7 @@ use crate::job::{Job, Mode};
 use crate::lit::Test;
 use crate::outcome::{Outcome, Status};
 use crate::prefix::coverage::FunctionKey;
+use crate::review::Tally;
 
 /// What a command may touch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +84,7 @@ fn inspect_and_deliver(
 
     let mut outcome = job.outcome(Status::Stale, Vec::new());
     outcome.check_lines = Some((check_lines(before), check_lines(&after)));
+    outcome.functions = Tally::between(before, &after);
     match job.env.mode {
         Mode::Write => {
             write::replace(job, change.after)?;
