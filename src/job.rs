@@ -136,7 +136,7 @@ impl<'a> Job<'a> {
 }
 
 /// `..` is resolved, since the checkout that holds a test is found among its ancestors.
-fn absolute(path: &Path) -> std::io::Result<PathBuf> {
+pub fn absolute(path: &Path) -> std::io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
     let goes_up = path.components().any(|part| part == std::path::Component::ParentDir);
     match (path.parent(), path.file_name()) {

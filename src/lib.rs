@@ -1,6 +1,8 @@
 //! recheck keeps the FileCheck expectations of LLVM's tests up to date.
 #![allow(dead_code, unused_imports)]
 
+mod batch;
+mod cli;
 mod diagnostic;
 mod exec;
 mod filecheck;
@@ -14,6 +16,10 @@ mod outcome;
 mod prefix;
 mod release;
 mod review;
+mod report;
+mod select;
 mod testfile;
 mod text;
 mod update;
+
+pub use cli::run;

@@ -20,6 +20,8 @@ pub enum Status {
     Stale,
     /// FileCheck rejects it as it is.
     Failing,
+    /// `lint` found something in it.
+    Flagged,
     /// The change would do harm, so it is left for the user to decide.
     Refused,
     Error,

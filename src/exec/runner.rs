@@ -1,10 +1,11 @@
 //! What all tests of a run share: the pool of commands, the cache and the tools' identities.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Cause;
 use super::cache::{Cache, Key};
@@ -16,6 +17,10 @@ const RELEVANT_VARIABLES: &[&str] =
     &["LLVM_", "LLC_", "FILECHECK_", "SOURCE_DATE_EPOCH", "MALLOC_PERTURB_"];
 
 type SharedIdentity = Arc<OnceLock<Option<Arc<Identity>>>>;
+
+thread_local! {
+    static TIME_SPENT: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
 
 pub struct Runner {
     jobs: usize,
@@ -48,13 +53,24 @@ impl Runner {
         else {
             return items.iter().map(work).collect();
         };
-        let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+        let timed = |item| {
+            let start = Instant::now();
+            (work(item), start.elapsed())
+        };
+        let mut results: Vec<Option<(R, Duration)>> = items.iter().map(|_| None).collect();
         pool.in_place_scope_fifo(|scope| {
             for (item, result) in items.iter().zip(&mut results) {
-                scope.spawn_fifo(|_| *result = Some(work(item)));
+                scope.spawn_fifo(|_| *result = Some(timed(item)));
             }
         });
-        results.into_iter().flatten().collect()
+        let (results, times): (Vec<R>, Vec<Duration>) = results.into_iter().flatten().unzip();
+        TIME_SPENT.set(TIME_SPENT.get() + times.iter().sum());
+        results
+    }
+
+    /// How long the pool has worked for this thread since the last call, waiting left out.
+    pub fn take_time_spent() -> Duration {
+        TIME_SPENT.take()
     }
 
     fn identity(&self, program: &Path) -> Option<Arc<Identity>> {

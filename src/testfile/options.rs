@@ -255,7 +255,7 @@ impl Options {
     }
 }
 
-fn find_spec(name: &str, preferred: impl Fn(Key) -> bool) -> Result<&'static Spec, String> {
+pub fn find_spec(name: &str, preferred: impl Fn(Key) -> bool) -> Result<&'static Spec, String> {
     if let Some(exact) = SPECS.iter().find(|spec| spec.name == name) {
         return Ok(exact);
     }

@@ -1,0 +1,148 @@
+//! Rewrites the words of a command line into the one shape that clap is told about.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use clap::{Arg, Command};
+
+use crate::generator;
+use crate::testfile::options::{Key, find_spec};
+
+const DEFAULT_COMMAND: &str = "update";
+/// LLVM's script that hands each test to the generator that its NOTE names.
+const DISPATCHING_SCRIPT: &str = "update_any_test_checks";
+
+/// Puts a command first, and tells the two meanings of `--version` apart.
+pub fn normalize(mut words: Vec<OsString>, definition: &Command) -> Vec<OsString> {
+    if words.is_empty() || asks_for_version(&words) {
+        return vec!["recheck".into(), "--version".into()];
+    }
+    let update = definition.find_subcommand(DEFAULT_COMMAND).unwrap_or(definition);
+    let flags: Vec<&Arg> = definition.get_arguments().chain(update.get_arguments()).collect();
+    if let Some(implied) = implied_by_name(&words[0]) {
+        spell_out_script_options(&mut words[1..], &implied, &flags);
+        words.splice(1..1, [DEFAULT_COMMAND].iter().chain(&implied).map(OsString::from));
+        return words;
+    }
+    let is_command = |word: &OsString| word == "help" || definition.find_subcommand(word).is_some();
+    match first_operand(&words, &flags) {
+        Some(index) if is_command(&words[index]) => words[1..=index].rotate_right(1),
+        None if words[1..].iter().all(|word| word == "-h" || word == "--help") => {}
+        _ => words.insert(1, DEFAULT_COMMAND.into()),
+    }
+    words
+}
+
+fn asks_for_version(words: &[OsString]) -> bool {
+    let is_flag = |word: &str| word.starts_with('-') && word.parse::<i64>().is_err();
+    words.iter().enumerate().take_while(|(_, word)| *word != "--").any(|(index, word)| {
+        let lacks_value =
+            || words.get(index + 1).is_none_or(|next| is_flag(&next.to_string_lossy()));
+        word == "-V" || (word == "--version" && lacks_value())
+    })
+}
+
+/// The flags that make `update` act as the script whose name the program was started under.
+fn implied_by_name(program: &OsString) -> Option<Vec<&'static str>> {
+    let file = Path::new(program).file_name()?.to_str()?;
+    let stem = file.split('.').next();
+    if stem == Some(DISPATCHING_SCRIPT) {
+        return Some(vec!["--update-only"]);
+    }
+    let generator = generator::ALL.iter().find(|g| g.script.split('.').next() == stem)?;
+    Some(vec!["--generator", generator.name])
+}
+
+/// Keeps every abbreviation that a script takes, even where one of recheck's flags starts alike.
+fn spell_out_script_options(words: &mut [OsString], implied: &[&str], flags: &[&Arg]) {
+    use Key::*;
+    let is_of_script = |key| match key {
+        PrintFixedStack | RemoveCommonPrefixes => implied.contains(&"mir"),
+        Function | ExtraScrub | ScrubSp | ScrubRip | KeepMemShuffle | Tool | DefaultMarch => {
+            implied.contains(&"llc")
+        }
+        _ => true,
+    };
+    for word in words.iter_mut().take_while(|word| *word != "--") {
+        let Some(long) = word.to_str().and_then(|word| word.strip_prefix("--")) else { continue };
+        let (name, value) = long.split_at(long.find('=').unwrap_or(long.len()));
+        let meant = match name {
+            _ if flags.iter().any(|flag| flag.get_long() == Some(name)) => None,
+            "h" | "he" | "hel" => Some("help"),
+            _ if implied.contains(&"--generator") => {
+                find_spec(name, is_of_script).ok().map(|s| s.name)
+            }
+            _ => ["jobs", "utc-dir"].into_iter().find(|full| full.starts_with(name)),
+        };
+        if let Some(full) = meant {
+            *word = format!("--{full}{value}").into();
+        }
+    }
+}
+
+/// The index of the first word that is neither a flag nor a flag's value.
+fn first_operand(words: &[OsString], flags: &[&Arg]) -> Option<usize> {
+    let takes_value = |word: &str| {
+        let named = |flag: &Arg, exactly: bool| match (word.strip_prefix("--"), flag.get_long()) {
+            (Some(name), Some(long)) => long == name || (!exactly && long.starts_with(name)),
+            _ => flag.get_short().is_some_and(|short| word == format!("-{short}")),
+        };
+        let flag = [true, false].into_iter().find_map(|e| flags.iter().find(|f| named(f, e)));
+        flag.is_some_and(|flag| {
+            flag.get_num_args().map_or(flag.get_action().takes_values(), |n| n.takes_values())
+        })
+    };
+    let mut index = 1;
+    loop {
+        match &*words.get(index)?.to_string_lossy() {
+            "--" => return Some(index),
+            word if word.starts_with('-') => index += 1 + usize::from(takes_value(word)),
+            _ => return Some(index),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::super::Cli;
+
+    fn normal(line: &str) -> String {
+        let words = super::normalize(line.split(' ').map(Into::into).collect(), &Cli::command());
+        words[1..].join(std::ffi::OsStr::new(" ")).into_string().unwrap()
+    }
+
+    #[test]
+    fn the_definition_is_consistent() {
+        Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn update_is_the_default_and_flags_may_precede_a_command() {
+        assert_eq!(normal("recheck a.ll"), "update a.ll");
+        assert_eq!(normal("recheck -j 2 cache stats"), "cache -j 2 stats");
+        assert_eq!(normal("recheck -u update a.ll"), "update -u a.ll");
+        assert_eq!(normal("recheck --func cache a.ll"), "update --func cache a.ll");
+        assert_eq!(normal("recheck -- cache"), "update -- cache");
+        assert_eq!(normal("recheck --staged"), "update --staged");
+        assert_eq!(normal("recheck --help"), "--help");
+    }
+
+    #[test]
+    fn version_is_the_formats_only_with_a_value() {
+        assert_eq!(normal("recheck --version 5 a.ll"), "update --version 5 a.ll");
+        for line in ["recheck --version", "recheck update --version -v", "recheck cache -V"] {
+            assert_eq!(normal(line), "--version");
+        }
+    }
+
+    #[test]
+    fn a_scripts_name_brings_its_abbreviations() {
+        assert_eq!(
+            normal("bin/update_llc_test_checks.py --l=x --di --diff --p y cache"),
+            "update --generator llc --llc-binary=x --disable --diff --prefix-filecheck-ir-name y cache"
+        );
+        assert_eq!(normal("update_any_test_checks.py --u d"), "update --update-only --utc-dir d");
+    }
+}

@@ -1,0 +1,245 @@
+//! The flags that several commands share, and the settings that they resolve to.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueHint};
+
+use super::script_options::ScriptOptions;
+use crate::batch::Batch;
+use crate::exec::cache::{Cache, DEFAULT_CAP};
+use crate::exec::platform::{self, from_os};
+use crate::exec::{Choice, Runner, Toolchains};
+use crate::generator::{self, Generator};
+use crate::job::{Environment, Mode};
+use crate::release::Release;
+use crate::report::{Format, Style};
+use crate::text::{shell_quote, take_while};
+use crate::update::Request;
+
+/// More threads than any machine has cores would only exhaust its memory.
+const MAX_JOBS: usize = 4096;
+const LLVM_BIN_VARIABLE: &str = "RECHECK_LLVM_BIN";
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// How many commands to run at once (default: all cores)
+    #[arg(short, long, global = true, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The folder of llc and FileCheck (default: the checkout's newest build, else PATH)
+    #[arg(long, global = true, env = LLVM_BIN_VARIABLE, hide_env_values = true)]
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath, value_parser = path_or_empty())]
+    llvm_bin: Option<PathBuf>,
+    /// Write what this release's scripts write: 13 or later, or `main` (default: the checkout's, else llc's)
+    #[arg(long, global = true, value_name = "N")]
+    release: Option<Release>,
+    /// Neither read nor write the cache
+    #[arg(long, global = true)]
+    no_cache: bool,
+    /// Where the cache is kept (default: `recheck` in the user's cache folder)
+    #[arg(long, global = true, env = "RECHECK_CACHE_DIR", hide_env_values = true)]
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath, value_parser = path_or_empty())]
+    cache_dir: Option<PathBuf>,
+    /// The cache's size cap, such as 500M (default: 2G)
+    #[arg(long, global = true, env = "RECHECK_CACHE_SIZE", hide_env_values = true)]
+    #[arg(value_name = "SIZE", value_parser = parse_size, hide_short_help = true)]
+    cache_size: Option<u64>,
+    /// How to print the results
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text")]
+    pub output_format: Format,
+    /// Name every test, and show every note
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+impl Global {
+    pub fn jobs(&self) -> usize {
+        let jobs = self.jobs.or_else(|| std::thread::available_parallelism().ok());
+        jobs.map_or(1, NonZeroUsize::get).min(MAX_JOBS)
+    }
+
+    /// The cache that the flags describe, whether or not this run may use it.
+    pub fn cache(&self) -> Option<Cache> {
+        let folder =
+            given(&self.cache_dir).or_else(|| Some(platform::cache_home()?.join("recheck")));
+        Some(Cache::new(folder?, self.cache_size.unwrap_or(DEFAULT_CAP)))
+    }
+
+    /// A batch for a command that runs no tool.
+    pub fn batch<'a>(&self, command: &'static str) -> Batch<'a> {
+        let style = Style { command, verbose: self.verbose, ..Style::default() };
+        let (jobs, format) = (self.jobs(), self.output_format);
+        Batch { env: None, jobs, fail_fast: false, format, style, judge: None }
+    }
+}
+
+/// How RUN lines are run.
+#[derive(Args)]
+#[command(next_help_heading = "Running the tests' commands")]
+pub struct ToolFlags {
+    /// The llc to run
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::ExecutablePath)]
+    llc_binary: Option<PathBuf>,
+    /// Do not ask FileCheck whether a test passes
+    #[arg(long)]
+    no_verify: bool,
+    /// Drop -verify-machineinstrs from llc's arguments, for a quick refresh
+    #[arg(long)]
+    skip_verifier: bool,
+    /// Give up on a command after this long
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = parse_seconds)]
+    timeout: Duration,
+    /// Define a lit substitution, such as -D %ptxas=ptxas
+    #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = parse_substitution)]
+    substitutions: Vec<(String, String)>,
+    /// Take this lit feature as available, for REQUIRES and %if
+    #[arg(long = "feature", value_name = "NAME")]
+    features: Vec<String>,
+    /// Start no more tests once one has failed
+    #[arg(long)]
+    fail_fast: bool,
+}
+
+impl ToolFlags {
+    pub fn environment(&self, global: &Global, mode: Mode, allow_loss: bool) -> Environment {
+        let cache = global.cache().filter(|_| !global.no_cache);
+        Environment {
+            runner: Runner::new(global.jobs(), self.timeout, cache),
+            toolchains: Toolchains::new(Choice {
+                llc_binary: self.llc_binary.clone(),
+                llvm_bin: given(&global.llvm_bin),
+                release: global.release,
+                features: self.features.clone(),
+            }),
+            substitutions: self.substitutions.clone(),
+            mode,
+            verify: !self.no_verify,
+            skip_verifier: self.skip_verifier,
+            allow_loss,
+        }
+    }
+
+    /// A batch whose tests run in `env`.
+    pub fn batch<'a>(
+        &self,
+        command: &'static str,
+        global: &Global,
+        env: &'a Environment,
+    ) -> Batch<'a> {
+        let mut batch =
+            Batch { env: Some(env), fail_fast: self.fail_fast, ..global.batch(command) };
+        batch.style.prints_patch = env.mode == Mode::Preview { diff: true };
+        batch.style.repeated_flags = self.repeated(global);
+        batch
+    }
+
+    /// The flags without which another command would see other output from the same test.
+    fn repeated(&self, global: &Global) -> Vec<String> {
+        let is_typed =
+            |bin: &PathBuf| std::env::var_os(LLVM_BIN_VARIABLE).is_none_or(|v| v != *bin);
+        let single = [
+            ("--llvm-bin", given(&global.llvm_bin).filter(is_typed).map(from_os)),
+            ("--llc-binary", self.llc_binary.as_ref().map(from_os)),
+            ("--release", global.release.map(|release| release.to_string())),
+        ];
+        (single.into_iter().filter_map(|(flag, value)| Some((flag, value?))))
+            .chain(self.features.iter().map(|name| ("--feature", name.clone())))
+            .chain(self.substitutions.iter().map(|(name, value)| ("-D", format!("{name}={value}"))))
+            .map(|(flag, value)| format!("{flag} {}", shell_quote(&value)))
+            .collect()
+    }
+}
+
+/// What happens to a new text.
+#[derive(Args)]
+#[command(next_help_heading = None)]
+pub struct WriteFlags {
+    /// Write nothing; print a patch that `git apply` takes, and exit 1 if there is one
+    #[arg(long)]
+    diff: bool,
+    /// Write a test even if a RUN line then checks fewer functions
+    #[arg(long)]
+    pub allow_loss: bool,
+}
+
+impl WriteFlags {
+    pub fn mode(&self) -> Mode {
+        if self.diff { Mode::Preview { diff: true } } else { Mode::Write }
+    }
+}
+
+/// Which checks are generated.
+#[derive(Args)]
+#[command(next_help_heading = None)]
+pub struct GeneratorFlags {
+    /// The kind of checks for a test without a NOTE line (default: from its RUN lines)
+    #[arg(long, value_name = "NAME", value_parser = generator_names())]
+    generator: Option<&'static Generator>,
+    /// Also check the functions and RUN lines that LLVM's scripts pass over
+    #[arg(long)]
+    complete: bool,
+    #[command(flatten)]
+    options: ScriptOptions,
+}
+
+impl GeneratorFlags {
+    pub fn request(&self) -> Request {
+        let (generator, complete) = (self.generator, self.complete);
+        Request { options: self.options.0.clone(), generator, complete, ..Request::default() }
+    }
+}
+
+fn generator_names() -> impl TypedValueParser<Value = &'static Generator> {
+    PossibleValuesParser::new(generator::ALL.iter().map(|generator| generator.name)).try_map(
+        |name| generator::ALL.iter().copied().find(|g| g.name == name).ok_or("no such generator"),
+    )
+}
+
+fn path_or_empty() -> impl TypedValueParser<Value = PathBuf> {
+    clap::builder::OsStringValueParser::new().map(PathBuf::from)
+}
+
+/// An empty variable counts as unset, as CI systems often leave them so.
+fn given(path: &Option<PathBuf>) -> Option<PathBuf> {
+    path.clone().filter(|path| !path.as_os_str().is_empty())
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    (text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()))
+        .filter(|time| !time.is_zero())
+        .ok_or("give a number of seconds above 0")
+}
+
+fn parse_size(text: &str) -> Result<u64, &'static str> {
+    let (number, unit) = take_while(text, |c| c.is_ascii_digit() || c == '.');
+    let unit = unit.trim().to_uppercase();
+    let letter = unit.strip_suffix("IB").or(unit.strip_suffix('B')).unwrap_or(&unit);
+    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == letter);
+    (number.parse::<f64>().ok().zip(power))
+        .map(|(number, power)| (number * 1024f64.powi(power as i32)) as u64)
+        .ok_or("give a size such as 500M or 2G")
+}
+
+fn parse_substitution(text: &str) -> Result<(String, String), &'static str> {
+    (text.strip_prefix('%').unwrap_or(text).split_once('='))
+        .filter(|(name, _)| !name.is_empty())
+        .map(|(name, value)| (format!("%{name}"), value.to_owned()))
+        .ok_or("give NAME=VALUE, such as %ptxas=ptxas")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_times_and_substitutions() {
+        assert_eq!(["10", "2k", "1.5MiB"].map(parse_size), [Ok(10), Ok(2048), Ok(3 << 19)]);
+        assert!(["", "G", "-1", "3X"].iter().all(|text| parse_size(text).is_err()));
+        assert!(["0", "-1", "nan", "1e30"].iter().all(|text| parse_seconds(text).is_err()));
+        assert_eq!(parse_substitution("%{a}=b=c"), Ok(("%{a}".into(), "b=c".into())));
+        assert_eq!(parse_substitution("a="), Ok(("%a".into(), "".into())));
+    }
+}

@@ -1,0 +1,80 @@
+//! The command line. Each command has a file that holds its flags and what it does with them.
+
+mod arguments;
+mod cache;
+mod flags;
+mod script_options;
+mod selection;
+mod update;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::diagnostic::{Code, Diagnostic, Stop};
+use crate::git;
+use flags::Global;
+
+const EXAMPLES: &str = "\
+Examples:
+  recheck llvm/test/CodeGen/AMDGPU/add.ll     regenerate one test (`update` is the default)
+  recheck --only-failing llvm/test/CodeGen    regenerate what your patch broke
+  recheck check --since main                  are the tests of this branch fresh?
+  recheck lint llvm/test/CodeGen/X86          find gaps and dead checks, without a compiler
+  recheck report                              what do the changed checks say about the code?
+
+Exit status: 0 done or fresh, 1 stale or left for you to decide, 2 an error.
+`recheck help COMMAND` describes a command.";
+
+/// Keeps the FileCheck expectations of LLVM's tests up to date
+#[derive(Parser)]
+#[command(name = "recheck", bin_name = "recheck", version, after_help = EXAMPLES)]
+#[command(infer_long_args = true, args_override_self = true, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Regenerate checks in place (the default command)
+    Update(Box<update::Update>),
+    /// Show or empty the cache of compiler output
+    Cache(cache::Cache),
+}
+
+impl Cli {
+    fn run(&self) -> Result<u8, Stop> {
+        match &self.command {
+            Command::Update(command) => command.run(&self.global),
+            Command::Cache(command) => command.run(&self.global),
+        }
+    }
+}
+
+/// Runs recheck with these arguments, of which the first is the name it was started under.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let definition = Cli::command();
+    let words = arguments::normalize(arguments.into_iter().collect(), &definition);
+    let parsed = definition.try_get_matches_from(words);
+    ExitCode::from(match parsed.and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => cli.run().unwrap_or_else(|stop| {
+            crate::report::announce(&stop);
+            2
+        }),
+        Err(usage) => {
+            // There is nowhere left to report a failure.
+            let _ = usage.print();
+            if usage.use_stderr() { 2 } else { 0 }
+        }
+    })
+}
+
+impl From<git::Error> for Stop {
+    fn from(error: git::Error) -> Self {
+        Diagnostic::error(Code::Io, error.to_string()).into()
+    }
+}

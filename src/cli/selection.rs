@@ -1,0 +1,66 @@
+//! The flags that choose tests.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, ValueHint};
+
+use super::flags::Global;
+use crate::diagnostic::Stop;
+use crate::select::{Query, Selection, Shard, Source, Wanted};
+
+#[derive(Args)]
+#[command(next_help_heading = "Choosing tests", group = ArgGroup::new("source"))]
+pub struct SelectFlags {
+    /// Files, folders, globs, or @FILE with one of these a line (@- for stdin)
+    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath, help_heading = None)]
+    #[arg(required_unless_present_any = ["source", "hook", "allow_empty"])]
+    paths: Vec<PathBuf>,
+    /// Only tests that changed since HEAD left this revision, committed or not
+    #[arg(long, value_name = "REV", group = "source")]
+    since: Option<String>,
+    /// Only tests with staged changes; check and lint read them from the index
+    #[arg(long, group = "source")]
+    staged: bool,
+    /// Only tests that failed, by lit's JSON results or its printed output (- for stdin)
+    #[arg(long, value_name = "FILE", group = "source", value_hint = ValueHint::FilePath)]
+    from_lit: Option<PathBuf>,
+    /// Only the Kth of N parts, split by a stable hash of each test's path in its checkout
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Pass if no test is selected
+    #[arg(long)]
+    allow_empty: bool,
+    /// Act as a git hook: ignore files of other kinds, pass if none is left, and lint if there is no llc
+    #[arg(long)]
+    pub hook: bool,
+}
+
+impl SelectFlags {
+    /// The tests for a command that writes, and so works on the work tree even under `--staged`.
+    pub fn select(&self, global: &Global, wanted: Wanted) -> Result<Selection, Stop> {
+        Selection::of(&self.query(global, wanted, false))
+    }
+
+    /// The tests for a command that only judges.
+    pub fn select_to_judge(&self, global: &Global, wanted: Wanted) -> Result<Selection, Stop> {
+        Selection::of(&self.query(global, wanted, true))
+    }
+
+    fn query(&self, global: &Global, wanted: Wanted, from_index: bool) -> Query {
+        let source = match (&self.since, &self.from_lit) {
+            (Some(revision), _) => Source::Since(revision.clone()),
+            (_, Some(file)) => Source::LitResults(file.clone()),
+            _ if self.staged => Source::Staged { from_index },
+            _ => Source::Paths,
+        };
+        Query {
+            source,
+            paths: self.paths.clone(),
+            wanted,
+            sift_named: self.hook,
+            allow_empty: self.allow_empty || self.hook || self.staged,
+            shard: self.shard,
+            jobs: global.jobs(),
+        }
+    }
+}

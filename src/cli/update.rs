@@ -1,0 +1,51 @@
+//! `recheck update`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
+use super::selection::SelectFlags;
+use crate::diagnostic::Stop;
+use crate::select::Wanted;
+use crate::update::{self, Request};
+
+const EXAMPLES: &str = "\
+A named test without a NOTE line is converted, unless -u is given. A folder yields only tests
+that have one.
+
+Examples:
+  recheck llvm/test/CodeGen/AMDGPU                  every generated test below a folder
+  recheck --only-failing llvm/test/CodeGen          only those that FileCheck now rejects
+  recheck --from-lit results.json                   only those that failed under `lit -o`
+  recheck --diff --llvm-bin build/bin add.ll        show the change, and write nothing
+  recheck --filter-out s_waitcnt add.ll             an option of the scripts, saved in the NOTE";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Update {
+    /// Leave a test alone unless FileCheck rejects it
+    #[arg(long)]
+    only_failing: bool,
+    /// Accepted for update_any_test_checks.py; other generators come from the test's checkout
+    #[arg(long, hide = true, num_args = 0..)]
+    utc_dir: Vec<PathBuf>,
+    #[command(flatten)]
+    write: WriteFlags,
+    #[command(flatten)]
+    generator: GeneratorFlags,
+    #[command(flatten)]
+    tests: SelectFlags,
+    #[command(flatten)]
+    tools: ToolFlags,
+}
+
+impl Update {
+    pub fn run(&self, global: &Global) -> Result<u8, Stop> {
+        let selection = self.tests.select(global, Wanted::Generated)?;
+        let env = self.tools.environment(global, self.write.mode(), self.write.allow_loss);
+        let request = Request { only_failing: self.only_failing, ..self.generator.request() };
+        let batch = self.tools.batch("update", global, &env);
+        batch.run(&selection, |test| update::run(&env, &request, test))
+    }
+}

@@ -1,0 +1,80 @@
+//! Which of the files in a folder a command is for.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Component, Path};
+
+use memchr::memmem;
+
+use crate::limits;
+use crate::testfile::note;
+
+/// Enough for the NOTE and RUN lines of nearly every test.
+const HEAD_BYTES: u64 = 2048;
+/// What editors, git and patch leave beside a test.
+const LEFTOVER_ENDINGS: &[&str] = &["~", ".orig", ".rej", ".bak", ".swp", ".tmp"];
+/// Files that quote tests without being run as one.
+const QUOTING_ENDINGS: &[&str] = &[".md", ".rst", ".patch", ".diff", ".expected"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    /// Tests with a NOTE line.
+    Generated,
+    /// Tests that call FileCheck and have no NOTE line.
+    HandWritten,
+    /// Both.
+    Checked,
+}
+
+impl Wanted {
+    pub(super) fn description(self) -> &'static str {
+        match self {
+            Self::Generated => "test with generated checks (a NOTE line)",
+            Self::HandWritten => "test with hand-written checks",
+            Self::Checked => "test that calls FileCheck",
+        }
+    }
+
+    pub(super) fn accepts(self, bytes: &[u8]) -> bool {
+        let has = |word: &str| memmem::find(bytes, word.as_bytes()).is_some();
+        let is_generated = note::is_in(bytes);
+        match self {
+            Self::Generated => is_generated,
+            Self::HandWritten => !is_generated && has("RUN:") && has("FileCheck"),
+            Self::Checked => is_generated || (has("RUN:") && has("FileCheck")),
+        }
+    }
+
+    pub(super) fn accepts_file(self, path: &Path) -> io::Result<bool> {
+        let mut file = File::open(path)?;
+        let mut bytes = Vec::with_capacity(HEAD_BYTES as usize);
+        file.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)?;
+        if !note::is_in(&bytes) {
+            let is_binary = bytes.contains(&0);
+            if is_binary {
+                return Ok(false);
+            }
+            file.take(limits::FILE_BYTES).read_to_end(&mut bytes)?;
+        }
+        Ok(self.accepts(&bytes))
+    }
+}
+
+/// Whether lit would pass over a file or folder of this name, or it is no test at all.
+pub(super) fn is_ignored(name: &[u8], is_folder: bool) -> bool {
+    let mut endings = LEFTOVER_ENDINGS.iter().chain(QUOTING_ENDINGS);
+    name.starts_with(b".")
+        || if is_folder {
+            matches!(name, b"Inputs" | b"Output")
+        } else {
+            endings.any(|ending| name.ends_with(ending.as_bytes()))
+        }
+}
+
+/// Whether a search from the top of this relative path would not reach its file.
+pub(super) fn is_out_of_reach(path: &Path) -> bool {
+    path.components().rev().enumerate().any(|(height, component)| match component {
+        Component::Normal(name) => is_ignored(name.as_encoded_bytes(), height > 0),
+        _ => false,
+    })
+}

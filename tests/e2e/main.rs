@@ -1,0 +1,8 @@
+//! End-to-end tests: the built binary, with a real llc and FileCheck or a fake compiler.
+//!
+//! `scripts/test` puts the tools on `PATH`.
+#![cfg(unix)]
+#![allow(dead_code)]
+
+mod selection;
+mod support;
