@@ -1,7 +1,7 @@
 //! Finds one pattern in a text, where FileCheck would: leftmost, and then longest.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -9,19 +9,19 @@ use memchr::{memmem, memrchr};
 
 use super::Flags;
 use super::ere::Ere;
-use super::numeric::{Format, Number};
+use super::numeric::{Format, Number, Numeric};
 use super::pattern::{Pattern, Piece};
 
 /// How many ways of splitting a text among a pattern's pieces are tried from one start.
 const STEPS: usize = 200_000;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     Text(String),
     Number(i128, Format),
 }
 
-pub type Variables = HashMap<String, Value>;
+pub type Variables = BTreeMap<String, Value>;
 
 /// A piece of a pattern once its variables have their values.
 #[derive(Clone, Debug)]
@@ -51,6 +51,13 @@ pub struct Match {
     pub bounds: Vec<usize>,
 }
 
+impl Match {
+    pub(super) fn shifted(mut self, by: usize) -> Self {
+        self.bounds.iter_mut().for_each(|bound| *bound += by);
+        Self { range: self.range.start + by..self.range.end + by, ..self }
+    }
+}
+
 /// What to do about a variable that has no value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Undefined {
@@ -73,10 +80,29 @@ impl Matcher {
     /// Whether the pattern could match somewhere in this line, whatever its variables hold.
     pub fn could_match(&self, pattern: &Pattern, line: &str) -> bool {
         let search = self.prepare(pattern, &Variables::new(), None, Undefined::MatchesAnything);
-        search.is_ok_and(|search| search.find(&self.flags.canonical(line)).is_some())
+        search.is_ok_and(|search| search.find(self.flags.canonical(line).as_bytes()).is_some())
     }
 
-    pub fn regex(&self, source: &str) -> Result<Rc<Ere>, String> {
+    /// The variables that `-D` defines. FileCheck itself reports a malformed one.
+    pub fn predefined(&self) -> Variables {
+        let mut variables = Variables::new();
+        for (name, text) in self.flags.definitions.iter().filter_map(|d| d.split_once('=')) {
+            let Some(name) = name.strip_prefix('#') else {
+                variables.insert(name.to_owned(), Value::Text(text.to_owned()));
+                continue;
+            };
+            let block = format!("{name}:{text}");
+            if let Ok(numeric) = Numeric::parse(&block)
+                && let Some((value, format)) = numeric.evaluate(|name| number(&variables, name))
+                && let Some(name) = numeric.defines
+            {
+                variables.insert(name.to_owned(), Value::Number(value, format));
+            }
+        }
+        variables
+    }
+
+    fn regex(&self, source: &str) -> Result<Rc<Ere>, String> {
         if let Some(regex) = self.regexes.borrow().get(source) {
             return Ok(Rc::clone(regex));
         }
@@ -94,11 +120,9 @@ impl Matcher {
         undefined: Undefined,
     ) -> Result<Search, String> {
         let mut search = Search { ignore_case: self.flags.ignore_case, ..Search::default() };
-        let number = |name: &str| -> Option<Number> {
-            match variables.get(name) {
-                Some(Value::Number(value, format)) => Some((*value, Some(*format))),
-                _ => line.filter(|_| name == "@LINE").map(|line| (line as i128 + 1, None)),
-            }
+        let number = |name: &str| match name {
+            "@LINE" => line.map(|line| (line as i128 + 1, None)),
+            _ => number(variables, name),
         };
         for (index, (span, piece)) in pattern.pieces.iter().enumerate() {
             let without_value = |anything: &str| match undefined {
@@ -148,6 +172,13 @@ impl Matcher {
     }
 }
 
+fn number(variables: &Variables, name: &str) -> Option<Number> {
+    match variables.get(name)? {
+        Value::Number(value, format) => Some((*value, Some(*format))),
+        Value::Text(_) => None,
+    }
+}
+
 impl Search {
     pub fn spans_lines(&self) -> bool {
         self.atoms.iter().any(|atom| match atom {
@@ -157,15 +188,18 @@ impl Search {
         })
     }
 
-    /// The first match. `^` and `$` also match at the ends of `text`.
-    pub fn find(&self, text: &str) -> Option<Match> {
-        let bytes = text.as_bytes();
-        let mut attempt = Attempt::new(self, bytes);
-        let texts = self.atoms.iter().filter_map(|atom| match atom {
-            Atom::Text(text) if !self.ignore_case && !text.is_empty() => Some(text),
+    /// The texts that every match holds, byte for byte.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.atoms.iter().filter_map(|atom| match atom {
+            Atom::Text(text) if !self.ignore_case && !text.is_empty() => Some(text.as_str()),
             _ => None,
-        });
-        let Some(longest) = texts.max_by_key(|text| text.len()) else {
+        })
+    }
+
+    /// The first match. `^` and `$` also match at the ends of `bytes`.
+    pub fn find(&self, bytes: &[u8]) -> Option<Match> {
+        let mut attempt = Attempt::new(self, bytes);
+        let Some(longest) = self.texts().max_by_key(|text| text.len()) else {
             return (0..=bytes.len()).find_map(|start| attempt.at(start));
         };
         let (finder, spans_lines) = (memmem::Finder::new(longest), self.spans_lines());
@@ -272,7 +306,7 @@ mod tests {
         let matcher = Matcher::default();
         let search =
             matcher.prepare(&pattern, &Variables::new(), Some(6), Undefined::Fails).unwrap();
-        search.find(text).map(|found| (&text[found.range.clone()], search.captures(text, &found)))
+        search.find(text.as_bytes()).map(|found| (&text[found.range.clone()], search.captures(text, &found)))
     }
 
     #[test]

@@ -3,11 +3,17 @@
 mod checker;
 mod ere;
 mod flags;
+mod input;
 mod matcher;
 mod numeric;
 mod pattern;
+mod run;
+mod scan;
 
 pub use checker::{Checker, checkers, part_named};
 pub use flags::Flags;
+pub use input::Input;
 pub use matcher::{Atom, Match, Matcher, Search, Undefined, Value, Variables};
 pub use pattern::{Pattern, Piece};
+pub use run::{Cursor, Miss, Run};
+pub use scan::{Check, Malformed, scan};

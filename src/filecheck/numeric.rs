@@ -4,7 +4,7 @@ use super::pattern::split_name;
 use crate::limits;
 use crate::text::take_while;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 enum Conversion {
     #[default]
     Unsigned,
@@ -13,7 +13,7 @@ enum Conversion {
     UpperHex,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Format {
     conversion: Conversion,
     /// The least number of digits.

@@ -1,0 +1,88 @@
+//! Finds directives as FileCheck does: anywhere in a line, unless `COM:` comes first.
+
+use super::{Checker, Flags, Pattern};
+use crate::testfile::directive::is_prefix_char;
+use crate::testfile::{Directive, Kind, Prefixes, TestFile};
+
+/// A directive with its pattern read.
+#[derive(Clone, Debug)]
+pub struct Check<'a> {
+    /// The index of its line.
+    pub line: usize,
+    pub prefix: &'a str,
+    pub kind: Kind,
+    /// Whether it has the `{LITERAL}` modifier.
+    pub literal: bool,
+    /// Where in the line its prefix starts, and where its pattern does.
+    pub prefix_column: usize,
+    pub pattern_column: usize,
+    pub pattern: Pattern<'a>,
+}
+
+/// A pattern that cannot be read: the index of its line, and why.
+pub type Malformed = (usize, String);
+
+/// The directives that one call of FileCheck reads, in order.
+pub fn scan<'a>(
+    file: &TestFile<'a>,
+    checker: &Checker,
+    flags: &Flags,
+) -> Result<Vec<Check<'a>>, Malformed> {
+    let prefixes = checker.prefix_set();
+    let mut checks = Vec::new();
+    for line in file.span_of(checker.part.as_deref()) {
+        let text = file.lines[line].raw.trim_end_matches(['\r', '\n']);
+        let Some((prefix_column, directive)) = first_directive(text, &prefixes, flags) else {
+            continue;
+        };
+        let Directive { prefix, kind, literal, pattern: spaced, .. } = directive;
+        let trimmed = flags.trim(spaced);
+        checks.push(Check {
+            line,
+            prefix,
+            kind,
+            literal,
+            prefix_column,
+            pattern_column: text.len() - spaced.len() + spaced.find(trimmed).unwrap_or(0),
+            pattern: Pattern::parse(trimmed, literal).map_err(|why| (line, why))?,
+        });
+    }
+    Ok(checks)
+}
+
+fn first_directive<'a>(
+    line: &'a str,
+    prefixes: &Prefixes,
+    flags: &Flags,
+) -> Option<(usize, Directive<'a>)> {
+    for colon in memchr::memchr_iter(b':', line.as_bytes()) {
+        let before = &line[..colon];
+        let word = before.strip_suffix("{LITERAL}").unwrap_or(before);
+        let start = word.trim_end_matches(is_prefix_char).len();
+        if flags.comment_prefixes.iter().any(|comment| *comment == before[start..]) {
+            return None;
+        }
+        if let Some(found) = Directive::parse_bare(&line[start..]).and_then(|d| d.read_by(prefixes))
+        {
+            return Some((start, found));
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lit::Test;
+
+    #[test]
+    fn directives_stand_anywhere_but_after_a_comment_prefix() {
+        let text = "; RUN: FileCheck %s # CHECK: no\nret ; note: CHECK-NEXT:  a \n; COM: CHECK: no\n\
+                    ; XCHECK: no\n/* COM-NOT: CHECK{LITERAL}:[[b\n";
+        let test = Test::read("t.ll", text).unwrap();
+        let checks = scan(&test.file, &test.checkers[0], &Flags::of(&test.checkers[0])).unwrap();
+        let found: Vec<_> =
+            checks.iter().map(|c| (c.line, c.kind, c.pattern_column, c.pattern.text)).collect();
+        assert_eq!(found, [(1, Kind::Next, 25, "a"), (4, Kind::Plain, 27, "[[b")]);
+    }
+}
