@@ -12,6 +12,7 @@ mod guard;
 mod job;
 mod limits;
 mod lit;
+mod mend;
 mod outcome;
 mod prefix;
 mod release;

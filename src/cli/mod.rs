@@ -3,6 +3,7 @@
 mod arguments;
 mod cache;
 mod flags;
+mod mend;
 mod script_options;
 mod selection;
 mod update;
@@ -42,6 +43,8 @@ struct Cli {
 enum Command {
     /// Regenerate checks in place (the default command)
     Update(Box<update::Update>),
+    /// Repair hand-written checks that no longer match
+    Mend(Box<mend::Mend>),
     /// Show or empty the cache of compiler output
     Cache(cache::Cache),
 }
@@ -50,6 +53,7 @@ impl Cli {
     fn run(&self) -> Result<u8, Stop> {
         match &self.command {
             Command::Update(command) => command.run(&self.global),
+            Command::Mend(command) => command.run(&self.global),
             Command::Cache(command) => command.run(&self.global),
         }
     }

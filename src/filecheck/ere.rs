@@ -34,6 +34,13 @@ impl Ere {
         Ok(Self { cache: RefCell::new(automaton.create_cache()), automaton, spans_lines })
     }
 
+    /// Whether it can match several words, whatever they are.
+    pub fn is_wildcard(&self) -> bool {
+        let (probe, mut ends) = (b"q7 Z_w", Vec::new());
+        self.ends(probe, 0, &mut ends);
+        ends.contains(&probe.len())
+    }
+
     /// Appends every offset at which a match that starts at `start` ends, in rising order.
     pub fn ends(&self, text: &[u8], start: usize, ends: &mut Vec<usize>) {
         let (automaton, cache) = (&self.automaton, &mut *self.cache.borrow_mut());

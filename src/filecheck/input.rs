@@ -74,7 +74,8 @@ impl Input {
         let wanted = lines.start / PAGE_LINES..lines.end.div_ceil(PAGE_LINES);
         (wanted.start / 64..wanted.end.div_ceil(64).min(row))
             .flat_map(move |word| {
-                let bits = buckets.iter().fold(!0, |bits, bucket| bits & pages[bucket * row + word]);
+                let bits =
+                    buckets.iter().fold(!0, |bits, bucket| bits & pages[bucket * row + word]);
                 (0..64).filter(move |bit| bits >> bit & 1 == 1).map(move |bit| word * 64 + bit)
             })
             .filter(move |page| wanted.contains(page))

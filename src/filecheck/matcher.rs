@@ -306,7 +306,9 @@ mod tests {
         let matcher = Matcher::default();
         let search =
             matcher.prepare(&pattern, &Variables::new(), Some(6), Undefined::Fails).unwrap();
-        search.find(text.as_bytes()).map(|found| (&text[found.range.clone()], search.captures(text, &found)))
+        search
+            .find(text.as_bytes())
+            .map(|found| (&text[found.range.clone()], search.captures(text, &found)))
     }
 
     #[test]

@@ -11,7 +11,10 @@ use crate::testfile::Kind;
 pub enum Miss {
     NotFound,
     /// A `-NOT` on this line, or `--implicit-check-not`, matches at this offset.
-    Excluded { line: Option<usize>, offset: usize },
+    Excluded {
+        line: Option<usize>,
+        offset: usize,
+    },
     /// A variable has no value, or a regular expression is broken.
     Invalid(String),
 }
@@ -73,9 +76,14 @@ impl<'a> Run<'a> {
     }
 
     pub fn prepare(&self, cursor: &Cursor, check: &Check) -> Result<Search, Miss> {
-        (self.matcher.prepare(&check.pattern, &cursor.variables, Some(check.line), Undefined::Fails))
-            .and_then(|search| self.matcher.anchor(search))
-            .map_err(Miss::Invalid)
+        (self.matcher.prepare(
+            &check.pattern,
+            &cursor.variables,
+            Some(check.line),
+            Undefined::Fails,
+        ))
+        .and_then(|search| self.matcher.anchor(search))
+        .map_err(Miss::Invalid)
     }
 
     /// Passes the check with this index, whatever its kind.

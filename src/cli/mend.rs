@@ -1,0 +1,51 @@
+//! `recheck mend`.
+
+use clap::Args;
+
+use super::flags::{Global, ToolFlags};
+use super::selection::SelectFlags;
+use crate::diagnostic::{Code, Diagnostic, Stop};
+use crate::job::Mode;
+use crate::select::Wanted;
+
+const EXAMPLES: &str = "\
+Only the literal text of failing directives changes; lines come and go only inside a -NEXT chain.
+A folder yields the tests without a NOTE line. A test that cannot be mended whole is left alone.
+
+Examples:
+  recheck mend llvm/test/CodeGen/AMDGPU             every failing hand-written test below a folder
+  recheck mend --from-lit results.json              only those that failed under `lit -o`
+  recheck mend --check hsa-fp-mode.ll               show the edits, and write nothing
+  recheck mend --diff clang/test/Driver > fix.diff  the same, as a patch";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("no_verify", |flag| flag.hide(true)))]
+pub struct Mend {
+    /// Write nothing; show the edits, and exit 1 if there are any
+    #[arg(long)]
+    check: bool,
+    /// Write nothing; print a patch that `git apply` takes, and exit 1 if there is one
+    #[arg(long)]
+    diff: bool,
+    #[command(flatten)]
+    tests: SelectFlags,
+    #[command(flatten)]
+    tools: ToolFlags,
+}
+
+impl Mend {
+    pub fn run(&self, global: &Global) -> Result<u8, Stop> {
+        let is_preview = self.check || self.diff;
+        let mode = if is_preview { Mode::Preview { diff: self.diff } } else { Mode::Write };
+        let env = self.tools.environment(global, mode, false);
+        if !env.verify {
+            let message = "mend writes nothing that FileCheck has not accepted";
+            return Err(Diagnostic::error(Code::BadOption, message)
+                .help("drop --no-verify")
+                .into());
+        }
+        let selection = self.tests.select(global, Wanted::HandWritten)?;
+        self.tools.batch("mend", global, &env).run(&selection, |test| crate::mend::run(&env, test))
+    }
+}

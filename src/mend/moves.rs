@@ -1,0 +1,280 @@
+//! The ways past one directive: as it is, rewritten, or with its chain made longer or shorter.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::board::{Board, Phase, Reader, Site};
+use super::edit::{Action, Edit};
+use super::fit::{REWORD, Target, Template};
+use super::rewrite::{Rewrite, absolute_paths, rewrite};
+use crate::filecheck::{Check, Cursor, Miss, Pattern, Variables};
+use crate::testfile::Kind;
+use crate::testfile::directive::comment_text;
+
+const INSERT_LINE: u32 = 20;
+const DELETE_LINE: u32 = 26;
+/// What deleting a line costs more for each pattern or variable that goes with it.
+const DELETE_HOLE: u32 = 8;
+/// What an edit costs more if the directive matches somewhere as it is.
+const SECOND_GUESS: u32 = 3;
+/// The most that the edit of a failing directive may cost, and of one that matches.
+const BUDGET: u32 = 120;
+const SMALL_BUDGET: u32 = REWORD;
+/// The percentage of a pattern that must be left if its line is sought, and if that is given.
+const LIKENESS: u32 = 50;
+const LIKENESS_IN_CHAIN: u32 = 35;
+/// The most lines that are added in one place. A short chain takes fewer.
+const LONGEST_INSERTION: usize = 32;
+
+/// One way through the directives so far.
+#[derive(Clone)]
+pub struct Path {
+    /// One for each lane.
+    pub cursors: Vec<Rc<Cursor>>,
+    pub cost: u32,
+    /// Grows with the gaps between matches and the change in numbers. It only settles ties.
+    pub strain: u32,
+    /// The edits at the present directive, and the place of the earlier ones in the log.
+    pub edits: Vec<Edit>,
+    pub history: Option<usize>,
+}
+
+/// Where a path ends: at which check of which lane, and why.
+pub struct Stumble {
+    pub reader: Reader,
+    pub miss: Miss,
+}
+
+/// Rewrites by lane, line of output, values of the variables and budget.
+type Memo = HashMap<(usize, Range<usize>, Rc<Variables>, u32), Option<Rewrite>>;
+
+pub struct Mover<'a> {
+    board: &'a Board<'a>,
+    site: &'a Site,
+    /// How many lines of output are compared with the directive.
+    breadth: usize,
+    memo: Memo,
+    /// Whether a rewrite suited one RUN line and failed another.
+    pub saw_disagreement: bool,
+}
+
+impl<'a> Mover<'a> {
+    pub fn new(board: &'a Board<'a>, site: &'a Site, breadth: usize) -> Self {
+        Self { board, site, breadth, memo: Memo::new(), saw_disagreement: false }
+    }
+
+    fn check(&self) -> &'a Check<'a> {
+        self.board.check(self.site.readers[0])
+    }
+
+    /// Passes the directive as it is.
+    pub fn keep(&self, path: &Path) -> Result<Path, Stumble> {
+        self.pass(path, Some(self.check()))
+    }
+
+    /// Passes `check` in the place of the directive, or passes nothing.
+    fn pass(&self, path: &Path, check: Option<&Check>) -> Result<Path, Stumble> {
+        let mut path = path.clone();
+        for &reader in &self.site.readers {
+            let lane = &self.board.lanes[reader.lane];
+            let (cursor, input) = (Rc::make_mut(&mut path.cursors[reader.lane]), &lane.run.input);
+            if let Some(check) = check {
+                let from = input.line_at(cursor.at);
+                let found =
+                    lane.run.step(cursor, check).map_err(|miss| Stumble { reader, miss })?;
+                let gap = input.line_at(found.start).saturating_sub(from);
+                path.strain += usize::BITS - gap.leading_zeros();
+            }
+            (lane.settle(cursor, reader.index + 1))
+                .map_err(|(index, miss)| Stumble { reader: Reader { index, ..reader }, miss })?;
+        }
+        Ok(path)
+    }
+
+    /// Adds the ways past a directive that `stumble` shows to fail.
+    pub fn repair(&mut self, path: &Path, stumble: &Stumble, paths: &mut Vec<Path>) {
+        let Some(reader) = self.reader_of(stumble) else { return };
+        let is_chained = matches!(self.check().kind, Kind::Next | Kind::Empty | Kind::Same);
+        let least = if is_chained { LIKENESS_IN_CHAIN } else { LIKENESS };
+        self.rewrite_for(path, reader, None, (BUDGET, least), paths);
+        if !matches!(self.check().kind, Kind::Next | Kind::Empty) || !self.stands_alone() {
+            return;
+        }
+        paths.extend(self.delete(path));
+        let (mut path, mut reader) = (path.clone(), reader);
+        for _ in 0..self.longest_insertion(reader) {
+            let Some(longer) = self.insert(&path, reader) else { return };
+            path = longer;
+            match self.keep(&path) {
+                Ok(done) => return paths.push(done),
+                Err(stumble) => reader = self.reader_of(&stumble).unwrap_or(reader),
+            }
+            self.rewrite_for(&path, reader, None, (BUDGET, LIKENESS), paths);
+        }
+    }
+
+    fn reader_of(&self, stumble: &Stumble) -> Option<Reader> {
+        self.site.readers.iter().copied().find(|reader| reader.lane == stumble.reader.lane)
+    }
+
+    /// Adds the ways past a directive that matches, in case it matches the wrong line.
+    pub fn reconsider(&mut self, path: &Path, paths: &mut Vec<Path>) {
+        let check = self.check();
+        if !matches!(check.kind, Kind::Plain | Kind::Dag) {
+            return;
+        }
+        // What suits all RUN lines suits the first.
+        let reader = self.site.readers[0];
+        let run = &self.board.lanes[reader.lane].run;
+        let Ok(found) = run.step(&mut Cursor::clone(&path.cursors[reader.lane]), check) else {
+            return;
+        };
+        // A later line only helps if what follows depends on the very line.
+        let is_leaned_on = check.kind == Kind::Dag
+            || check.pattern.definitions().next().is_some()
+            || self.site.readers.iter().any(|&reader| {
+                matches!(self.board.next_kind(reader), Some(Kind::Next | Kind::Same | Kind::Empty))
+            });
+        let end = (!is_leaned_on).then(|| run.input.line_at(found.start));
+        let first_new = paths.len();
+        self.rewrite_for(path, reader, end, (SMALL_BUDGET, LIKENESS), paths);
+        paths[first_new..].iter_mut().for_each(|path| path.cost += SECOND_GUESS);
+    }
+
+    /// Rewrites the directive for each likely line of one reader's output, before line `end`.
+    fn rewrite_for(
+        &mut self,
+        path: &Path,
+        reader: Reader,
+        end: Option<usize>,
+        (budget, least_likeness): (u32, u32),
+        paths: &mut Vec<Path>,
+    ) {
+        let (board, check) = (self.board, self.check());
+        let (lane, cursor) = (&board.lanes[reader.lane], &path.cursors[reader.lane]);
+        let (run, input) = (&lane.run, &lane.run.input);
+        let Ok(search) = run.prepare(cursor, check) else { return };
+        let (here, limit) = (input.line_at(cursor.at), run.limit(cursor));
+        let lines = match check.kind {
+            Kind::Next => vec![here + 1],
+            Kind::Same => vec![here],
+            Kind::Empty => return,
+            _ => {
+                let lines = here..end.unwrap_or(input.line_at(limit) + 1);
+                lane.nearby.lines(input, &search, lines, self.breadth)
+            }
+        };
+        let template = Template::new(&check.pattern, &search, &run.matcher.flags);
+        // A label is judged as one, though in its own phase it is matched like any directive.
+        let kind = if board.phase == Phase::Labels { Kind::Label } else { check.kind };
+        let judged = Check { kind, ..check.clone() };
+        let mut tried: Vec<String> = Vec::new();
+        for line in lines {
+            let whole = input.span(line..line + if search.spans_lines() { 3 } else { 1 });
+            let span = whole.start.max(cursor.at)..whole.end.min(limit);
+            let Some(text) = input.text.get(span.clone()) else { continue };
+            let target = Target { text, starts_line: span.start == whole.start };
+            let found = (self.memo)
+                .entry((reader.lane, span, Rc::clone(&cursor.variables), budget))
+                .or_insert_with(|| rewrite(&judged, &template, target, budget, &board.symbols));
+            let is_new = |found: &Rewrite| !tried.contains(&found.text);
+            if let Some(found) = found.clone().filter(|f| f.likeness >= least_likeness && is_new(f))
+            {
+                paths.extend(self.try_rewrite(path, reader, &found));
+                tried.push(found.text);
+            }
+        }
+    }
+
+    fn try_rewrite(&mut self, path: &Path, reader: Reader, rewrite: &Rewrite) -> Option<Path> {
+        let old = self.check();
+        let flags = &self.board.lanes[reader.lane].run.matcher.flags;
+        let text = flags.trim(&rewrite.text);
+        let new = Check { pattern: Pattern::parse(text, old.literal).ok()?, ..old.clone() };
+        let mut path = (self.pass(path, Some(&new)))
+            .inspect_err(|stumble| self.saw_disagreement |= stumble.reader.lane != reader.lane)
+            .ok()?;
+        path.cost += rewrite.cost;
+        path.strain += rewrite.distance;
+        let span = old.pattern_column..old.pattern_column + old.pattern.text.len();
+        path.edits.push(Edit { line: old.line, action: Action::Rewrite(span, text.to_owned()) });
+        Some(path)
+    }
+
+    /// What stands before the directive's prefix in its line.
+    fn lead(&self) -> &'a str {
+        &self.board.file.lines[self.check().line].raw[..self.check().prefix_column]
+    }
+
+    /// Whether the directive has its line to itself.
+    fn stands_alone(&self) -> bool {
+        self.lead().trim().is_empty() || comment_text(self.lead()) == Some("")
+    }
+
+    /// Drops the directive if the chain goes on after it, and so shows that its line is gone.
+    fn delete(&self, path: &Path) -> Option<Path> {
+        let check = self.check();
+        let goes_on =
+            |&reader| matches!(self.board.next_kind(reader), Some(Kind::Next | Kind::Empty));
+        if !self.site.readers.iter().all(goes_on) || check.pattern.definitions().next().is_some() {
+            return None;
+        }
+        let mut path = self.pass(path, None).ok()?;
+        path.cost += DELETE_LINE + DELETE_HOLE * (check.pattern.pieces.len() as u32 / 2);
+        path.edits.push(Edit { line: check.line, action: Action::Delete });
+        Some(path)
+    }
+
+    fn longest_insertion(&self, reader: Reader) -> usize {
+        let (before, after) = self.board.lanes[reader.lane].run.checks.split_at(reader.index);
+        let is_link = |check: &&Check| matches!(check.kind, Kind::Next | Kind::Empty | Kind::Same);
+        let length = before.iter().rev().take(LONGEST_INSERTION).take_while(is_link).count()
+            + after.iter().take(LONGEST_INSERTION).take_while(is_link).count();
+        (length + 2).min(LONGEST_INSERTION)
+    }
+
+    /// Adds a directive for the reader's next line of output, under the first prefix that suits
+    /// all RUN lines.
+    fn insert(&self, path: &Path, reader: Reader) -> Option<Path> {
+        let (lane, cursor) = (&self.board.lanes[reader.lane], &path.cursors[reader.lane]);
+        let (input, old) = (&lane.run.input, self.check());
+        let text = lane.run.matcher.flags.trim(input.line(input.line_at(cursor.at) + 1));
+        if absolute_paths(text).next().is_some() {
+            return None;
+        }
+        let literal = text.contains("[[") || text.contains("{{");
+        let kind = if text.is_empty() { Kind::Empty } else { Kind::Next };
+        let new = Check { kind, literal, pattern: Pattern::parse(text, true).ok()?, ..old.clone() };
+        let own = lane.checker.prefixes.iter().map(String::as_str);
+        [old.prefix].into_iter().chain(own).find_map(|prefix| {
+            let mut path = path.clone();
+            for (index, lane) in self.board.lanes.iter().enumerate() {
+                if lane.checker.has_prefix(prefix) {
+                    self.site.readers.iter().find(|reader| reader.lane == index)?;
+                    lane.run.step(Rc::make_mut(&mut path.cursors[index]), &new).ok()?;
+                }
+            }
+            path.cost += INSERT_LINE;
+            let action = Action::Insert(self.spell(prefix, &new, reader));
+            path.edits.push(Edit { line: old.line, action });
+            Some(path)
+        })
+    }
+
+    /// A new line in the style of the directive.
+    fn spell(&self, prefix: &str, new: &Check, reader: Reader) -> String {
+        let (old, lead) = (self.check(), self.lead());
+        if new.kind == Kind::Empty {
+            return format!("{lead}{prefix}-EMPTY:");
+        }
+        let head = &self.board.file.lines[old.line].raw[..old.pattern_column];
+        let is_verbatim = self.board.lanes[reader.lane].run.matcher.flags.trim(" ") == " ";
+        let gap = match old.kind {
+            Kind::Empty if !is_verbatim => " ",
+            _ => &head[head.trim_end().len()..],
+        };
+        let modifier = if new.literal { "{LITERAL}" } else { "" };
+        format!("{lead}{prefix}-NEXT{modifier}:{gap}{}", new.pattern.text)
+    }
+}

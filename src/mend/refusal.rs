@@ -1,0 +1,42 @@
+//! Why a directive is left for a person to correct.
+
+use crate::filecheck::Checker;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Reason {
+    #[error("no line of output in its place is like it")]
+    Unlike,
+    #[error("its text is in the output, but not where the directives around it expect it")]
+    Moved,
+    #[error("the output holds text that it forbids")]
+    Forbidden,
+    #[error("the RUN lines that share it now need different text")]
+    Disagreement,
+    #[error("it could as well become `{0}`")]
+    Ambiguous(String),
+    #[error("it is part of a generated block")]
+    Generated,
+    #[error("{0}")]
+    Invalid(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// The index of the directive's line.
+    pub line: usize,
+    /// The index of the RUN line's first line.
+    pub run_line: usize,
+    pub reason: Reason,
+    /// The line of output that comes closest, and its index.
+    pub nearest: Option<(usize, String)>,
+}
+
+impl Refusal {
+    pub fn new(line: usize, checker: &Checker, reason: Reason) -> Self {
+        Self { line, run_line: checker.line, reason, nearest: None }
+    }
+
+    pub fn near(self, input: &crate::filecheck::Input, line: Option<usize>) -> Self {
+        Self { nearest: line.map(|line| (line, input.line(line).trim().to_owned())), ..self }
+    }
+}
