@@ -40,7 +40,7 @@ impl Selected {
     }
 }
 
-fn read_file(path: &Path) -> Result<Vec<u8>, Stop> {
+pub fn read_file(path: &Path) -> Result<Vec<u8>, Stop> {
     let unreadable = |why: String| {
         Diagnostic::error(Code::Io, format!("cannot be read: {why}"))
             .help("check the path and its permissions")

@@ -44,6 +44,11 @@ impl Batch<'_> {
         selection: &Selection,
         work: impl Fn(&Selected) -> Outcome + Sync,
     ) -> Result<u8, Stop> {
+        if self.format == Format::Markdown {
+            let message = "only `recheck report` writes Markdown";
+            let help = "use --output-format text, json, junit or github";
+            return Err(Diagnostic::error(Code::BadOption, message).help(help).into());
+        }
         let start = Instant::now();
         process::stop_on_interrupt().map_err(|error| {
             Diagnostic::error(Code::Io, format!("cannot watch for Ctrl-C: {error}"))
@@ -69,6 +74,9 @@ impl Batch<'_> {
             reporter.finish(&summary, out)
         })?;
         console::say(&report::summary_line(&summary, &self.style, start.elapsed()));
+        if summary.functions.total() > 0 && !self.style.is_audit {
+            console::say(&summary.functions.to_string());
+        }
         Ok(summary.exit_status())
     }
 

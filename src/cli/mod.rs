@@ -4,6 +4,7 @@ mod arguments;
 mod cache;
 mod flags;
 mod mend;
+mod report;
 mod script_options;
 mod selection;
 mod update;
@@ -45,6 +46,8 @@ enum Command {
     Update(Box<update::Update>),
     /// Repair hand-written checks that no longer match
     Mend(Box<mend::Mend>),
+    /// Say what the changed checks reveal about the generated code
+    Report(Box<report::Report>),
     /// Show or empty the cache of compiler output
     Cache(cache::Cache),
 }
@@ -54,6 +57,7 @@ impl Cli {
         match &self.command {
             Command::Update(command) => command.run(&self.global),
             Command::Mend(command) => command.run(&self.global),
+            Command::Report(command) => command.run(&self.global),
             Command::Cache(command) => command.run(&self.global),
         }
     }

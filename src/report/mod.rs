@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::exec::platform::from_os;
 use crate::outcome::{Outcome, Status};
+use crate::review::Tally;
 use crate::text::{printable, shell_quote};
 pub use text::{announce, summary_line};
 
@@ -23,6 +24,8 @@ pub enum Format {
     Json,
     Junit,
     Github,
+    // Only `report` has it.
+    Markdown,
 }
 
 /// What every format needs to know of the run.
@@ -50,13 +53,14 @@ pub struct Record {
     /// How many findings the baseline hid.
     pub baselined: usize,
     pub check_lines: Option<(usize, usize)>,
+    pub functions: Tally,
     #[serde(skip)]
     pub patch: Vec<u8>,
 }
 
 impl Record {
     pub fn new(outcome: Outcome, is_named: bool) -> Self {
-        let Outcome { path, status, diagnostics, patch, check_lines, .. } = outcome;
+        let Outcome { path, status, diagnostics, patch, check_lines, functions } = outcome;
         Self {
             path: from_os(path),
             is_named,
@@ -65,6 +69,7 @@ impl Record {
             diagnostics,
             baselined: 0,
             check_lines,
+            functions,
             patch: patch.unwrap_or_default(),
         }
     }
@@ -102,6 +107,7 @@ pub struct Summary {
     uncovered: usize,
     baselined: usize,
     check_lines: (usize, usize),
+    pub functions: Tally,
     any_fails: bool,
     /// Tests that were left out after Ctrl-C or `--fail-fast`.
     pub not_run: usize,
@@ -118,6 +124,7 @@ impl Summary {
             (record.check_lines, record.status)
         {
             self.check_lines = (self.check_lines.0 + before, self.check_lines.1 + after);
+            self.functions += record.functions;
         }
     }
 
@@ -146,7 +153,7 @@ pub trait Reporter {
 impl Format {
     pub fn reporter(self, style: &Style) -> Box<dyn Reporter + '_> {
         match self {
-            Self::Text => Box::new(text::Text::new(style)),
+            Self::Text | Self::Markdown => Box::new(text::Text::new(style)),
             Self::Json => Box::new(json::Json::new(style)),
             Self::Junit => Box::new(junit::Junit::new(style)),
             Self::Github => Box::new(github::Github(style)),

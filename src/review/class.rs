@@ -64,6 +64,11 @@ impl Class {
         }
     }
 
+    /// Whether it comes from comparing two bodies.
+    pub fn is_of_code(self) -> bool {
+        (Self::Larger..=Self::Comments).contains(&self)
+    }
+
     /// The words that follow a number of functions.
     pub fn words(self) -> &'static str {
         match self {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::AddAssign;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::class::Class;
 use super::compare::{Difference, Side, differences};
@@ -11,7 +11,7 @@ use crate::lit::Test;
 use crate::text::count;
 
 /// A function counts once, in the gravest class that any of its RUN lines gives it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally([usize; Class::ALL.len()]);
 
 impl Tally {
@@ -64,12 +64,6 @@ impl fmt::Display for Tally {
             write!(f, "{} {number} {words}", if index == 0 { ":" } else { "," })?;
         }
         Ok(())
-    }
-}
-
-impl Serialize for Tally {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(Class::ALL.into_iter().zip(self.0))
     }
 }
 

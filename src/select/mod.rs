@@ -143,6 +143,13 @@ impl Selection {
     }
 }
 
+/// The existing paths that the arguments stand for, and the paths that are missing.
+pub fn expand(arguments: &[PathBuf]) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let mut selection = Selection::default();
+    let paths = selection.expand(arguments);
+    (paths, selection.missing.into_iter().map(|outcome| outcome.path).collect())
+}
+
 /// A name for a real path that is the same on every machine: its path within its checkout or,
 /// outside any, from the working folder.
 pub fn portable_name(real: &Path) -> String {

@@ -1,0 +1,164 @@
+//! `recheck report`.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueHint};
+
+use super::flags::Global;
+use crate::diagnostic::{Code, Diagnostic, Stop};
+use crate::git::{self, Repository, State};
+use crate::report::{Format, announce, console};
+use crate::review::output::{html, json, markdown, terminal};
+use crate::review::{self, Range};
+use crate::select;
+
+const EXAMPLES: &str = "\
+Examples:
+  recheck report                                   what did my last update change?
+  recheck report HEAD~1..HEAD --html report.html   one commit, with diffs
+  recheck report main...HEAD llvm/test/CodeGen/X86 --output-format markdown";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Report {
+    /// REV to compare with the work tree (default: HEAD), OLD..NEW or OLD...NEW; then any paths
+    #[arg(value_name = "REV|PATH", value_hint = ValueHint::AnyPath)]
+    operands: Vec<PathBuf>,
+    /// Paths that could be taken for a revision
+    #[arg(last = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    paths: Vec<PathBuf>,
+    /// Compare with the index instead of the work tree
+    #[arg(long)]
+    staged: bool,
+    /// Exit 1 if a function grew, spills more, needs more VGPRs or lost its checks
+    #[arg(long)]
+    fail_on_regression: bool,
+    /// Also write a self-contained page with a chart, every change and its diff
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    html: Option<PathBuf>,
+    /// The most rows in each table of text or Markdown
+    #[arg(long, value_name = "N", default_value = "10")]
+    top: usize,
+}
+
+impl Report {
+    pub fn run(&self, global: &Global) -> Result<u8, Stop> {
+        let render = match global.output_format {
+            Format::Text => render_for_stdout,
+            Format::Markdown => markdown::render,
+            Format::Json => |report: &review::Report, _| json::render(report),
+            Format::Junit | Format::Github => {
+                let message = "a report has no such format";
+                let help = "use --output-format text, markdown or json, or --html FILE";
+                return Err(Diagnostic::error(Code::BadOption, message).help(help).into());
+            }
+        };
+        let repository = Repository::discover(Path::new("."))?;
+        let (range, paths) = self.range_and_paths(&repository)?;
+        let files = changed_files(&repository, &range, &paths)?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(global.jobs()).build();
+        let report = pool
+            .map_err(|error| Diagnostic::error(Code::Io, format!("cannot start threads: {error}")))?
+            .install(|| review::Report::gather(&repository, range, &files, self.html.is_some()))?;
+
+        for (path, error) in &report.errors {
+            let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
+            let message = format!("{path}{line}: {}", error.message);
+            announce(&Diagnostic { message, ..error.clone() });
+        }
+        console::print(|out| out.write_all(render(&report, self.top).as_bytes()))?;
+        if let Some(file) = &self.html {
+            write_page(file, &html::render(&report))?;
+        }
+        Ok(match report.errors.iter().any(|(_, error)| error.code.is_fault()) {
+            true => 2,
+            false if !report.errors.is_empty() => 1,
+            false => u8::from(self.fail_on_regression && report.regressions().0 > 0),
+        })
+    }
+
+    /// As in git, the first operand is a revision unless it is a path.
+    fn range_and_paths(&self, repository: &Repository) -> Result<(Range, Vec<PathBuf>), Stop> {
+        let later = if self.staged { State::Index } else { State::WorkTree };
+        let parse = |words| Range::parse(repository, words, later.clone());
+        let first = self.operands.first().and_then(|first| first.to_str());
+        let bad = |message: String, help| Diagnostic::error(Code::BadOption, message).help(help);
+        let (range, revisions) = match first.map(|first| (first, parse(Some(first)))) {
+            Some((first, Ok(_))) if self.paths.is_empty() && Path::new(first).exists() => {
+                // `..` would otherwise be HEAD..HEAD.
+                if first.trim_matches('.').is_empty() {
+                    (parse(None)?, 0)
+                } else {
+                    let message = format!("`{first}` is both a revision and a path");
+                    let help = "write `REV -- PATH` or `-- PATH`; `-- .` is this folder";
+                    return Err(bad(message, help).into());
+                }
+            }
+            Some((_, Ok(range))) => (range, 1),
+            Some((first, Err(error))) if !self.is_path(first, repository) => {
+                return Err(error.into());
+            }
+            _ => (parse(None)?, 0),
+        };
+        if self.staged && range.new != State::Index {
+            let message = "--staged and a range both name the later side".to_owned();
+            return Err(bad(message, "give one revision, or drop --staged").into());
+        }
+        Ok((range, [&self.operands[revisions..], &self.paths].concat()))
+    }
+
+    /// Whether the first operand names files, be they deleted ones.
+    fn is_path(&self, word: &str, repository: &Repository) -> bool {
+        let was_deleted = || {
+            let changes = |head| repository.changes(&head, &State::WorkTree, &[word.into()]);
+            repository.head().and_then(changes).is_ok_and(|changes| !changes.is_empty())
+        };
+        self.paths.is_empty()
+            && (Path::new(word).exists()
+                || word.starts_with('@')
+                || word.contains('*')
+                || was_deleted())
+    }
+}
+
+/// A path that neither exists nor changed is an error: a slip must not pass a gate.
+fn changed_files(
+    repository: &Repository,
+    range: &Range,
+    arguments: &[PathBuf],
+) -> Result<Vec<git::Change>, Stop> {
+    let changes = |paths: &[PathBuf]| repository.changes(&range.old, &range.new, paths);
+    let (mut paths, missing) = select::expand(arguments);
+    for path in missing {
+        if changes(std::slice::from_ref(&path))?.is_empty() {
+            let message = format!("{}: no such file here, and none changed", path.display());
+            return Err(Diagnostic::error(Code::Io, message).help("check the path").into());
+        }
+        paths.push(path);
+    }
+    // An empty list of paths must not widen the report to everything.
+    Ok(if paths.is_empty() && !arguments.is_empty() { Vec::new() } else { changes(&paths)? })
+}
+
+fn render_for_stdout(report: &review::Report, top: usize) -> String {
+    let text = terminal::render(report, top);
+    if console::stdout_has_colour() {
+        text
+    } else {
+        anstream::adapter::strip_str(&text).to_string()
+    }
+}
+
+/// `--html a.ll` with the page's name forgotten must not cost a test.
+fn write_page(file: &Path, page: &str) -> Result<(), Stop> {
+    let name = file.display();
+    if review::is_test_name(file) {
+        let message = format!("--html would overwrite {name}, which is named like a test");
+        return Err(Diagnostic::error(Code::BadOption, message).help("name a .html file").into());
+    }
+    std::fs::write(file, page).map_err(|error| {
+        Diagnostic::error(Code::Io, format!("cannot write {name}: {error}"))
+            .help("check that its folder exists and can be written")
+            .into()
+    })
+}

@@ -1,0 +1,81 @@
+
+const CONTEXT_LINES = 3;
+/** A longer diff is drawn in pieces, so that opening it stays quick. */
+const LINES_AT_ONCE = 1000;
+
+/** The diffs of a test, as `diff.rs` packs them. */
+async function unpack(packed) {
+  const bytes = Uint8Array.from(atob(packed), (c) => c.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return (await new Response(stream).text()).split("\f");
+}
+
+/** Lines of `{kind, left, right}`. A side that has no line there is undefined. */
+function readDiff(text) {
+  const lines = [];
+  // The first line that went and has nothing beside it yet.
+  let free = 0;
+  for (const line of text.split("\n").slice(0, -1)) {
+    const [mark, code] = [line[0], line.slice(1)];
+    if (mark === "-") lines.push({ kind: "changed", left: code });
+    else if (mark === "+") (lines[free++] ??= { kind: "changed" }).right = code;
+    else if (mark === ">") lines.at(-1).right = code;
+    else free = lines.push({ kind: mark === "=" ? "same" : "renamed", left: code, right: code });
+  }
+  return lines;
+}
+
+/** `text` with the words marked that `other` does not have in the same place. */
+function markWords(text, other) {
+  const [own, others] = [text, other].map((line) => line.split(/([\w$%.]+)/));
+  if (own.length !== others.length) return [text];
+  return own.map((word, at) => (word === others[at] ? word : make("mark", {}, word)));
+}
+
+function drawLine({ kind, left, right }, showsRenames) {
+  const cell = (text, other, changed) => {
+    if (text === undefined) return make("td");
+    if (kind === "same" || (kind === "renamed" && !showsRenames)) return make("td", {}, text);
+    const isAlike = other !== undefined && (kind === "renamed" || text.split(" ")[0] === other.split(" ")[0]);
+    const className = kind === "renamed" ? kind : changed;
+    return fill(make("td", { className }), isAlike ? markWords(text, other) : [text]);
+  };
+  return make("tr", {}, cell(left, right, "went"), cell(right, left, "came"));
+}
+
+/** A row that stands for others until it is clicked. */
+function drawFold(label, draw) {
+  const button = make("button", { onclick: () => row.replaceWith(...draw()) }, label);
+  const row = make("tr", { className: "fold" }, make("td", { colSpan: 2 }, button));
+  return row;
+}
+
+function drawLines(lines, showsRenames, folds) {
+  const matters = ({ kind }) => kind === "changed" || (kind === "renamed" && showsRenames);
+  const isNear = (at) => lines.slice(Math.max(0, at - CONTEXT_LINES), at + CONTEXT_LINES + 1).some(matters);
+  const rows = [];
+  let at = 0;
+  while (at < lines.length && rows.length < LINES_AT_ONCE) {
+    let end = at;
+    while (folds && end < lines.length && !isNear(end)) end++;
+    if (end - at <= CONTEXT_LINES) {
+      rows.push(drawLine(lines[at++], showsRenames));
+      continue;
+    }
+    const hidden = lines.slice(at, end);
+    const what = hidden.some(({ kind }) => kind === "renamed") ? "the same but for renames" : "the same";
+    rows.push(drawFold(`${plain(hidden.length)} lines ${what}`, () => drawLines(hidden, showsRenames, false)));
+    at = end;
+  }
+  const rest = lines.slice(at);
+  if (rest.length) rows.push(drawFold(`${plain(rest.length)} more lines`, () => drawLines(rest, showsRenames, folds)));
+  return rows;
+}
+
+/** Where no line came or went, hiding the rest would hide the whole change. */
+function drawDiff(text, hidesRenames) {
+  const lines = readDiff(text);
+  const showsRenames = !hidesRenames || lines.every(({ kind }) => kind !== "changed");
+  const body = fill(make("tbody"), drawLines(lines, showsRenames, true));
+  return make("table", { className: "diff code" }, make("colgroup", {}, make("col"), make("col")), body);
+}
