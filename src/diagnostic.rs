@@ -40,6 +40,7 @@ pub enum Code {
     PartialBody,
     DroppedAssertion,
     Unverified,
+    OldCompiler,
     // Notes.
     Skipped,
     SkippedRunLine,

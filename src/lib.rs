@@ -1,6 +1,7 @@
 //! recheck keeps the FileCheck expectations of LLVM's tests up to date.
 #![allow(dead_code, unused_imports)]
 
+mod baseline;
 mod batch;
 mod cli;
 mod diagnostic;
@@ -11,6 +12,7 @@ mod git;
 mod guard;
 mod job;
 mod limits;
+mod lint;
 mod lit;
 mod mend;
 mod outcome;

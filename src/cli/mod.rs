@@ -1,8 +1,13 @@
 //! The command line. Each command has a file that holds its flags and what it does with them.
 
 mod arguments;
+mod audit;
 mod cache;
+mod check;
 mod flags;
+mod hook;
+mod lint;
+mod manual;
 mod mend;
 mod report;
 mod script_options;
@@ -44,12 +49,20 @@ struct Cli {
 enum Command {
     /// Regenerate checks in place (the default command)
     Update(Box<update::Update>),
+    /// Write nothing; exit 1 if an update would change a test
+    Check(Box<check::Check>),
+    /// Find gaps and dead checks, without running any command
+    Lint(Box<lint::Lint>),
     /// Repair hand-written checks that no longer match
     Mend(Box<mend::Mend>),
     /// Say what the changed checks reveal about the generated code
     Report(Box<report::Report>),
     /// Show or empty the cache of compiler output
     Cache(cache::Cache),
+    /// Print completions for a shell
+    Completions(manual::Completions),
+    /// Print the man page
+    Man,
 }
 
 impl Cli {
@@ -58,7 +71,11 @@ impl Cli {
             Command::Update(command) => command.run(&self.global),
             Command::Mend(command) => command.run(&self.global),
             Command::Report(command) => command.run(&self.global),
+            Command::Check(command) => command.run(&self.global),
+            Command::Lint(command) => command.run(&self.global),
             Command::Cache(command) => command.run(&self.global),
+            Command::Completions(command) => command.run(),
+            Command::Man => manual::man(),
         }
     }
 }

@@ -46,6 +46,11 @@ impl SelectFlags {
         Selection::of(&self.query(global, wanted, true))
     }
 
+    /// What the change under review is measured from, if the run is about a change.
+    pub fn base_revision(&self) -> Option<&str> {
+        self.since.as_deref().or((self.hook || self.staged).then_some("HEAD"))
+    }
+
     fn query(&self, global: &Global, wanted: Wanted, from_index: bool) -> Query {
         let source = match (&self.since, &self.from_lit) {
             (Some(revision), _) => Source::Since(revision.clone()),

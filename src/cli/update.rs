@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::audit::BaselineFlags;
 use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
+use super::hook;
 use super::selection::SelectFlags;
 use crate::diagnostic::Stop;
 use crate::select::Wanted;
@@ -44,6 +46,10 @@ impl Update {
     pub fn run(&self, global: &Global) -> Result<u8, Stop> {
         let selection = self.tests.select(global, Wanted::Generated)?;
         let env = self.tools.environment(global, self.write.mode(), self.write.allow_loss);
+        if hook::must_lint_instead(&self.tests, &env, &selection) {
+            return super::lint::lint(global, &selection, &BaselineFlags::default());
+        }
+        hook::warn_of_an_old_llc(&self.tests, &env, &selection);
         let request = Request { only_failing: self.only_failing, ..self.generator.request() };
         let batch = self.tools.batch("update", global, &env);
         batch.run(&selection, |test| update::run(&env, &request, test))

@@ -1,6 +1,6 @@
 //! Text for people, in the `path:line: severity: message` shape that editors can follow.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::time::Duration;
 
@@ -12,6 +12,8 @@ use crate::outcome::Status;
 use crate::text::{count, printable};
 
 const BOLD: anstyle::Style = anstyle::Style::new().bold();
+/// How many uncovered functions of one test are named, since one cause can leave hundreds.
+const MAX_ALIKE: usize = 3;
 
 pub struct Text<'a> {
     style: &'a Style,
@@ -27,6 +29,17 @@ impl<'a> Text<'a> {
         Self { style, has_colour, missing_tools: HashSet::new(), folded: 0 }
     }
 
+    /// An audit's findings are its results, unless a patch has taken their place.
+    fn show(&self, code: Code, message: &str, out: &mut dyn io::Write) -> io::Result<()> {
+        if !self.style.is_audit || self.style.prints_patch || code.is_fault() {
+            out.flush().map(|()| console::say(message))
+        } else if self.has_colour {
+            writeln!(out, "{message}")
+        } else {
+            writeln!(out, "{}", anstream::adapter::strip_str(message))
+        }
+    }
+
     fn is_repeat(&mut self, diagnostic: &Diagnostic) -> bool {
         diagnostic.code == Code::ToolMissing
             && !self.style.verbose
@@ -38,7 +51,13 @@ impl Reporter for Text<'_> {
     fn record(&mut self, record: &Record, out: &mut dyn io::Write) -> io::Result<()> {
         let style = self.style;
         let path = printable(&record.path).replace('\n', "\u{fffd}");
+        let mut seen: BTreeMap<Code, usize> = BTreeMap::new();
         for diagnostic in record.noteworthy(style) {
+            let seen = seen.entry(diagnostic.code).or_default();
+            *seen += 1;
+            if *seen > MAX_ALIKE && diagnostic.code == Code::Uncovered && !style.verbose {
+                continue;
+            }
             if self.is_repeat(diagnostic) {
                 self.folded += 1;
                 continue;
@@ -47,14 +66,14 @@ impl Reporter for Text<'_> {
             let explanation = record.explanation(diagnostic, style);
             let message =
                 format!("{BOLD}{path}{line}:{BOLD:#} {}", render(diagnostic, &explanation));
-            if !style.is_audit || style.prints_patch || diagnostic.code.is_fault() {
-                out.flush()?;
-                console::say(&message);
-            } else if self.has_colour {
-                writeln!(out, "{message}")?;
-            } else {
-                writeln!(out, "{}", anstream::adapter::strip_str(&message))?;
-            }
+            self.show(diagnostic.code, &message, out)?;
+        }
+        if let Some(&gaps) =
+            seen.get(&Code::Uncovered).filter(|&&n| n > MAX_ALIKE && !style.verbose)
+        {
+            let more = count(gaps - MAX_ALIKE, "more function");
+            let note = Diagnostic::note(Code::Uncovered, format!("and {more}; -v lists them"));
+            self.show(note.code, &format!("{BOLD}{path}:{BOLD:#} {}", render(&note, "")), out)?;
         }
         if style.prints_patch {
             out.write_all(&record.patch)

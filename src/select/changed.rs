@@ -4,18 +4,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::{Candidate, Selection, kind, relative_to};
-use crate::git::{self, Change, Repository, State};
+use crate::git::{self, Change, ObjectId, Repository, State};
+
+/// Where `HEAD` left `revision`. What others have committed there since is no change of ours.
+pub fn fork_point(repository: &Repository, revision: &str) -> Result<ObjectId, git::Error> {
+    repository.merge_base(&repository.commit(revision)?, &repository.head()?)
+}
 
 impl Selection {
-    /// Compares the work tree with the point at which `HEAD` left `revision`, so that what others
-    /// have committed there since does not count.
     pub(super) fn add_changed_since(
         &mut self,
         revision: &str,
         within: &[PathBuf],
     ) -> Result<(), git::Error> {
         let repository = Repository::discover(Path::new("."))?;
-        let fork = repository.merge_base(&repository.commit(revision)?, &repository.head()?)?;
+        let fork = fork_point(&repository, revision)?;
         let changes = repository.changes(&fork, &State::WorkTree, within)?;
         self.add_changes(&repository, changes, false);
         Ok(())

@@ -12,6 +12,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
+pub use changed::fork_point;
 pub use kind::Wanted;
 pub use shard::Shard;
 

@@ -1,0 +1,52 @@
+//! What `check` and `lint` share: a batch that only judges, against a baseline.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+
+use crate::baseline::Baseline;
+use crate::batch::Batch;
+use crate::diagnostic::Stop;
+use crate::job::Selected;
+use crate::outcome::{Outcome, Status};
+use crate::report::Record;
+use crate::select::{Candidate, Selection, portable_name};
+
+#[derive(Args, Default)]
+#[command(next_help_heading = None)]
+pub struct BaselineFlags {
+    /// Ignore the findings listed in this file
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    baseline: Option<PathBuf>,
+    /// Make the baseline list today's findings for the selected tests
+    #[arg(long, requires = "baseline")]
+    write_baseline: bool,
+}
+
+impl BaselineFlags {
+    /// Runs a batch in which `fails` decides which tests count. It is given a test without its
+    /// accepted findings, and told whether the test's status is accepted too.
+    pub fn audit(
+        &self,
+        batch: Batch,
+        selection: &Selection,
+        work: impl Fn(&Selected) -> Outcome + Sync,
+        fails: impl Fn(&Record, bool) -> bool + Sync,
+    ) -> Result<u8, Stop> {
+        let open = |file: &PathBuf| Baseline::open(file, batch.style.command, self.write_baseline);
+        let baseline = self.baseline.as_ref().map(open).transpose()?;
+        let judge = |test: &Candidate, record: &mut Record| {
+            let is_excused =
+                baseline.as_ref().is_some_and(|b| b.apply(&portable_name(&test.real), record));
+            if record.status == Status::Flagged && record.diagnostics.is_empty() {
+                record.status = Status::Unchanged;
+            }
+            record.fails = record.status == Status::Error || fails(record, is_excused);
+        };
+        let mut batch = Batch { judge: Some(&judge), ..batch };
+        batch.style.is_audit = true;
+        let status = batch.run(selection, work)?;
+        baseline.map(Baseline::save).transpose()?;
+        Ok(status)
+    }
+}

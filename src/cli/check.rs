@@ -1,0 +1,85 @@
+//! `recheck check`.
+
+use clap::{Args, ValueEnum};
+
+use super::audit::BaselineFlags;
+use super::flags::{GeneratorFlags, Global, ToolFlags};
+use super::hook;
+use super::selection::SelectFlags;
+use crate::diagnostic::{Code, Stop};
+use crate::job::Mode;
+use crate::outcome::Status;
+use crate::report::Record;
+use crate::select::Wanted;
+use crate::update::{self, Request};
+
+const EXAMPLES: &str = "\
+Examples:
+  recheck check llvm/test/CodeGen
+  recheck check --diff llvm/test/CodeGen > fix.patch
+  recheck check --since origin/main --allow-empty --output-format github
+  recheck check --fail-on failing,uncovered --shard 2/8 llvm/test";
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Finding {
+    /// FileCheck rejects the test
+    Failing,
+    /// An update would change the test, or is refused; a failing test is stale too
+    Stale,
+    /// A RUN line does not check a function
+    Uncovered,
+    /// The test could not be judged here
+    Skipped,
+}
+
+impl Finding {
+    /// `is_excused` says that the baseline accepts the record's status.
+    fn is_in(self, record: &Record, is_excused: bool) -> bool {
+        match self {
+            Self::Uncovered => record.diagnostics.iter().any(|d| d.code == Code::Uncovered),
+            _ if is_excused => false,
+            Self::Failing => record.status == Status::Failing,
+            Self::Stale => {
+                matches!(record.status, Status::Stale | Status::Failing | Status::Refused)
+            }
+            Self::Skipped => record.status == Status::Skipped,
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Check {
+    /// The findings that make the exit status 1
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "failing,stale")]
+    fail_on: Vec<Finding>,
+    /// Print a patch that `git apply` takes
+    #[arg(long)]
+    diff: bool,
+    #[command(flatten)]
+    baseline: BaselineFlags,
+    #[command(flatten)]
+    generator: GeneratorFlags,
+    #[command(flatten)]
+    tests: SelectFlags,
+    #[command(flatten)]
+    tools: ToolFlags,
+}
+
+impl Check {
+    pub fn run(&self, global: &Global) -> Result<u8, Stop> {
+        let selection = self.tests.select_to_judge(global, Wanted::Generated)?;
+        let env = self.tools.environment(global, Mode::Preview { diff: self.diff }, false);
+        if hook::must_lint_instead(&self.tests, &env, &selection) {
+            return super::lint::lint(global, &selection, &self.baseline);
+        }
+        hook::warn_of_an_old_llc(&self.tests, &env, &selection);
+        let request = Request { judges_old_text: env.verify, ..self.generator.request() };
+        self.baseline.audit(
+            self.tools.batch("check", global, &env),
+            &selection,
+            |test| update::run(&env, &request, test),
+            |record, is_excused| self.fail_on.iter().any(|kind| kind.is_in(record, is_excused)),
+        )
+    }
+}
