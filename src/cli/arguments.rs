@@ -24,7 +24,13 @@ pub fn normalize(mut words: Vec<OsString>, definition: &Command) -> Vec<OsString
         words.splice(1..1, [DEFAULT_COMMAND].iter().chain(&implied).map(OsString::from));
         return words;
     }
-    let is_command = |word: &OsString| word == "help" || definition.find_subcommand(word).is_some();
+    // A mistyped `check` must not become an update of the paths after it.
+    let is_mistyped = |word: &OsString| {
+        word.as_encoded_bytes().iter().all(u8::is_ascii_alphabetic) && !Path::new(word).exists()
+    };
+    let is_command = |word: &OsString| {
+        word == "help" || definition.find_subcommand(word).is_some() || is_mistyped(word)
+    };
     match first_operand(&words, &flags) {
         Some(index) if is_command(&words[index]) => words[1..=index].rotate_right(1),
         None if words[1..].iter().all(|word| word == "-h" || word == "--help") => {}
