@@ -144,8 +144,10 @@ mod tests {
     fn dead_and_misspelt_directives() {
         for (line, finding) in [
             ("; OLD-LABEL: f:\n; OLD: x", "dead-prefix OLD"),
+            ("; GFX9-SAFE-LABEL: f:\n; GFX9-SAFE: x", "dead-prefix GFX9-SAFE"),
+            ("; GFX9-DAG-COUNT-2: x", "misspelt-prefix GFX9-DAG"),
             ("; GFX8: v_mov", "dead-prefix GFX8"),
-            ("; GXF9-NEXT: x", "misspelt-prefix GXF9-NEXT"),
+            ("; GXF9-NEXT: x", "misspelt-prefix GXF9"),
             ("; GFX9-LABLE: x", "misspelt-prefix GFX9-LABLE"),
             ("; GFX9_NEXT: x", "misspelt-prefix GFX9_NEXT"),
             ("; GFX9-next: x", "misspelt-prefix GFX9-next"),

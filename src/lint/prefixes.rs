@@ -1,5 +1,6 @@
 //! Directives that no RUN line reads, and prefixes that have no directive.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::spelling::{SUFFIXES, intended};
@@ -32,11 +33,10 @@ const PARKING_WORDS: &[&str] = &[
 ];
 
 /// The lines that look like checks of one prefix that nothing reads.
-struct Orphans {
-    first: usize,
+struct Orphans<'a> {
+    /// The first line of each distinct word, by its index.
+    firsts: Vec<(usize, Directive<'a>)>,
     lines: usize,
-    /// Whether one has a suffix, which prose never has.
-    is_certain: bool,
 }
 
 /// One warning for each prefix that no RUN line names, and for each misspelt directive.
@@ -45,54 +45,64 @@ pub fn dead_prefixes(test: &Test) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let active = test.prefixes();
-    let mut mentioned = None;
     let mut orphans: BTreeMap<&str, Orphans> = BTreeMap::new();
-    let mut verdicts: BTreeMap<&str, Option<String>> = BTreeMap::new();
+    let mut words = BTreeSet::new();
     let mut found = Vec::new();
     for (index, line) in test.file.lines.iter().enumerate() {
-        let Some(directive) = line.directive else {
-            found.extend(lacks_colon(line.text, &active).map(|finding| finding.at(index)));
-            continue;
-        };
-        if directive.read_by(&active).is_some()
-            || directive.is_placeholder()
-            || is_parked(&directive, &active)
-        {
-            continue;
-        }
-        let mentioned = mentioned.get_or_insert_with(|| mentioned_prefixes(test));
-        if directive.read_by(mentioned).is_some() {
-            continue;
-        }
-        let is_new = !verdicts.contains_key(directive.word);
-        match verdicts.entry(directive.word).or_insert_with(|| intended(&directive, &active)) {
-            Some(meant) if is_new => {
-                let message = format!("no RUN line reads `{}:`", directive.word);
-                let finding = Diagnostic::warning(Code::MisspeltPrefix, message).at(index);
-                found.push(finding.about(directive.word).help(format!("did you mean `{meant}:`?")));
-            }
-            Some(_) => {}
-            None => {
-                let new = Orphans { first: index, lines: 0, is_certain: false };
+        match line.directive {
+            Some(directive)
+                if directive.read_by(&active).is_some() || directive.is_placeholder() => {}
+            Some(directive) => {
+                let new = Orphans { firsts: Vec::new(), lines: 0 };
                 let orphans = orphans.entry(directive.prefix).or_insert(new);
                 orphans.lines += 1;
-                orphans.is_certain |= directive.kind != Kind::Plain;
+                orphans.firsts.extend(words.insert(directive.word).then_some((index, directive)));
+            }
+            None => {
+                let word = without_colon(line.text, &active).filter(|word| words.insert(word));
+                found.extend(word.map(|word| {
+                    let message =
+                        format!("FileCheck does not read `{word}` without a colon right after it");
+                    let finding = Diagnostic::warning(Code::MisspeltPrefix, message).at(index);
+                    finding
+                        .about(word)
+                        .help(format!("write `{word}:`, here and wherever else it lacks one"))
+                }));
             }
         }
     }
-    for (prefix, orphans) in orphans {
-        if orphans.is_certain || looks_like_a_sibling(prefix, &active) {
-            let lines = count(orphans.lines, "line");
-            let message =
-                format!("no RUN line names the prefix `{prefix}`, so nothing checks its {lines}");
-            let finding = Diagnostic::warning(Code::DeadPrefix, message).at(orphans.first);
-            found.push(
-                finding.about(prefix).help("add the prefix to a RUN line, or delete its lines"),
-            );
-        }
+    let mentioned = LazyCell::new(|| mentioned_prefixes(test));
+    for (prefix, orphans) in orphans.into_iter().filter(|(prefix, _)| !is_parked(prefix, &active)) {
+        let finding = orphans.explain(prefix, &active);
+        let is_read_elsewhere =
+            || orphans.firsts.iter().any(|(_, d)| d.read_by(&mentioned).is_some());
+        found.extend(finding.filter(|_| !is_read_elsewhere()));
     }
     found.sort_by_key(|finding| finding.line);
     found
+}
+
+impl Orphans<'_> {
+    /// `None` if the lines may well be prose.
+    fn explain(&self, prefix: &str, active: &Prefixes) -> Option<Diagnostic> {
+        let &(index, first) = self.firsts.first()?;
+        let has_suffix = self.firsts.iter().any(|(_, directive)| directive.kind != Kind::Plain);
+        let lines = count(self.lines, "line");
+        let finding = if let Some(meant) = intended(&first, has_suffix, active) {
+            let message =
+                format!("`{}:` looks misspelt, so nothing checks its {lines}", first.word);
+            Diagnostic::warning(Code::MisspeltPrefix, message)
+                .help(format!("did you mean `{meant}:`?"))
+        } else if has_suffix || looks_like_a_sibling(prefix, active) {
+            let message =
+                format!("no RUN line names the prefix `{prefix}`, so nothing checks its {lines}");
+            Diagnostic::warning(Code::DeadPrefix, message)
+                .help("add the prefix to a RUN line, or delete its lines")
+        } else {
+            return None;
+        };
+        Some(finding.at(index).about(prefix))
+    }
 }
 
 /// FileCheck refuses to run with a prefix that has no directive.
@@ -153,17 +163,18 @@ fn mentioned_prefixes<'a>(test: &Test<'a>) -> Prefixes<'a> {
 }
 
 /// Whether the author switched it off, as in `FIXME-GCN-NEXT:` or `XGCN:`.
-fn is_parked(directive: &Directive, active: &Prefixes) -> bool {
-    let is_parking = |part: &str| PARKING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(part));
+fn is_parked(prefix: &str, active: &Prefixes) -> bool {
+    const MARKS: [char; 4] = ['X', 'x', '_', '-'];
+    let is_parking = |part: &str| {
+        part.contains("FIXME") || PARKING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(part))
+    };
     let bare = [
-        directive.prefix.trim_start_matches(['X', 'x', '_', '-']),
-        directive.prefix.strip_prefix(['X', 'x']).unwrap_or_default(),
-        directive.prefix.trim_end_matches(['X', 'x', '_', '-']),
+        prefix.trim_start_matches(MARKS),
+        prefix.trim_end_matches(MARKS),
+        prefix.strip_prefix(MARKS).unwrap_or(prefix),
     ];
-    directive.word.split(['-', '_']).any(is_parking)
-        || bare
-            .iter()
-            .any(|bare| active.contains(bare) || (*bare == "CHECK" && *bare != directive.prefix))
+    prefix.split(['-', '_']).any(is_parking)
+        || bare.iter().any(|bare| *bare != prefix && (active.contains(bare) || *bare == "CHECK"))
 }
 
 /// Whether a word without a suffix is a prefix all the same: `GFX8` beside `GFX9`, or `CHECK`.
@@ -175,17 +186,12 @@ fn looks_like_a_sibling(prefix: &str, active: &Prefixes) -> bool {
         && (own == "CHECK" || (own.len() > 1 && active.iter().any(|other| stem(other) == own)))
 }
 
-/// A comment that starts with a prefix and a suffix, but has no colon right after them.
-fn lacks_colon(line: &str, active: &Prefixes) -> Option<Diagnostic> {
+/// The word that starts a comment, if it would be a check with a colon right after it.
+fn without_colon<'a>(line: &'a str, active: &Prefixes) -> Option<&'a str> {
     let (word, rest) = take_while(comment_text(line)?, is_prefix_char);
     let has_suffix = word
         .rsplit_once('-')
         .is_some_and(|(prefix, suffix)| SUFFIXES.contains(&suffix) && active.contains(prefix));
     let is_meant = has_suffix || (active.contains(word) && rest.trim_start().starts_with(':'));
-    (is_meant && !rest.starts_with('{')).then(|| {
-        let message = format!("FileCheck does not read `{word}` without a colon right after it");
-        Diagnostic::warning(Code::MisspeltPrefix, message)
-            .about(word)
-            .help(format!("write `{word}:`"))
-    })
+    (is_meant && !rest.starts_with('{')).then_some(word)
 }

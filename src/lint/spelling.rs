@@ -1,42 +1,38 @@
 //! What a directive that nothing reads was probably meant to be.
 
-use crate::testfile::{Directive, Kind, Prefixes};
+use crate::testfile::{Directive, Prefixes};
 
 pub const SUFFIXES: &[&str] = &["NEXT", "SAME", "EMPTY", "DAG", "NOT", "LABEL"];
 /// Shorter words are too often one slip away from each other by chance.
 const MIN_LENGTH: usize = 4;
 
 /// The directive of an active prefix that this one is a slip of the hand away from.
-pub fn intended(directive: &Directive, active: &Prefixes) -> Option<String> {
-    let Directive { word, prefix, kind, .. } = *directive;
-    let suffix = &word[prefix.len()..];
-    let with_right_suffix = active.iter().find_map(|known| {
-        let typed = word.strip_prefix(known)?.trim_start_matches(['-', '_']).to_uppercase();
-        let meant = SUFFIXES
-            .iter()
-            .find(|s| typed == **s || (s.len() >= MIN_LENGTH && is_one_slip(&typed, s)))?;
+/// `is_prefix` says that its prefix has a proper suffix somewhere, so it holds no misspelt one.
+pub fn intended(directive: &Directive, is_prefix: bool, active: &Prefixes) -> Option<String> {
+    let Directive { word, prefix, .. } = *directive;
+    let with_right_suffix = |known: &&str| {
+        let typed = prefix.strip_prefix(known)?.trim_start_matches(['-', '_']).to_uppercase();
+        let is_slip =
+            |suffix: &str| !is_prefix && suffix.len() >= MIN_LENGTH && is_one_slip(&typed, suffix);
+        let meant = SUFFIXES.iter().find(|suffix| typed == **suffix || is_slip(suffix))?;
         Some(format!("{known}-{meant}"))
-    });
-    with_right_suffix.or_else(|| {
-        // Without a suffix, a word in lower case is more likely prose.
-        let is_prose =
-            kind == Kind::Plain && prefix.chars().filter(char::is_ascii_lowercase).count() > 1;
-        let is_near = |known: &&&str| {
-            // `GFX8` beside `GFX9`, or `SSE2` beside `SSE`, is another prefix and no slip.
-            let letters = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
-            let is_anagram =
-                prefix.len() == known.len() && prefix.chars().all(|c| known.contains(c));
-            let is_like_check = known.starts_with("CHECK") && !prefix.starts_with("CHECK");
-            known.eq_ignore_ascii_case(prefix)
-                || (known.len() >= MIN_LENGTH
-                    && is_one_slip(prefix, known)
-                    && letters(prefix) != letters(known)
-                    && (is_anagram
-                        || is_like_check
-                        || prefix.replace('_', "-") == known.replace('_', "-")))
-        };
-        active.iter().filter(|_| !is_prose).find(is_near).map(|known| format!("{known}{suffix}"))
+    };
+    let is_prose = !is_prefix && prefix.chars().filter(char::is_ascii_lowercase).count() > 1;
+    active.iter().find_map(with_right_suffix).or_else(|| {
+        let known = active.iter().find(|known| !is_prose && is_misspelling(prefix, known))?;
+        Some(format!("{known}{}", &word[prefix.len()..]))
     })
+}
+
+/// Tests are full of prefixes one letter apart, such as `GFX8` and `GFX9` or `CHECK-A` and
+/// `CHECK-B`, so only the slips count that nobody makes on purpose.
+fn is_misspelling(typed: &str, known: &str) -> bool {
+    let plain = |word: &str| word.to_uppercase().replace('_', "-");
+    let sum = |word: &str| word.bytes().map(u32::from).sum::<u32>();
+    let is_swap = sum(typed) == sum(known);
+    let spoils_check = known.starts_with("CHECK") && !typed.starts_with("CHECK");
+    plain(typed) == plain(known)
+        || (known.len() >= MIN_LENGTH && is_one_slip(typed, known) && (is_swap || spoils_check))
 }
 
 /// Whether one character was added, dropped or replaced, or two neighbours were swapped.

@@ -80,7 +80,12 @@ impl Selection {
             Source::Staged { from_index } => selection.add_staged(*from_index, &paths)?,
             Source::LitResults(file) => selection.add_lit_failures(file, &paths)?,
         }
-        selection.tests.iter_mut().for_each(|test| test.is_named &= !query.sift_named);
+        if query.sift_named {
+            selection.tests.retain_mut(|test| {
+                let was_named = std::mem::take(&mut test.is_named);
+                !(was_named && kind::is_out_of_reach(portable_name(&test.real).as_ref()))
+            });
+        }
         selection.drop_duplicates();
         selection.sift(query);
         let has_error = selection.missing.iter().any(|outcome| outcome.status == Status::Error);

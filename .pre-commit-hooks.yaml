@@ -1,0 +1,22 @@
+# recheck runs the tests side by side itself, so each hook is started once.
+- id: recheck-check
+  name: recheck check
+  description: Fail if a test's generated FileCheck lines are stale.
+  entry: recheck check --hook
+  language: rust
+  files: &tests \.(ll|mir|s|c|cc|cpp|cl|cu|hip|hlsl|m|mm|txt)$
+  require_serial: true
+- id: recheck-update
+  name: recheck update
+  description: Regenerate a test's generated FileCheck lines.
+  entry: recheck update --hook
+  language: rust
+  files: *tests
+  require_serial: true
+- id: recheck-lint
+  name: recheck lint
+  description: Find dead prefixes, unchecked functions and merge conflicts, without a compiler.
+  entry: recheck lint --hook
+  language: rust
+  files: *tests
+  require_serial: true

@@ -1,0 +1,66 @@
+"""Lets `lit --update-tests` regenerate failing tests with recheck. It needs lit 22 or later.
+
+In a lit.cfg.py or lit.local.cfg:
+
+    import site
+    site.addsitedir("/path/to/recheck/scripts")
+    import recheck_lit
+    recheck_lit.install(lit_config)
+
+recheck is taken from the RECHECK variable, else from PATH.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from typing import Any
+
+# Other substitutions are regular expressions, which -D does not take.
+PLAIN_NAME = re.compile(r"%(\w[\w-]*|\{[\w-]+\})")
+
+
+def install(lit_config: Any) -> None:
+    """Puts recheck before lit's other updaters, which still get the tests that it leaves."""
+    if getattr(lit_config, "update_tests", False) and update not in lit_config.test_updaters:
+        lit_config.test_updaters.insert(0, update)
+
+
+def suite_flags(config: Any) -> list[str]:
+    """The flags that make recheck run a test's commands as this suite does."""
+    flags = [f"--feature={feature}" for feature in sorted(config.available_features)]
+    for name, value in config.substitutions:
+        if PLAIN_NAME.fullmatch(name) and isinstance(value, str):
+            flags.append(f"-D{name}={value}")
+    llc = shutil.which("llc", path=config.environment.get("PATH"))
+    tools = getattr(config, "llvm_tools_dir", None) or (llc and os.path.dirname(llc))
+    return [*flags, f"--llvm-bin={tools}"] if tools else flags
+
+
+def update(result: Any, test: Any, commands: list[str]) -> str | None:
+    """Called by lit for a failed command. Returns what to tell the user, or None to pass."""
+    program = os.environ.get("RECHECK") or "recheck"
+    # lit already runs tests side by side. --update-only spares hand-written tests.
+    flags = ["--update-only", "--only-failing", "--jobs=1", "--output-format=json"]
+    command = [program, "update", *flags, *suite_flags(test.config), "--", test.getFilePath()]
+    try:
+        ran = subprocess.run(
+            command, capture_output=True, encoding="utf-8", errors="replace", check=False
+        )
+    except OSError as error:
+        return f"recheck could not start: {error}"
+    if not ran.stdout:
+        return f"recheck failed: {ran.stderr}"
+    outcome = json.loads(ran.stdout)["tests"][0]
+    if outcome["status"] == "updated":
+        return f"recheck updated {outcome['path']}"
+    if not outcome["fails"]:
+        return None
+    lines = [f"recheck left {outcome['path']} alone:"]
+    for message in outcome["diagnostics"]:
+        lines.append(f"{message['severity']}: {message['message']}")
+        lines.extend(f"{key}: {message[key]}" for key in ("help", "fix") if message[key])
+    return "\n".join(lines)
