@@ -14,3 +14,5 @@ pub const DEFINITIONS: usize = 1000;
 pub const RUN_LINES: usize = 2000;
 /// The nesting of `%if` and of parentheses in a condition.
 pub const NESTING: usize = 64;
+/// The number of generated RUN lines among which `share` and `--fix-prefixes` choose prefixes.
+pub const SOLVED_RUN_LINES: usize = 128;

@@ -6,31 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::spelling::{SUFFIXES, intended};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::lit::Test;
+use crate::prefix::mentions::{in_commands, is_parked};
 use crate::testfile::directive::{comment_text, is_prefix_char};
 use crate::testfile::{Directive, Kind, Prefixes};
 use crate::text::{count, take_while};
-
-/// Words with which people label a comment or switch a check off.
-const PARKING_WORDS: &[&str] = &[
-    "FIXME",
-    "TODO",
-    "NOTE",
-    "COM",
-    "XXX",
-    "XFAIL",
-    "DISABLE",
-    "DISABLED",
-    "RUN",
-    "REQUIRES",
-    "UNSUPPORTED",
-    "DEFINE",
-    "REDEFINE",
-    "UTC",
-    "SKIP",
-    "BUG",
-    "FAIL",
-    "IGNORE",
-];
 
 /// The lines that look like checks of one prefix that nothing reads.
 struct Orphans<'a> {
@@ -71,7 +50,7 @@ pub fn dead_prefixes(test: &Test) -> Vec<Diagnostic> {
             }
         }
     }
-    let mentioned = LazyCell::new(|| mentioned_prefixes(test));
+    let mentioned = LazyCell::new(|| in_commands(test));
     for (prefix, orphans) in orphans.into_iter().filter(|(prefix, _)| !is_parked(prefix, &active)) {
         let finding = orphans.explain(prefix, &active);
         let is_read_elsewhere =
@@ -137,44 +116,6 @@ pub fn unused(test: &Test) -> Vec<Diagnostic> {
         }
     }
     found
-}
-
-/// Every word that could name a prefix to something that this reading of the RUN lines misses:
-/// a `%else` branch, a wrapper around FileCheck, or a RUN line that is switched off for now.
-fn mentioned_prefixes<'a>(test: &Test<'a>) -> Prefixes<'a> {
-    let mut words = BTreeSet::new();
-    let mut is_continued = false;
-    for line in test.file.lines.iter().map(|line| line.text) {
-        let is_command = ["FileCheck", "-prefix", "DEFINE:"].iter().any(|mark| line.contains(mark));
-        if is_command || is_continued {
-            words.extend(line.split(|c| !is_prefix_char(c)));
-        }
-        is_continued = (is_command || is_continued) && line.ends_with('\\');
-        let is_switched_off = line.contains("| FileCheck") && !line.contains("RUN:");
-        words.extend((is_switched_off && !line.contains("-prefix")).then_some("CHECK"));
-    }
-    let hides_a_call = test.script.runs.iter().enumerate().any(|(index, run)| {
-        let text = run.expanded.to_lowercase();
-        let is_opaque = text.contains("filecheck") || text.starts_with('%') || text.contains("| %");
-        is_opaque && test.checkers.iter().all(|checker| checker.run != index)
-    });
-    words.extend(hides_a_call.then_some("CHECK"));
-    words
-}
-
-/// Whether the author switched it off, as in `FIXME-GCN-NEXT:` or `XGCN:`.
-fn is_parked(prefix: &str, active: &Prefixes) -> bool {
-    const MARKS: [char; 4] = ['X', 'x', '_', '-'];
-    let is_parking = |part: &str| {
-        part.contains("FIXME") || PARKING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(part))
-    };
-    let bare = [
-        prefix.trim_start_matches(MARKS),
-        prefix.trim_end_matches(MARKS),
-        prefix.strip_prefix(MARKS).unwrap_or(prefix),
-    ];
-    prefix.split(['-', '_']).any(is_parking)
-        || bare.iter().any(|bare| *bare != prefix && (active.contains(bare) || *bare == "CHECK"))
 }
 
 /// Whether a word without a suffix is a prefix all the same: `GFX8` beside `GFX9`, or `CHECK`.

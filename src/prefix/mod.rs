@@ -2,6 +2,17 @@
 
 pub mod assign;
 pub mod coverage;
+pub mod families;
+pub mod mentions;
+mod naming;
+mod problem;
+mod profile;
+pub mod rewrite;
+mod run_line;
+mod runset;
+mod search;
+mod solver;
+mod vocabulary;
 
 /// Which RUN lines agree on each function: all that choosing prefixes needs of their output.
 #[derive(Clone, Debug, Default)]

@@ -1,0 +1,76 @@
+//! Finds the `prefixes.toml` that applies to a test.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::Families;
+use super::format::Mistake;
+use crate::diagnostic::{Code, Diagnostic, Stop};
+use crate::{job, text};
+
+const FILE_NAME: &str = "prefixes.toml";
+const BUILT_IN: &str = include_str!("../../../prefixes.toml");
+
+type Loaded = Result<Arc<Families>, Stop>;
+
+/// Reads each file once for all tests of a run.
+#[derive(Debug, Default)]
+pub struct FamilySource {
+    /// `--prefixes FILE`, which takes the place of any file in the tree.
+    named: Option<PathBuf>,
+    loaded: Mutex<HashMap<Option<PathBuf>, Loaded>>,
+}
+
+impl FamilySource {
+    /// A named file is read at once, so that a mistake in it stops the run before it starts.
+    pub fn new(named: Option<PathBuf>) -> Result<Self, Stop> {
+        let source = Self { named, ..Self::default() };
+        if source.named.is_some() {
+            source.read(source.named.clone())?;
+        }
+        Ok(source)
+    }
+
+    /// The built-in families under those of the nearest file, up to the root of the repository.
+    pub fn for_test(&self, test: &Path) -> Result<Arc<Families>, Stop> {
+        self.read(self.named.clone().or_else(|| {
+            let has = |folder: &Path, name| folder.join(name).exists();
+            let mut folders = test.ancestors().skip(1);
+            let folder = folders.find(|folder| has(folder, FILE_NAME) || has(folder, ".git"))?;
+            Some(folder.join(FILE_NAME)).filter(|path| path.exists())
+        }))
+    }
+
+    fn read(&self, path: Option<PathBuf>) -> Result<Arc<Families>, Stop> {
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let families = loaded.entry(path).or_insert_with_key(|path| {
+            let Some(path) = path else { return load(None).map(Arc::new) };
+            let name = path.display().to_string();
+            let bytes = job::read_file(path).map_err(|mut stop| {
+                stop.message = format!("{name} {}", stop.message);
+                stop
+            })?;
+            load(Some((&name, &text::decode(&bytes)))).map(Arc::new)
+        });
+        families.clone()
+    }
+}
+
+/// The built-in families, extended by a file that is given as its name and its text.
+pub fn load(own: Option<(&str, &str)>) -> Result<Families, Stop> {
+    let mut files = [(FILE_NAME, BUILT_IN)].into_iter().chain(own);
+    files.try_fold(Families::default(), |families, (name, text)| {
+        families.extended(text).map_err(|mistake| locate(&mistake, name, text).into())
+    })
+}
+
+fn locate(mistake: &Mistake, name: &str, text: &str) -> Diagnostic {
+    let before = text.get(..mistake.span.start).unwrap_or_default();
+    let start = before.rfind('\n').map_or(0, |newline| newline + 1);
+    let (line, column) = (before.matches('\n').count() + 1, before[start..].chars().count() + 1);
+    let shown = text::excerpt(text::lines(&text[start..]).next().unwrap_or_default(), 1);
+    Diagnostic::error(Code::BadOption, format!("{name}:{line}:{column}: {}", mistake.message))
+        .detail(shown)
+        .help("correct that line; docs/prefixes.md describes the format")
+}

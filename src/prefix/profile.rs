@@ -1,0 +1,107 @@
+//! What the commands of one RUN line ask of the compiler: the facts that a name can be true of.
+
+use crate::filecheck::Checker;
+use crate::lit::shell::split_option;
+use crate::testfile::TestFile;
+
+/// Options whose value may be the next word.
+const TAKE_A_VALUE: &[&str] = &[
+    "mtriple",
+    "march",
+    "mcpu",
+    "mattr",
+    "o",
+    "x",
+    "target-abi",
+    "run-pass",
+    "passes",
+    "start-before",
+    "start-after",
+    "stop-before",
+    "stop-after",
+    "code-model",
+    "relocation-model",
+];
+/// Options that say nothing about the code.
+const IMMATERIAL: &[&str] = &["o", "x", "S", "verify-machineinstrs", "global-isel-abort"];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Profile {
+    pub triple: String,
+    pub cpu: Option<String>,
+    /// The items of `-mattr` in order, each with whether it turns its feature on.
+    pub features: Vec<(String, bool)>,
+    /// The other options, as `name` or `name=value`. `=1` is dropped and `=false` becomes `=0`.
+    pub flags: Vec<String>,
+    /// The words that are not options, such as the script of a `sed` before llc.
+    pub operands: Vec<String>,
+}
+
+impl Profile {
+    pub fn of(checker: &Checker, file: &TestFile) -> Self {
+        let mut profile = Self::default();
+        let mut march = None;
+        for command in &checker.producer {
+            profile.operands.push(command.program().to_owned());
+            let mut words = command.arguments().iter();
+            while let Some(word) = words.next() {
+                let Some((name, attached)) = split_option(word).filter(|_| word != "-") else {
+                    profile.operands.push(word.clone());
+                    continue;
+                };
+                let mut separate = || TAKE_A_VALUE.contains(&name).then(|| words.next())?;
+                match (name, attached.or_else(|| separate().map(String::as_str))) {
+                    _ if IMMATERIAL.contains(&name) => {}
+                    ("mtriple", Some(triple)) => profile.triple = triple.to_owned(),
+                    ("march", Some(arch)) => march = Some(arch),
+                    ("mcpu", cpu) => profile.cpu = cpu.map(str::to_owned),
+                    ("mattr", Some(list)) => profile.add_features(list),
+                    ("O", Some(level)) => profile.flags.push(format!("O{level}")),
+                    (_, None | Some("1" | "true")) => profile.flags.push(name.to_owned()),
+                    (_, Some("false")) => profile.flags.push(format!("{name}=0")),
+                    (_, Some(value)) => profile.flags.push(format!("{name}={value}")),
+                }
+            }
+        }
+        profile.operands.extend(checker.part.iter().chain(&checker.input_file).cloned());
+        if profile.triple.is_empty() {
+            let triple = march.or_else(|| file.triple(checker.part.as_deref()));
+            profile.triple = triple.unwrap_or_default().to_owned();
+        }
+        profile
+    }
+
+    /// Whether it is `other` with more options.
+    pub fn extends(&self, other: &Self) -> bool {
+        let size = |p: &Self| p.features.len() + p.flags.len() + p.cpu.iter().len();
+        self.triple == other.triple
+            && (other.cpu.is_none() || self.cpu == other.cpu)
+            && size(self) > size(other)
+            && other.features.iter().all(|feature| self.features.contains(feature))
+            && other.flags.iter().all(|flag| self.flags.contains(flag))
+    }
+
+    fn add_features(&mut self, list: &str) {
+        for item in list.split(',').filter(|item| !item.is_empty()) {
+            let name = item.trim_start_matches(['+', '-']).to_ascii_lowercase();
+            self.features.push((name, !item.starts_with('-')));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lit::Test;
+
+    #[test]
+    fn spellings_of_one_option_are_one_fact() {
+        let text = "; RUN: llc --mcpu fiji -mattr=a,-B -global-isel=1 -x86-y=false -O=2 -o - %s \
+                    | FileCheck %s\ntarget triple = \"amdgcn\"\n";
+        let test = Test::read("t.ll", text).unwrap();
+        let profile = Profile::of(&test.checkers[0], &test.file);
+        assert_eq!((profile.triple.as_str(), profile.cpu.as_deref()), ("amdgcn", Some("fiji")));
+        assert_eq!(profile.features, [("a".to_owned(), true), ("b".to_owned(), false)]);
+        assert_eq!(profile.flags, ["global-isel", "x86-y=0", "O2"]);
+    }
+}

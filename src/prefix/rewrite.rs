@@ -1,0 +1,247 @@
+//! The step behind `--fix-prefixes` and `share`: from a test and the agreement of its RUN lines to
+//! the test with other prefixes. Its blocks are for the generator to bring up to date.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::families::Families;
+use super::problem::{Lists, Problem};
+use super::profile::Profile;
+use super::run_line::{Edits, Site};
+use super::runset::RunSet;
+use super::solver::Solver;
+use super::vocabulary::Vocabulary;
+use super::{Agreement, mentions};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::filecheck::Checker;
+use crate::limits;
+use crate::lit::Test;
+use crate::testfile::{Prefixes, Writer};
+use crate::text::{count, list};
+
+/// Sharing is repeated on its own result, so that a second `share` finds nothing to do.
+const MAX_ROUNDS: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    /// The smallest edit after which every RUN line checks every function.
+    Fix,
+    /// The fewest check lines that do the same.
+    Share { min_saving: usize, drop_unused: bool },
+}
+
+/// Where the generator writes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Placement {
+    /// Whether it lists unused prefixes at the end. Without that list FileCheck rejects them.
+    pub has_trailer: bool,
+    /// Whether it puts all blocks at the end, and so replaces every directive of its prefixes.
+    pub blocks_at_end: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Rewrite {
+    /// `None` if the test stays as it is.
+    pub text: Option<String>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub fn rewrite(
+    test: &Test,
+    agreement: &Agreement,
+    placement: Placement,
+    families: &Families,
+    policy: Policy,
+) -> Rewrite {
+    if agreement.checkers.len() > limits::SOLVED_RUN_LINES {
+        let limit = limits::SOLVED_RUN_LINES;
+        let message = format!("prefixes are not chosen for more than {limit} RUN lines");
+        let warning = Diagnostic::warning(Code::Prefixes, message).help("split the test");
+        return Rewrite { text: None, diagnostics: vec![warning] };
+    }
+    let mut diagnostics = Vec::new();
+    let mut removed = BTreeSet::new();
+    if policy != Policy::Fix {
+        for (prefix, lines) in mentions::dead_blocks(test) {
+            let size = count(lines.len(), "line");
+            let message = format!("`{prefix}` is on no RUN line, so its {size} of checks go");
+            diagnostics
+                .push(Diagnostic::note(Code::DeadPrefix, message).at(lines[0]).about(prefix));
+            removed.extend(lines);
+        }
+    }
+
+    let header = Header::read(test, agreement, placement);
+    let lists = header.choose(agreement, families, policy);
+    let dropped = &names(&header.lists) - &names(&lists);
+    let stale = test.file.checks(0..test.file.lines.len(), &dropped);
+    removed.extend(stale.map(|(line, _)| line));
+    removed.extend(mentions::stray_separators(&test.file, &removed));
+    diagnostics.extend(header.describe(&lists));
+
+    let mut changed = header.edits(&lists).apply(test);
+    changed.extend(removed.into_iter().map(|line| (line, None)));
+    Rewrite { text: (!changed.is_empty()).then(|| splice(test, &changed)), diagnostics }
+}
+
+/// The RUN lines whose checks are generated.
+struct Header<'a> {
+    test: &'a Test<'a>,
+    checkers: Vec<&'a Checker>,
+    sites: Vec<Option<Site>>,
+    lists: Lists,
+    placement: Placement,
+    /// The prefixes of the test's other RUN lines.
+    pinned: BTreeSet<String>,
+    /// The words that act as prefixes in lines that the generator will not replace.
+    hand_written: HashSet<&'a str>,
+    placeholders: Prefixes<'a>,
+}
+
+impl<'a> Header<'a> {
+    fn read(test: &'a Test<'a>, agreement: &Agreement, placement: Placement) -> Self {
+        let checkers: Vec<_> = agreement.checkers.iter().map(|&c| &test.checkers[c]).collect();
+        let lists: Lists = checkers.iter().map(|checker| checker.prefixes.clone()).collect();
+        let others = (0..test.checkers.len()).filter(|c| !agreement.checkers.contains(c));
+        let generated: HashSet<&str> = agreement.functions.iter().map(|f| &*f.name).collect();
+        let (file, active) = (&test.file, names(&lists));
+        let (mut hand_written, mut placeholders) = (HashSet::new(), Prefixes::new());
+        for (index, line) in file.lines.iter().enumerate() {
+            let is_replaced = || {
+                let holder = file.function_at(index).map(|f| file.functions[f].name);
+                placement.blocks_at_end || holder.is_some_and(|name| generated.contains(name))
+            };
+            let rest = match line.check(&active) {
+                Some(check) if is_replaced() => check.pattern,
+                Some(check) if check.is_placeholder() => {
+                    placeholders.insert(check.prefix);
+                    continue;
+                }
+                _ => line.text,
+            };
+            hand_written.extend(mentions::in_directives(rest));
+        }
+        Self {
+            test,
+            checkers,
+            sites: agreement.checkers.iter().map(|&checker| Site::find(test, checker)).collect(),
+            lists,
+            placement,
+            pinned: others.flat_map(|c| test.checkers[c].prefixes.clone()).collect(),
+            hand_written,
+            placeholders,
+        }
+    }
+
+    fn choose(&self, agreement: &Agreement, families: &Families, policy: Policy) -> Lists {
+        let editable = RunSet::matching(&self.sites, Option::is_some);
+        let problem = Problem::new(agreement, &self.lists, editable, self.pinned.clone());
+        let profiles: Vec<_> =
+            self.checkers.iter().map(|checker| Profile::of(checker, &self.test.file)).collect();
+        let mut reserved = mentions::in_commands(self.test);
+        reserved.extend(self.hand_written.iter().copied().chain(self.test.prefixes()));
+        let reserved = reserved.into_iter().map(str::to_owned).collect();
+        let vocabulary = Vocabulary::new(families, &profiles, reserved);
+        let solver = Solver { problem: &problem, vocabulary: &vocabulary };
+
+        let mut lists = self.lists.clone();
+        for _ in 0..MAX_ROUNDS {
+            let (shared, drop_unused) = match policy {
+                Policy::Fix => (None, false),
+                Policy::Share { min_saving, drop_unused } => {
+                    (solver.share(&lists, min_saving), drop_unused)
+                }
+            };
+            let next = shared.unwrap_or_else(|| solver.fix(&lists));
+            let next = self.without_spares(next, &problem, drop_unused);
+            if std::mem::replace(&mut lists, next) == lists {
+                break;
+            }
+        }
+        lists
+    }
+
+    /// Drops the prefixes without a block that nobody wrote, that FileCheck would reject or, with
+    /// `drop_unused`, that nothing needs.
+    fn without_spares(&self, mut lists: Lists, problem: &Problem, drop_unused: bool) -> Lists {
+        let used = problem.assess(&lists).used;
+        let is_spare = |name: &String| {
+            let runs = RunSet::matching(&self.lists, |list| list.contains(name));
+            let is_written =
+                runs.iter().any(|r| !self.sites[r].as_ref().is_some_and(Site::is_implicit));
+            let is_tolerated = self.placement.has_trailer
+                || self.placeholders.contains(name.as_str())
+                || runs.iter().all(|run| self.checkers[run].allows_unused_prefixes());
+            !used.contains_key(name)
+                && !self.pinned.contains(name)
+                && !self.hand_written.contains(name.as_str())
+                && runs.is_within(problem.editable)
+                && (drop_unused || !is_written || !is_tolerated)
+        };
+        let mut spares: BTreeSet<String> =
+            lists.iter().flatten().filter(|name| is_spare(name)).cloned().collect();
+        // A RUN line without any prefix would read `CHECK`.
+        for list in &lists {
+            if let Some(last) = list.last().filter(|_| list.iter().all(|p| spares.contains(p))) {
+                spares.remove(last);
+            }
+        }
+        lists.iter_mut().for_each(|list| list.retain(|name| !spares.contains(name)));
+        lists
+    }
+
+    fn edits(&self, lists: &Lists) -> Edits {
+        let model = self.sites.iter().flatten().find(|site| !site.is_implicit());
+        let mut edits = Edits::default();
+        for ((site, old), new) in self.sites.iter().zip(&self.lists).zip(lists) {
+            if let Some(site) = site.as_ref().filter(|_| old != new) {
+                site.rewrite(new, model, &mut edits);
+            }
+        }
+        edits
+    }
+
+    fn describe(&self, lists: &Lists) -> Vec<Diagnostic> {
+        let mut diagnostics = Vec::new();
+        let fixed = RunSet::matching(&self.sites, Option::is_none);
+        if let Some(run) = fixed.iter().next().filter(|_| self.sites.len() > 1) {
+            let message =
+                format!("the prefixes of {} cannot be rewritten", count(fixed.len(), "RUN line"));
+            let note = Diagnostic::note(Code::Prefixes, message).at(self.checkers[run].line);
+            diagnostics
+                .push(note.help("write `--check-prefixes` on the RUN line, not in a DEFINE"));
+        }
+        let Some(first) = (0..lists.len()).find(|&run| lists[run] != self.lists[run]) else {
+            return diagnostics;
+        };
+        let (old, new) = (names(&self.lists), names(lists));
+        let changes: Vec<String> = [("added", &new - &old), ("dropped", &old - &new)]
+            .into_iter()
+            .filter(|(_, names)| !names.is_empty())
+            .map(|(verb, names)| format!("{verb} {}", list(names)))
+            .collect();
+        let changes = if changes.is_empty() { "reordered".to_owned() } else { changes.join("; ") };
+        let note = Diagnostic::note(Code::Prefixes, format!("prefixes {changes}"));
+        diagnostics.push(note.at(self.checkers[first].line));
+        diagnostics
+    }
+}
+
+fn names(lists: &Lists) -> Prefixes<'_> {
+    lists.iter().flatten().map(String::as_str).collect()
+}
+
+/// The test with these lines replaced or, for `None`, removed.
+fn splice(test: &Test, changed: &BTreeMap<usize, Option<String>>) -> String {
+    let mut writer = Writer::like(&test.file);
+    for (index, line) in test.file.lines.iter().enumerate() {
+        match changed.get(&index) {
+            None => writer.copy(line),
+            Some(Some(text)) => writer.replace(line, text),
+            Some(None) => {}
+        }
+    }
+    writer.finish()
+}
+
+#[cfg(test)]
+mod tests;
