@@ -12,6 +12,7 @@ mod mend;
 mod report;
 mod script_options;
 mod selection;
+mod share;
 mod update;
 
 use std::ffi::OsString;
@@ -57,6 +58,8 @@ enum Command {
     Mend(Box<mend::Mend>),
     /// Say what the changed checks reveal about the generated code
     Report(Box<report::Report>),
+    /// Choose prefixes so that equal output is checked once
+    Share(Box<share::Share>),
     /// Show or empty the cache of compiler output
     Cache(cache::Cache),
     /// Print completions for a shell
@@ -73,6 +76,7 @@ impl Cli {
             Command::Report(command) => command.run(&self.global),
             Command::Check(command) => command.run(&self.global),
             Command::Lint(command) => command.run(&self.global),
+            Command::Share(command) => command.run(&self.global),
             Command::Cache(command) => command.run(&self.global),
             Command::Completions(command) => command.run(),
             Command::Man => manual::man(),

@@ -8,6 +8,7 @@ use super::audit::BaselineFlags;
 use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
 use super::hook;
 use super::selection::SelectFlags;
+use super::share::FixFlags;
 use crate::diagnostic::Stop;
 use crate::select::Wanted;
 use crate::update::{self, Request};
@@ -33,6 +34,8 @@ pub struct Update {
     #[arg(long, hide = true, num_args = 0..)]
     utc_dir: Vec<PathBuf>,
     #[command(flatten)]
+    prefixes: FixFlags,
+    #[command(flatten)]
     write: WriteFlags,
     #[command(flatten)]
     generator: GeneratorFlags,
@@ -44,13 +47,15 @@ pub struct Update {
 
 impl Update {
     pub fn run(&self, global: &Global) -> Result<u8, Stop> {
+        let reprefix = self.prefixes.reprefix()?;
         let selection = self.tests.select(global, Wanted::Generated)?;
         let env = self.tools.environment(global, self.write.mode(), self.write.allow_loss);
         if hook::must_lint_instead(&self.tests, &env, &selection) {
             return super::lint::lint(global, &selection, &BaselineFlags::default());
         }
         hook::warn_of_an_old_llc(&self.tests, &env, &selection);
-        let request = Request { only_failing: self.only_failing, ..self.generator.request() };
+        let request =
+            Request { only_failing: self.only_failing, reprefix, ..self.generator.request() };
         let batch = self.tools.batch("update", global, &env);
         batch.run(&selection, |test| update::run(&env, &request, test))
     }

@@ -1,5 +1,9 @@
 //! The road of `update`, `check` and `share`: from one test to its outcome.
 
+mod reprefix;
+
+pub use reprefix::Reprefix;
+
 use crate::diagnostic::{Code, Diagnostic};
 use crate::generator::Generator;
 use crate::job::{Environment, Selected};
@@ -19,6 +23,8 @@ pub struct Request {
     pub only_failing: bool,
     /// Have FileCheck judge the test as it stands, to tell a failing one from a stale one.
     pub judges_old_text: bool,
+    /// Rewrite the prefixes of the RUN lines before the checks.
+    pub reprefix: Option<Reprefix>,
 }
 
 pub fn run(_env: &Environment, _request: &Request, selected: &Selected) -> Outcome {

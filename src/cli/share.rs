@@ -1,0 +1,96 @@
+//! `recheck share`, and the flags with which `update` chooses prefixes too.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+
+use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
+use super::selection::SelectFlags;
+use crate::diagnostic::Stop;
+use crate::job::Mode;
+use crate::prefix::families::FamilySource;
+use crate::prefix::rewrite::Policy;
+use crate::select::Wanted;
+use crate::update::{self, Reprefix, Request};
+
+const EXAMPLES: &str = "\
+Existing prefixes keep their names and their RUN lines. Blocks whose prefix is on no RUN line are
+removed. LLVM's own scripts leave the result as it is.
+
+Examples:
+  recheck share llvm/test/CodeGen/AMDGPU/add.ll    check equal output once
+  recheck share --check llvm/test/CodeGen/X86      how many lines would that save?
+  recheck share --diff --min-saving 50 add.ll      show only the prefixes that save much
+  recheck share --drop-unused add.ll               also remove prefixes that have no block";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Share {
+    /// Write nothing; count the lines saved, and exit 1 if a test would change
+    #[arg(long)]
+    check: bool,
+    /// The check lines that a new prefix must save; one with a clumsy name must save more
+    #[arg(long, value_name = "LINES", default_value_t = 10)]
+    min_saving: usize,
+    /// Also remove the prefixes that have no block, and so their list at the end of the test
+    #[arg(long)]
+    drop_unused: bool,
+    #[command(flatten)]
+    names: NameFlags,
+    #[command(flatten)]
+    write: WriteFlags,
+    #[command(flatten)]
+    generator: GeneratorFlags,
+    #[command(flatten)]
+    tests: SelectFlags,
+    #[command(flatten)]
+    tools: ToolFlags,
+}
+
+impl Share {
+    pub fn run(&self, global: &Global) -> Result<u8, Stop> {
+        let policy = Policy::Share { min_saving: self.min_saving, drop_unused: self.drop_unused };
+        let reprefix = Some(self.names.reprefix(policy)?);
+        let selection = self.tests.select(global, Wanted::Generated)?;
+        let mode = match self.write.mode() {
+            Mode::Write if self.check => Mode::Preview { diff: false },
+            mode => mode,
+        };
+        let env = self.tools.environment(global, mode, self.write.allow_loss);
+        let request = Request { reprefix, ..self.generator.request() };
+        let batch = self.tools.batch("share", global, &env);
+        batch.run(&selection, |test| update::run(&env, &request, test))
+    }
+}
+
+/// Whether `update` may add prefixes.
+#[derive(Args)]
+#[command(next_help_heading = None)]
+pub struct FixFlags {
+    /// Where RUN lines disagree, give them the prefixes they need to check every function
+    #[arg(long)]
+    fix_prefixes: bool,
+    #[command(flatten)]
+    names: NameFlags,
+}
+
+impl FixFlags {
+    pub fn reprefix(&self) -> Result<Option<Reprefix>, Stop> {
+        let reprefix = self.names.reprefix(Policy::Fix)?;
+        Ok(self.fix_prefixes.then_some(reprefix))
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = None)]
+struct NameFlags {
+    /// Take names for new prefixes from this file (default: the nearest prefixes.toml)
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    prefixes: Option<PathBuf>,
+}
+
+impl NameFlags {
+    fn reprefix(&self, policy: Policy) -> Result<Reprefix, Stop> {
+        Ok(Reprefix { policy, families: FamilySource::new(self.prefixes.clone())? })
+    }
+}
