@@ -44,6 +44,10 @@ pub enum Behaviour {
     McInstVariables,
     /// Two bodies that differ only in `;` comments count as equal.
     IgnoresAsmComments,
+    /// A prefix serves a function that the script did not find for the prefix's first RUN line.
+    AcceptsLateFunctions,
+    /// `[[` and `{{` in assembly are escaped before filters see the text.
+    EscapesBeforeFilters,
     /// RUN lines with `-stop-after=` or `-stop-before=` get MIR checks in an llc test.
     MirInLlcTests,
     /// `--no_x86_scrub_sp` leaves spills and reloads alone too.
@@ -63,7 +67,7 @@ pub enum Behaviour {
     /// `undef` may precede a defined register, which may be a sub-register, and a register that
     /// is defined twice keeps its first name.
     MirRedefinitions,
-    /// MIR filters treat block labels like any line, and ignore gaps when runs are compared.
+    /// MIR filters treat block labels like any line.
     MirNaiveFilters,
     /// A MIR test loses a NOTE whose arguments are out of date.
     MirRemovesStaleNotes,
@@ -79,6 +83,8 @@ impl Behaviour {
             Self::Trailer => since(15),
             Self::McInstVariables => since(15),
             Self::IgnoresAsmComments => until(13),
+            Self::AcceptsLateFunctions => until(14),
+            Self::EscapesBeforeFilters => since(MAIN),
             Self::MirInLlcTests => since(22),
             Self::SpillsFollowScrubSp => since(MAIN),
             Self::MirNext => since(14),

@@ -89,6 +89,44 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     lines_with_endings(text).map(|line| line.strip_suffix('\n').unwrap_or(line))
 }
 
+/// A place in a text, from which lines are read without their `\n`. Copy it to look ahead.
+#[derive(Clone, Copy, Debug)]
+pub struct Cursor<'a> {
+    text: &'a str,
+    offset: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(text: &'a str, offset: usize) -> Self {
+        Self { text, offset }
+    }
+
+    pub fn text(&self) -> &'a str {
+        self.text
+    }
+
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    /// Moves past white space, line breaks included.
+    pub fn skip_space(&mut self) {
+        self.offset = self.text.len() - self.text[self.offset..].trim_ascii_start().len();
+    }
+
+    /// The next line that is not blank, without its indentation.
+    pub fn next_filled(&mut self) -> Option<&'a str> {
+        self.skip_space();
+        self.next()
+    }
+
+    pub fn next(&mut self) -> Option<&'a str> {
+        let line = lines_with_endings(self.text.get(self.offset..)?).next()?;
+        self.offset += line.len();
+        Some(line.strip_suffix('\n').unwrap_or(line))
+    }
+}
+
 /// Splits off the longest prefix whose characters all satisfy `wanted`.
 pub fn take_while(text: &str, wanted: impl Fn(char) -> bool) -> (&str, &str) {
     text.split_at(text.find(|c| !wanted(c)).unwrap_or(text.len()))

@@ -43,6 +43,11 @@ impl Identity {
         Some(Self { digest: key.hash(), files })
     }
 
+    /// The digest of one file, without the libraries that it loads.
+    pub fn of_file(path: PathBuf, cache: &Cache) -> Option<Hash> {
+        Member::of(path, cache).map(|file| file.content)
+    }
+
     /// Whether the program is still what it was, or has been relinked since.
     pub fn is_current(&self) -> bool {
         self.files.iter().all(|file| {

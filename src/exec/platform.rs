@@ -31,6 +31,11 @@ pub fn program_file(name: &str) -> String {
     format!("{name}{}", std::env::consts::EXE_SUFFIX)
 }
 
+/// Whether a script can be started without naming its interpreter.
+pub fn runs_scripts_by_itself(script: &Metadata) -> bool {
+    cfg!(unix) && is_executable(script)
+}
+
 /// Keeps other runs from the file until it is closed. A lock on Windows would keep out this one too.
 pub fn lock_if_advisory(file: &std::fs::File) {
     if cfg!(unix) {
@@ -92,6 +97,10 @@ mod imp {
     /// Gives a new file the owner of the one that it replaces, where that is allowed.
     pub fn copy_owner(from: &Metadata, to: &File) {
         let _ = std::os::unix::fs::fchown(to, Some(from.uid()), Some(from.gid()));
+    }
+
+    pub fn link(original: &Path, link: &Path) -> std::io::Result<()> {
+        std::os::unix::fs::symlink(original, link)
     }
 
     /// Makes the command lead a process group, so that its children can be ended with it.
@@ -173,6 +182,17 @@ mod imp {
     }
 
     pub fn copy_owner(_: &Metadata, _: &File) {}
+
+    /// Links need a privilege that most users lack, so this copies.
+    pub fn link(original: &Path, link: &Path) -> std::io::Result<()> {
+        if !original.is_dir() {
+            return std::fs::copy(original, link).map(drop);
+        }
+        std::fs::create_dir(link)?;
+        let copy =
+            |entry: std::fs::DirEntry| self::link(&entry.path(), &link.join(entry.file_name()));
+        original.read_dir()?.try_for_each(|entry| copy(entry?))
+    }
 
     /// Children stay in the console's group, which hands Ctrl-C to all of them.
     pub fn lead_group(_: &mut Command) {}

@@ -29,6 +29,7 @@ pub struct Runner {
     /// Started on first use, since a warm cache needs no threads.
     pool: OnceLock<Option<rayon::ThreadPool>>,
     identities: Mutex<HashMap<PathBuf, SharedIdentity>>,
+    own_digest: OnceLock<Option<blake3::Hash>>,
     environment: String,
 }
 
@@ -40,8 +41,16 @@ impl Runner {
             })
             .collect();
         relevant.sort();
-        let (pool, identities) = Default::default();
-        Self { jobs, timeout, cache, pool, identities, environment: format!("{relevant:?}") }
+        let (pool, identities, own_digest) = Default::default();
+        Self {
+            jobs,
+            timeout,
+            cache,
+            pool,
+            identities,
+            own_digest,
+            environment: format!("{relevant:?}"),
+        }
     }
 
     /// Does `work` on each item in the pool, first come first served, and returns the results in
@@ -88,6 +97,12 @@ impl Runner {
                 .with(self.identity(program)?.digest.as_bytes())
                 .with(&self.environment),
         )
+    }
+
+    /// The start of the key of anything that recheck itself works out.
+    pub fn own_key(&self) -> Option<Key> {
+        let digest = || Identity::of_file(std::env::current_exe().ok()?, self.cache.as_ref()?);
+        Some(Key::new("outcome").with(self.own_digest.get_or_init(digest).as_ref()?.as_bytes()))
     }
 
     /// Whether a program is still the one that its keys describe.

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use tempfile::TempDir;
 
-use super::platform::{from_os, to_os};
+use super::platform::{self, from_os, to_os};
 use crate::lit::paths::{self, Place};
 
 pub struct Workspace {
@@ -78,6 +78,30 @@ impl Workspace {
         fs::create_dir(&folder)?;
         let path = folder.join(to_os(&self.name()));
         fs::write(&path, bytes).map(|()| path)
+    }
+
+    /// Like [`Self::copy`], but with links to what the text may name beside or above the test.
+    pub fn copy_among_neighbours(&self, bytes: &[u8]) -> io::Result<PathBuf> {
+        let alone = self.copy(bytes)?;
+        let mentions = |word: &[u8]| memchr::memmem::find(bytes, word).is_some();
+        if !["%S", "%p", "include"].iter().any(|word| mentions(word.as_bytes())) {
+            return Ok(alone);
+        }
+        let levels = (1..).take_while(|&level| mentions("../".repeat(level).as_bytes())).count();
+        let mut real: Vec<&Path> = self.path.ancestors().take(levels + 2).collect();
+        let mut mirror = alone.with_file_name("tree");
+        while let (Some(folder), Some(next)) =
+            (real.pop(), real.last().and_then(|next| next.file_name()))
+        {
+            fs::create_dir(&mirror)?;
+            for name in fs::read_dir(folder)?.flatten().map(|entry| entry.file_name()) {
+                if name != next && mentions(name.as_encoded_bytes()) {
+                    platform::link(&folder.join(&name), &mirror.join(&name))?;
+                }
+            }
+            mirror.push(next);
+        }
+        fs::rename(alone, &mirror).map(|()| mirror)
     }
 
     /// A word of a RUN line with its paths filled in.

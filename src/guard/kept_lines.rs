@@ -3,8 +3,8 @@
 use super::Edit;
 use crate::diagnostic::{Code, Diagnostic, Stop};
 use crate::lit::Test;
-use crate::testfile::directive::{comment_text, is_prefix_char};
-use crate::testfile::{Directive, Kind, Prefixes};
+use crate::testfile::directive::comment_text;
+use crate::testfile::{Directive, Kind, Line, Prefixes};
 
 pub fn inspect(before: &Test, after: &Test, edit: Edit) -> Result<(), Stop> {
     let mut prefixes = before.prefixes();
@@ -30,6 +30,21 @@ pub fn inspect(before: &Test, after: &Test, edit: Edit) -> Result<(), Stop> {
     }
 }
 
+/// Points messages about the old text at the same lines of the new one.
+pub fn relocate(diagnostics: &mut [Diagnostic], before: &Test, after: &Test) {
+    let mut prefixes = before.prefixes();
+    prefixes.extend(after.prefixes());
+    if diagnostics.iter().any(|diagnostic| diagnostic.line.is_some()) {
+        let [old, new] = [before, after].map(|test| {
+            own_lines(test, &prefixes, Edit::Checks).map(|(index, _)| index + 1).collect::<Vec<_>>()
+        });
+        for line in diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.line.as_mut()) {
+            let nearest = old.partition_point(|own| own <= line).checked_sub(1);
+            *line = nearest.and_then(|rank| new.get(rank).copied()).unwrap_or(*line);
+        }
+    }
+}
+
 /// The lines that must survive, each with its index.
 fn own_lines<'a>(
     test: &'a Test,
@@ -47,21 +62,16 @@ fn own_lines<'a>(
         match edit {
             _ if is_generated => None,
             Edit::Prefixes if line.directive.is_some_and(is_lit_line) => None,
-            Edit::Directives => before_directive(line.text, prefixes).map(|code| (index, code)),
+            Edit::Directives => before_directive(line, prefixes).map(|code| (index, code)),
             _ => Some((index, line.text)),
         }
     })
 }
 
 /// The line up to its directive, if that is more than a comment marker.
-fn before_directive<'a>(line: &'a str, prefixes: &Prefixes) -> Option<&'a str> {
-    let starts_directive = |&at: &usize| {
-        !line[..at].ends_with(is_prefix_char)
-            && Directive::parse_bare(&line[at..]).is_some_and(|d| d.read_by(prefixes).is_some())
-    };
-    let found = prefixes.iter().flat_map(|prefix| line.match_indices(prefix).map(|(at, _)| at));
-    let Some(start) = found.filter(starts_directive).min() else { return Some(line) };
-    let code = line[..start].trim_end();
+fn before_directive<'a>(line: &Line<'a>, prefixes: &Prefixes) -> Option<&'a str> {
+    let Some(start) = line.find_check(prefixes) else { return Some(line.text) };
+    let code = line.text[..start].trim_end();
     (!code.is_empty() && comment_text(code) != Some("")).then_some(code)
 }
 

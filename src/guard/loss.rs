@@ -42,13 +42,13 @@ pub fn find(before: &Test, after: &Test, explain: Option<Explain>) -> Vec<Diagno
             list(functions.iter().map(|(_, name)| format!("`{name}`")))
         );
         let lost = Diagnostic::error(Code::LostChecks, message).at(line).about(functions[0].1);
-        match explain.and_then(|explain| explain(functions[0], &checkers)) {
-            Some(disagreement) => (lost.detail(disagreement).fix("--fix-prefixes"))
+        match explain.and_then(|explain| explain(functions[0])) {
+            Some(disagreement) => (lost.detail(disagreement).fix("update --fix-prefixes"))
                 .help("they need prefixes of their own; --allow-loss drops the checks instead"),
             None => (checkers.iter())
                 .fold(lost, |lost, &checker| lost.detail(before.describe(&before.checkers[checker])))
                 .help("no checks came of their output; if that is right, --allow-loss drops the old ones")
-                .fix("--allow-loss"),
+                .fix("update --allow-loss"),
         }
     };
     groups.into_iter().map(describe).collect()

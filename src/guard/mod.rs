@@ -27,8 +27,8 @@ pub enum Edit {
     Directives,
 }
 
-/// Says why a function got no checks for these checkers, if RUN lines disagree on it.
-pub type Explain<'a> = &'a dyn Fn(FunctionKey, &[usize]) -> Option<String>;
+/// Says how the RUN lines disagree on a function, if that is why it lost checks.
+pub type Explain<'a> = &'a dyn Fn(FunctionKey) -> Option<String>;
 
 pub struct Change<'a> {
     /// The job's text, or that text without its conflict markers.
@@ -89,6 +89,9 @@ fn inspect_and_deliver(
         Mode::Write => {
             write::replace(job, change.after)?;
             outcome.status = Status::Updated;
+            if change.edit == Edit::Checks {
+                kept_lines::relocate(diagnostics, before, &after);
+            }
         }
         Mode::Preview { diff } => outcome.patch = diff.then(|| patch::of(job, change.after)),
     }

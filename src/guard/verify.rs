@@ -34,6 +34,8 @@ pub fn judge(job: &Job, session: &Session, test: &Test, feed: Feed) -> Result<Ju
         let may_not_run_here = unmet.is_some() || test.script.runs[checker.run].forced;
         match verdict {
             Ok(Verdict::Accepted) => {}
+            // lit would not run this branch here.
+            Ok(Verdict::Rejected(_)) if test.script.runs[checker.run].forced => {}
             Ok(Verdict::Rejected(message)) => {
                 judgement.rejection = Some((index, message));
                 break;

@@ -51,21 +51,14 @@ fn findings(name: &str, text: &str) -> Result<Vec<Diagnostic>, Stop> {
 fn conflicts(file: &TestFile) -> Vec<Diagnostic> {
     let describe = |hunk: &conflict::Hunk| {
         let found = Diagnostic::error(Code::ConflictMarker, "this merge conflict is not resolved");
-        let lines = &file.lines[hunk.span.clone()];
-        let is_generated = !file.notes.is_empty()
-            && hunk.closed
-            && lines.iter().all(|line| {
-                line.directive.is_some_and(|d| d.word != "RUN")
-                    || line.is_separator()
-                    || conflict::marker(line).is_some()
-            });
+        let is_generated = !file.notes.is_empty() && hunk.first_of_its_own(file).is_none();
         let found = found.at(hunk.span.start);
         if is_generated { found.fix("update") } else { found.help("resolve it by hand") }
     };
     conflict::hunks(file).iter().map(describe).collect()
 }
 
-fn saved_functions(file: &TestFile) -> Vec<Diagnostic> {
+pub fn saved_functions(file: &TestFile) -> Vec<Diagnostic> {
     let saved = file.notes.iter().filter_map(|note| {
         // Other generators have options that this table lacks, so only this one is read.
         let start = note.arguments.find("--function ").or(note.arguments.find("--function="))?;

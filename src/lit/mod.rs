@@ -57,6 +57,10 @@ pub struct Script {
     xfail: Vec<String>,
 }
 
+/// The words before a colon that lit obeys.
+pub const KEYWORDS: &[&str] =
+    &["RUN", "XFAIL", "REQUIRES", "UNSUPPORTED", "DEFINE", "REDEFINE", "ALLOW_RETRIES"];
+
 /// lit takes these anywhere in a line, not only at the start of a comment.
 static KEYWORD: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?:RUN|XFAIL|REQUIRES|UNSUPPORTED|(?:RE)?DEFINE):|END\.").ok());
@@ -79,7 +83,9 @@ impl Script {
     pub fn parse(file: &TestFile, dialect: &Dialect) -> Result<Self, Stop> {
         let mut script = Self::default();
         let mut expander = Expander::new(dialect);
-        let mut directives = keyword_lines(file).take_while(|(_, keyword, _)| *keyword != "END.");
+        let mut directives = keyword_lines(file)
+            .take_while(|(_, keyword, rest)| *keyword != "END." || !rest.is_empty())
+            .filter(|(_, keyword, _)| *keyword != "END.");
         while let Some((first, keyword, rest)) = directives.next() {
             let (mut lines, mut text) = (vec![first], rest.to_owned());
             while text.ends_with('\\') {

@@ -3,19 +3,21 @@
 use std::ops::Range;
 
 use super::{Line, TestFile};
-use crate::diagnostic::{Code, Diagnostic, Stop};
+use crate::lit;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Hunk {
     /// From `<<<<<<<` to `>>>>>>>`, or to the end of the file if that is missing.
     pub span: Range<usize>,
-    /// The lines of the merge base, which diff3 style shows.
-    pub base: Range<usize>,
+    /// The first marker after our side: `=======`, or `|||||||` before the base in diff3 style.
+    ours_end: usize,
+    /// The line after `=======`.
+    theirs_start: usize,
     pub closed: bool,
 }
 
 /// The character that this line repeats, if it is a conflict marker.
-pub fn marker(line: &Line) -> Option<u8> {
+fn marker(line: &Line) -> Option<u8> {
     let bytes = line.text.as_bytes();
     let first = *bytes.first().filter(|first| b"<|=>".contains(first))?;
     let length = bytes.iter().take_while(|&&byte| byte == first).count();
@@ -29,10 +31,18 @@ pub fn hunks(file: &TestFile) -> Vec<Hunk> {
         let Some(marker) = marker(line) else { continue };
         match (hunks.last_mut().filter(|hunk| !hunk.closed), marker) {
             (None, b'<') => {
-                hunks.push(Hunk { span: index..file.lines.len(), base: 0..0, closed: false });
+                let end = file.lines.len();
+                hunks.push(Hunk {
+                    span: index..end,
+                    ours_end: end,
+                    theirs_start: end,
+                    closed: false,
+                });
             }
-            (Some(hunk), b'|') => hunk.base = index..index,
-            (Some(hunk), b'=') if hunk.base.start > 0 => hunk.base.end = index,
+            (Some(hunk), b'|') => hunk.ours_end = hunk.ours_end.min(index),
+            (Some(hunk), b'=') => {
+                (hunk.ours_end, hunk.theirs_start) = (hunk.ours_end.min(index), index + 1)
+            }
             (Some(hunk), b'>') => (hunk.span.end, hunk.closed) = (index + 1, true),
             _ => {}
         }
@@ -40,35 +50,41 @@ pub fn hunks(file: &TestFile) -> Vec<Hunk> {
     hunks
 }
 
-/// The text without its markers and merge bases.
-/// Both sides remain: together they show what was checked, and regeneration replaces them.
-pub fn without_markers(file: &TestFile, hunks: &[Hunk]) -> String {
+impl Hunk {
+    /// The first line that no generator could have written, or the start if it is not closed.
+    pub fn first_of_its_own(&self, file: &TestFile) -> Option<usize> {
+        let could_be_generated = |line: &Line| {
+            line.directive.is_some_and(|directive| !lit::KEYWORDS.contains(&directive.word))
+                || line.is_separator()
+                || line.is_blank()
+                || marker(line).is_some()
+        };
+        self.span.clone().find(|&index| !self.closed || !could_be_generated(&file.lines[index]))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Ours,
+    Theirs,
+    Both,
+}
+
+/// The text without markers, and with only this side of each hunk.
+pub fn text_of(file: &TestFile, hunks: &[Hunk], side: Side) -> String {
     let mut writer = super::Writer::like(file);
     let mut next = 0;
     for hunk in hunks {
         file.lines[next..hunk.span.start].iter().for_each(|line| writer.copy(line));
-        for index in hunk.span.clone() {
-            let line = &file.lines[index];
-            if marker(line).is_none() && !hunk.base.contains(&index) {
-                writer.copy(line);
-            }
-        }
+        let is_kept = |&index: &usize| match side {
+            _ if marker(&file.lines[index]).is_some() => false,
+            Side::Ours => index < hunk.ours_end,
+            Side::Theirs => index >= hunk.theirs_start,
+            Side::Both => !(hunk.ours_end..hunk.theirs_start).contains(&index),
+        };
+        hunk.span.clone().filter(is_kept).for_each(|index| writer.copy(&file.lines[index]));
         next = hunk.span.end;
     }
     file.lines[next..].iter().for_each(|line| writer.copy(line));
     writer.finish()
-}
-
-/// The refusal for a hunk that regeneration cannot resolve because of the given line.
-pub fn unresolved(file: &TestFile, hunk: &Hunk, culprit: usize) -> Stop {
-    let message = if hunk.closed {
-        "this merge conflict holds more than generated checks"
-    } else {
-        "this merge conflict has no closing marker"
-    };
-    Diagnostic::error(Code::ConflictMarker, message)
-        .at(hunk.span.start)
-        .detail(format!("line {}: {}", culprit + 1, file.lines[culprit].text))
-        .help("resolve this hunk by hand; hunks of generated checks can stay")
-        .into()
 }

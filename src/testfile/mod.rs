@@ -37,6 +37,17 @@ impl<'a> Line<'a> {
         self.directive?.read_by(prefixes)
     }
 
+    /// Where a check with one of these prefixes starts, wherever in the line that is.
+    pub fn find_check(&self, prefixes: &Prefixes) -> Option<usize> {
+        let starts_check = |&at: &usize| {
+            !self.text[..at].ends_with(directive::is_prefix_char)
+                && Directive::parse_bare(&self.text[at..])
+                    .is_some_and(|d| d.read_by(prefixes).is_some())
+        };
+        let found = prefixes.iter().flat_map(|prefix| self.text.match_indices(prefix));
+        found.map(|(at, _)| at).filter(starts_check).min()
+    }
+
     pub fn is_blank(&self) -> bool {
         self.text.is_empty()
     }

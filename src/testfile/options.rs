@@ -216,7 +216,12 @@ impl Options {
     }
 
     pub fn followed_by(&self, later: &Self) -> Self {
-        Self(self.0.iter().chain(&later.0).cloned().collect())
+        let is_outdated = |old: &Setting| {
+            later.0.iter().any(|new| !new.is_filter() && new.spec.key == old.spec.key)
+        };
+        let kept = self.0.iter().filter(|old| !is_outdated(old));
+        let added = later.0.iter().filter(|new| !(new.is_filter() && self.0.contains(new)));
+        Self(kept.chain(added).cloned().collect())
     }
 
     pub fn only(&self, wanted: impl Fn(Key) -> bool) -> Self {
