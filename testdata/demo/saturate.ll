@@ -16,7 +16,7 @@ define amdgpu_ps float @clamp_to_unit(float %x, float %y) {
   ret float %clamped
 }
 
-; Each generation adds in its own way. These checks are stale: they are those of a plain `add`.
+; Each generation adds in its own way.
 define amdgpu_ps float @add_saturating(i32 %x, i32 %y) {
 ; GFX6-LABEL: add_saturating:
 ; GFX6:       ; %bb.0:

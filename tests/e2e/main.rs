@@ -4,5 +4,9 @@
 #![cfg(unix)]
 #![allow(dead_code)]
 
+mod check;
+mod drop_in;
+mod hooks;
+mod output;
 mod selection;
 mod support;
