@@ -47,8 +47,10 @@ pub fn blocks<'a>(file: &TestFile<'a>, prefixes: &Prefixes) -> Vec<Block<'a>> {
             continue;
         }
         let holder = file.function_at(line);
-        if directive.kind == Kind::Label || holder.is_some() {
-            labelled = names_in(directive.pattern).filter(|_| holder.is_none()).find_map(|name| {
+        if holder.is_some() {
+            labelled = None;
+        } else if directive.kind == Kind::Label {
+            labelled = names_in(directive.pattern).find_map(|name| {
                 // Parts may reuse a name, and a label stands above its function or at the end.
                 let same = by_name.get(name)?;
                 same.iter().find(|&&f| file.functions[f].span.start > line).or(same.last()).copied()
