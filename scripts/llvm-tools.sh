@@ -38,7 +38,7 @@ conda_install() {
   for client in micromamba mamba conda; do
     if has "$client"; then
       echo "installing $* from conda-forge into $folder" >&2
-      "$client" create -q -y -p "$folder" -c conda-forge "$@" >&2
+      "$client" create -q -y -p "$folder" -c conda-forge "$@" >&2 || die "$client could not install $*"
       return
     fi
   done

@@ -75,8 +75,10 @@ impl Check {
         }
         hook::warn_of_an_old_llc(&self.tests, &env, &selection);
         let request = Request { judges_old_text: env.verify, ..self.generator.request() };
+        let mut batch = self.tools.batch("check", global, &env);
+        batch.style.generator_flags = self.generator.repeated();
         self.baseline.audit(
-            self.tools.batch("check", global, &env),
+            batch,
             &selection,
             |test| update::run(&env, &request, test),
             |record, is_excused| self.fail_on.iter().any(|kind| kind.is_in(record, is_excused)),

@@ -16,6 +16,7 @@ use crate::generator::{self, Generator};
 use crate::job::{Environment, Mode};
 use crate::release::Release;
 use crate::report::{Format, Style};
+use crate::testfile::options::{Setting, Takes};
 use crate::text::{shell_quote, take_while};
 use crate::update::Request;
 
@@ -189,6 +190,21 @@ impl GeneratorFlags {
     pub fn request(&self) -> Request {
         let (generator, complete) = (self.generator, self.complete);
         Request { options: self.options.0.clone(), generator, complete, ..Request::default() }
+    }
+
+    /// These flags as words for a shell.
+    pub fn repeated(&self) -> Vec<String> {
+        let options = self.options.0.0.iter().map(|setting| {
+            let flag = format!("--{}", setting.spec.name);
+            let values = setting.values.iter().map(|value| shell_quote(value));
+            values.fold(flag, |text, value| format!("{text} {value}"))
+        });
+        let generator = self.generator.map(|generator| format!("--generator {}", generator.name));
+        // The last word must not be one of a list, which would swallow the path.
+        let takes_list = |setting: &Setting| matches!(setting.spec.takes, Takes::Many(_));
+        let complete = self.complete.then(|| "--complete".to_owned());
+        let end = self.options.0.0.iter().any(takes_list).then(|| "--".to_owned());
+        generator.into_iter().chain(complete).chain(options).chain(end).collect()
     }
 }
 

@@ -41,7 +41,7 @@ impl Completions {
 pub fn man() -> Result<u8, Stop> {
     console::print(|out| {
         let cli = Cli::command().disable_help_subcommand(true);
-        let top = Man::new(cli.clone().subcommand_help_heading("Commands"));
+        let top = page_of(&cli);
         top.render_title(out)?;
         top.render_name_section(out)?;
         top.render_synopsis_section(out)?;
@@ -52,6 +52,11 @@ pub fn man() -> Result<u8, Stop> {
     .map(|()| 0)
 }
 
+/// A flag that only `--help` shows would lose its text in the page.
+fn page_of(command: &Command) -> Man {
+    Man::new(command.clone().disable_help_flag(true).mut_args(|flag| flag.hide_short_help(false)))
+}
+
 fn write_command(out: &mut dyn Write, parent: &str, command: &Command) -> io::Result<()> {
     let name = format!("{parent} {}", command.get_name());
     let about = command.get_about().map(ToString::to_string).unwrap_or_default();
@@ -59,7 +64,7 @@ fn write_command(out: &mut dyn Write, parent: &str, command: &Command) -> io::Re
     write_verbatim(out, command)?;
     if command.get_arguments().next().is_some() {
         let mut options = Vec::new();
-        Man::new(command.clone().disable_help_flag(true)).render_options_section(&mut options)?;
+        page_of(command).render_options_section(&mut options)?;
         out.write_all(String::from_utf8_lossy(&options).replace("\n.SH ", "\n.SS ").as_bytes())?;
     }
     command.get_subcommands().try_for_each(|inner| write_command(out, &name, inner))

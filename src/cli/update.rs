@@ -56,7 +56,8 @@ impl Update {
         hook::warn_of_an_old_llc(&self.tests, &env, &selection);
         let request =
             Request { only_failing: self.only_failing, reprefix, ..self.generator.request() };
-        let batch = self.tools.batch("update", global, &env);
+        let mut batch = self.tools.batch("update", global, &env);
+        batch.style.generator_flags = self.generator.repeated();
         batch.run(&selection, |test| update::run(&env, &request, test))
     }
 }

@@ -39,6 +39,8 @@ pub struct Style {
     pub verbose: bool,
     /// The flags of this run that a `fix` command needs to act on the same terms, quoted.
     pub repeated_flags: Vec<String>,
+    /// Those that only a `fix` which generates checks takes.
+    pub generator_flags: Vec<String>,
 }
 
 /// An outcome as it is reported.
@@ -87,7 +89,10 @@ impl Record {
         let words = diagnostic.fix.as_deref()?;
         let lead = if self.path.starts_with(['-', '@']) { "./" } else { "" };
         let path = format!("{lead}{}", self.path);
-        let flags: String = style.repeated_flags.iter().map(|flag| format!("{flag} ")).collect();
+        let generates = !words.starts_with("mend");
+        let flags =
+            style.repeated_flags.iter().chain(style.generator_flags.iter().filter(|_| generates));
+        let flags: String = flags.map(|flag| format!("{flag} ")).collect();
         Some(format!("recheck {words} {flags}{}", shell_quote(&path)))
     }
 

@@ -67,6 +67,11 @@ fn the_fix_command_works_whatever_the_name() {
     assert!(fix.contains("--release 21"), "{fix}");
     sandbox.shell(fix).exits(0);
     assert_eq!(sandbox.read(name), fresh_test("f"));
+
+    let run = sandbox.recheck(&["check", "--filter", "addi|$x", "."]).exits(1);
+    let fix = run.stdout.lines().find_map(|line| line.trim().strip_prefix("fix: ")).unwrap();
+    sandbox.shell(fix).exits(0);
+    assert!(sandbox.read(name).contains(r#"UTC_ARGS: --filter "addi|$x""#));
 }
 
 #[test]
