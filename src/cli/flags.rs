@@ -99,6 +99,9 @@ pub struct ToolFlags {
     /// Take this lit feature as available, for REQUIRES and %if
     #[arg(long = "feature", value_name = "NAME")]
     features: Vec<String>,
+    /// Look here for the scripts of other generators, before the checkout's llvm/utils
+    #[arg(long, value_name = "DIR", num_args = 0.., value_hint = ValueHint::DirPath, hide_short_help = true)]
+    utc_dir: Vec<PathBuf>,
     /// Start no more tests once one has failed
     #[arg(long)]
     fail_fast: bool,
@@ -114,6 +117,7 @@ impl ToolFlags {
                 llvm_bin: given(&global.llvm_bin),
                 release: global.release,
                 features: self.features.clone(),
+                script_folders: self.utc_dir.clone(),
             }),
             substitutions: self.substitutions.clone(),
             mode,
@@ -150,6 +154,9 @@ impl ToolFlags {
             .chain(self.features.iter().map(|name| ("--feature", name.clone())))
             .chain(self.substitutions.iter().map(|(name, value)| ("-D", format!("{name}={value}"))))
             .map(|(flag, value)| format!("{flag} {}", shell_quote(&value)))
+            .chain(
+                self.utc_dir.iter().map(|dir| format!("--utc-dir={}", shell_quote(&from_os(dir)))),
+            )
             .collect()
     }
 }

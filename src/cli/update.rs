@@ -1,7 +1,5 @@
 //! `recheck update`.
 
-use std::path::PathBuf;
-
 use clap::Args;
 
 use super::audit::BaselineFlags;
@@ -30,9 +28,6 @@ pub struct Update {
     /// Leave a test alone unless FileCheck rejects it
     #[arg(long)]
     only_failing: bool,
-    /// Accepted for update_any_test_checks.py; other generators come from the test's checkout
-    #[arg(long, hide = true, num_args = 0..)]
-    utc_dir: Vec<PathBuf>,
     #[command(flatten)]
     prefixes: FixFlags,
     #[command(flatten)]

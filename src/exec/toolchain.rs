@@ -29,6 +29,8 @@ pub struct Choice {
     pub llvm_bin: Option<PathBuf>,
     pub release: Option<Release>,
     pub features: Vec<String>,
+    /// Where other generators' scripts are looked for, before the checkout.
+    pub script_folders: Vec<PathBuf>,
 }
 
 /// The toolchain of each checkout met so far.
@@ -177,6 +179,15 @@ impl Toolchain {
             let folders = self.folders.iter().map(|folder| folder.display().to_string());
             Cause::ToolMissing { searched: folders.chain(["PATH".to_owned()]).collect() }
         })
+    }
+
+    /// One of LLVM's update scripts, by its file name.
+    pub fn script(&self, name: &str) -> Option<PathBuf> {
+        let given =
+            self.choice.script_folders.iter().flat_map(|top| [top.join("utils"), top.clone()]);
+        let own = self.root.iter().flat_map(|root| [root.join("llvm/utils"), root.join("utils")]);
+        let found = given.chain(own).map(|folder| folder.join(name)).find(|path| path.is_file());
+        std::path::absolute(found?).ok()
     }
 
     /// `PATH` for a script that starts LLVM's tools itself.

@@ -22,6 +22,7 @@ use crate::exec::platform::from_os;
 use crate::git::{Blobs, ObjectId};
 use crate::job::Selected;
 use crate::outcome::{Outcome, Status};
+use crate::text::list;
 
 /// Where the candidates come from. With any source but `Paths`, paths only narrow them down.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,7 +93,11 @@ impl Selection {
         if selection.tests.is_empty() && !has_error && !query.allow_empty {
             let message = format!("no {} was selected", query.wanted.description());
             let help = "check the paths, or pass --allow-empty if that can be right";
-            return Err(Diagnostic::error(Code::BadOption, message).help(help).into());
+            let unfound = selection.missing.iter().map(|outcome| outcome.path.display());
+            let detail =
+                (!selection.missing.is_empty()).then(|| format!("not found: {}", list(unfound)));
+            let error = Diagnostic::error(Code::BadOption, message).help(help);
+            return Err(error.detail(detail.unwrap_or_default()).into());
         }
         if let Some(shard) = query.shard {
             selection.tests.retain(|test| shard.holds(&portable_name(&test.real)));

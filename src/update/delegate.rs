@@ -1,7 +1,7 @@
 //! Hands a test to one of the checkout's own update scripts, on a copy.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::regenerate::stop_for;
 use crate::diagnostic::{Code, Diagnostic, Stop};
@@ -15,10 +15,11 @@ use crate::text::{decode_owned, encode};
 pub fn run(job: &Job, session: &Session, test: &Test, script: &str) -> Result<String, Stop> {
     // What a script reads is not known, and it may appear by the next run.
     session.distrust();
-    let path = find(job, script).ok_or_else(|| {
+    let path = job.toolchain.script(script).ok_or_else(|| {
         let message =
             format!("its checks come from {script}, which is not in this checkout's llvm/utils");
-        Diagnostic::note(Code::Skipped, message).help("run that script on it")
+        Diagnostic::note(Code::Skipped, message)
+            .help("name its folder with --utc-dir, or run it on the test yourself")
     })?;
     let result =
         rewrite_a_copy(job, session, &path, &input_for(&test.file, script)).map_err(|cause| {
@@ -26,14 +27,6 @@ pub fn run(job: &Job, session: &Session, test: &Test, script: &str) -> Result<St
             stop_for(job, test, &Failure { run: usize::MAX, program: script.to_owned(), cause })
         })?;
     Ok(restore(&test.file, script, &TestFile::parse(&job.name, &result)))
-}
-
-fn find(job: &Job, script: &str) -> Option<PathBuf> {
-    let root = job.toolchain.root.as_ref()?;
-    ["llvm/utils", "utils"]
-        .iter()
-        .map(|folder| root.join(folder).join(script))
-        .find(|path| path.is_file())
 }
 
 /// A script wants its own NOTE on the first line, and deletes any other.

@@ -10,7 +10,9 @@ fn uncovered_test() -> String {
 }
 
 fn skipped_test() -> String {
-    format!("{NOTE}\n; REQUIRES: a-rare-build\n; RUN: llc -a-rare-flag < %s | FileCheck %s\n")
+    format!(
+        "{NOTE}\n; REQUIRES: a-rare-build\n; RUN: llc -a-rare-flag < %s | FileCheck %s\n; CHECK: x\n"
+    )
 }
 
 /// A repository with one test of each kind that `check` tells apart.
@@ -104,12 +106,16 @@ fn since_takes_only_this_branchs_changes() {
 fn lits_results_select_the_failed_tests() {
     let sandbox = Sandbox::repository();
     sandbox.write("llvm/test/lit.cfg", crate::support::LIT_CONFIGURATION);
-    sandbox.write("llvm/test/A/failing one.ll", failing_test("f"));
+    sandbox.write("llvm/test/A/failing.ll", failing_test("f"));
     sandbox.write("llvm/test/A/stale.ll", stale_test("f"));
     sandbox.write("llvm/test/A/by-hand.ll", failing_test("f").replace(NOTE, ""));
     let log = sandbox.lit(&["llvm/test", "-o", "results.json"]).exits(1).stdout;
     sandbox.write("build/log", log);
-    let failed = "llvm/test/A/failing one.ll";
+    sandbox
+        .shell("echo 'Other :: x.ll' | recheck --from-lit -")
+        .exits(2)
+        .says("not found: Other :: x.ll");
+    let failed = "llvm/test/A/failing.ll";
     assert_eq!(culprits(&sandbox, "recheck check --from-lit results.json"), [failed]);
     assert_eq!(
         culprits(&sandbox, "cd build && recheck check --from-lit - <log"),

@@ -54,6 +54,17 @@ fn the_dispatching_name_converts_nothing() {
 }
 
 #[test]
+fn utc_dir_supplies_another_generators_script() {
+    let sandbox = with_links();
+    let other = |text: String| text.replace("update_llc_test", "update_other_test");
+    sandbox.write("a.ll", other(failing_test("f")));
+    sandbox.script("tools/utils/update_other_test_checks.py", r#"sed -i 's/a0, 9/a0, 1/' "$1""#);
+    sandbox.shell("./update_any_test_checks.py a.ll").exits(0).says("1 skipped");
+    sandbox.shell("./update_any_test_checks.py a.ll --utc-dir nowhere tools").exits(0);
+    assert_eq!(sandbox.read("a.ll"), other(fresh_test("f")));
+}
+
+#[test]
 fn version_is_the_programs_or_the_formats() {
     let sandbox = Sandbox::new();
     sandbox.write("a.ll", fresh_test("f"));
