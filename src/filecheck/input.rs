@@ -49,6 +49,14 @@ impl Input {
         &self.text[self.span(index..index + 1)]
     }
 
+    pub fn contains(&self, text: &str) -> bool {
+        if self.text.len() <= SHORT {
+            return self.text.contains(text);
+        }
+        let mut pages = self.pages_with([text].into_iter(), 0..self.line_count());
+        pages.any(|page| self.text[self.span(page)].contains(text))
+    }
+
     /// The first match within a range, with offsets into the whole text.
     pub fn find(&self, search: &Search, within: Range<usize>) -> Option<Match> {
         let find_in = |part: Range<usize>| {

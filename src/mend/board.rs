@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::nearby::Nearby;
 use super::refusal::{Reason, Refusal};
-use super::rewrite::Symbols;
+use super::symbols::Symbols;
 use crate::filecheck::{Check, Checker, Cursor, Flags, Miss, Run, scan};
 use crate::testfile::{Kind, TestFile};
 

@@ -1,8 +1,9 @@
 //! The changes that a repair is made of.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::testfile::{TestFile, Writer};
+use crate::testfile::{Line, TestFile, Writer};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
@@ -20,6 +21,16 @@ pub enum Action {
     Delete,
 }
 
+impl Action {
+    pub fn lines_added(&self) -> isize {
+        match self {
+            Action::Rewrite(..) => 0,
+            Action::Insert(_) => 1,
+            Action::Delete => -1,
+        }
+    }
+}
+
 impl Edit {
     /// The line that it takes away and the line that it adds.
     pub fn sides<'a>(&self, file: &TestFile<'a>) -> (Option<&'a str>, Option<String>) {
@@ -34,29 +45,19 @@ impl Edit {
     }
 }
 
-/// The new text, and for each of its lines the edit that made it. `edits` are in file order.
-pub fn apply<'e>(file: &TestFile, edits: &'e [Edit]) -> (String, Vec<Option<&'e Edit>>) {
-    let (mut writer, mut origins) = (Writer::like(file), Vec::new());
-    let mut edits = edits.iter().peekable();
+/// The text of a file after these edits, which are in file order.
+pub fn apply(file: &TestFile, edits: &[Edit]) -> String {
+    let (mut writer, mut edits) = (Writer::like(file), edits.iter().peekable());
     for (index, line) in file.lines.iter().enumerate() {
-        let mut is_kept = true;
+        let mut raw = Cow::Borrowed(line.raw);
         while let Some(edit) = edits.next_if(|edit| edit.line == index) {
-            let (old, new) = edit.sides(file);
-            is_kept &= old.is_none();
-            match (old, &new) {
-                (None, Some(new)) => writer.add(&[new]),
-                (_, Some(new)) => {
-                    let raw = [new, &line.raw[old.map_or(0, str::len)..]].concat();
-                    writer.copy(&crate::testfile::Line { raw: &raw, ..*line });
-                }
-                (_, None) => continue,
+            match &edit.action {
+                Action::Rewrite(span, pattern) => raw.to_mut().replace_range(span.clone(), pattern),
+                Action::Insert(new) => writer.add(&[new]),
+                Action::Delete => raw = Cow::Borrowed(""),
             }
-            origins.push(Some(edit));
         }
-        if is_kept {
-            writer.copy(line);
-            origins.push(None);
-        }
+        writer.copy(&Line { raw: &raw, ..*line });
     }
-    (writer.finish(), origins)
+    writer.finish()
 }

@@ -5,76 +5,22 @@
 
 use std::ops::Range;
 
-use super::words::{Class, differ_in_numbers, first_token, similarity, tokens};
+use super::script::{Element, Part, Script, Step, Target, ends_line, is_bracket};
+use super::words::{Class, REWORD, first_token, replacement_cost, tokens};
 use crate::filecheck::{Atom, Flags, Pattern, Piece, Search};
 use crate::text::is_word;
 
-/// The cost of replacing one number with another, which is the likeliest change.
-pub const RENUMBER: u32 = 4;
-/// The cost of replacing a word with one that has nothing in common with it.
-pub const REWORD: u32 = 14;
 /// The cost of matching only a part of a word, at either end of the pattern.
 const PARTIAL_WORD: u32 = 3;
 /// Longer lines and patterns are not compared: the work grows with their product.
 const MAX_CELLS: usize = 1 << 20;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Part<'a> {
-    Token(Class),
-    /// A regular expression or a variable, and what it matches.
-    Hole {
-        atom: &'a Atom,
-        is_wildcard: bool,
-    },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Element<'a> {
-    /// As the author spelled it.
-    pub text: &'a str,
-    pub part: Part<'a>,
-}
-
-/// One step from the old pattern to the new.
-#[derive(Clone, Copy, Debug)]
-pub enum Step<'a> {
-    Keep(Element<'a>),
-    Replace(Element<'a>, &'a str),
-    Delete(Element<'a>),
-    Insert(&'a str),
-}
-
-#[derive(Debug)]
-pub struct Script<'a> {
-    pub steps: Vec<Step<'a>>,
-    pub cost: u32,
-    /// The bytes of the line that the new pattern covers.
-    pub covered: Range<usize>,
-}
-
-impl Script<'_> {
-    pub fn text(&self) -> String {
-        (self.steps.iter())
-            .map(|step| match step {
-                Step::Keep(element) => element.text,
-                Step::Replace(_, text) | Step::Insert(text) => text,
-                Step::Delete(_) => "",
-            })
-            .collect()
-    }
-}
+/// How many places are tried for the end of a new pattern.
+const MAX_ENDS: usize = 64;
 
 /// A pattern in the form that is compared with lines.
 pub struct Template<'a> {
     elements: Vec<Element<'a>>,
     flags: &'a Flags,
-}
-
-/// A line of output, or what earlier matches have left of it.
-#[derive(Clone, Copy)]
-pub struct Target<'a> {
-    pub text: &'a str,
-    pub starts_line: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -139,7 +85,7 @@ impl<'a> Template<'a> {
     }
 
     pub fn has_wildcard(&self) -> bool {
-        self.elements.iter().any(|e| matches!(e.part, Part::Hole { is_wildcard: true, .. }))
+        self.elements.iter().any(Element::is_wildcard)
     }
 
     /// The cheapest script that costs at most `budget`.
@@ -178,7 +124,7 @@ impl<'a> Template<'a> {
             .collect();
         ends.sort_by_key(|&(cost, at)| (cost, if tie == Tie::First { at } else { width - at }));
         let scripts = ends.into_iter().map(|(cost, end)| self.trace(&table, line, cost, end));
-        scripts.take(8).find(|script| keeps_its_end(script, line))
+        scripts.take(MAX_ENDS).find(|script| script.is_whole(target))
     }
 
     /// What a pattern must cover under `--match-full-lines`.
@@ -190,9 +136,8 @@ impl<'a> Template<'a> {
     }
 
     fn insert(&self, table: &mut Table, index: usize, at: usize, line: &str) {
-        let is_inside = index > 0 && index < self.elements.len();
         let token = first_token(&line[at..]);
-        let is_allowed = (is_inside || self.flags.match_full_lines) && !splits_word(line, at);
+        let is_allowed = (index > 0 || self.flags.match_full_lines) && !splits_word(line, at);
         if is_allowed && !token.is_empty() && token != "\n" {
             let cost = match Class::of(token) {
                 Class::Space => 1,
@@ -228,7 +173,12 @@ impl<'a> Template<'a> {
                 if let Atom::Regex(regex) = atom {
                     regex.ends(line.as_bytes(), at, ends);
                 }
-                return ends.drain(..).for_each(|end| offer(end, 0, Move::Keep));
+                // A variable that took the blank beside a word would not match where it is used.
+                let has_blank_edge = |end: usize| {
+                    line.get(at..end).is_some_and(|text| text.trim_ascii().len() < text.len())
+                };
+                let cost = |end| 2 * u32::from(element.is_variable() && has_blank_edge(end));
+                return ends.drain(..).for_each(|end| offer(end, cost(end), Move::Keep));
             }
         };
         let is_same = |found: &str| {
@@ -264,26 +214,34 @@ impl<'a> Template<'a> {
     }
 
     fn deletion(&self, index: usize, class: Class, at: usize, target: Target) -> Option<u32> {
-        // To cut off the start of a pattern is to check less, unless the line starts there.
-        let is_cut = index == 0 && !(target.starts_line && target.text[..at].trim().is_empty());
+        let (before, after) = target.text.split_at(at);
+        let is_cut = match self.elements[index].text {
+            // Brackets may go in pairs.
+            "(" | ")" => false,
+            _ if index == 0 => !(target.starts_line && before.trim().is_empty()),
+            // `name:` defines what `name` only mentions.
+            text => index + 1 == self.elements.len() && (text == ":" || !ends_line(after)),
+        };
+        // What a variable takes is checked where it is used. A wildcard would just take it over.
+        let opens_line = self.elements[..index].iter().all(|element| !element.is_content());
+        let is_taken_over = self.borders_wildcard(index, Element::is_content)
+            && !(opens_line && self.elements[index..].iter().any(Element::is_variable));
         match class {
             _ if is_cut => None,
             Class::Space => Some(1),
+            _ if is_taken_over => None,
+            Class::Punctuation if matches!(self.elements[index].text, "[" | "{") => Some(10),
             Class::Punctuation => Some(3),
-            _ if self.borders_wildcard(index) => None,
             Class::Number => Some(8),
             Class::Name => Some(10),
         }
     }
 
-    /// Whether a wildcard would take over the text of this word if the word were deleted.
-    fn borders_wildcard(&self, index: usize) -> bool {
-        let reaches = |element: &Element| match element.part {
-            Part::Token(class) => class.is_word().then_some(false),
-            Part::Hole { is_wildcard, .. } => Some(is_wildcard),
-        };
-        self.elements[..index].iter().rev().find_map(reaches) == Some(true)
-            || self.elements[index + 1..].iter().find_map(reaches) == Some(true)
+    /// Whether the nearest element of some kind, on either side, is a wildcard.
+    fn borders_wildcard(&self, index: usize, counts: impl Fn(&Element<'a>) -> bool) -> bool {
+        let before = self.elements[..index].iter().rev().find(|element| counts(element));
+        let after = self.elements[index + 1..].iter().find(|element| counts(element));
+        before.into_iter().chain(after).any(Element::is_wildcard)
     }
 
     fn replacement(&self, index: usize, class: Class, new: &str) -> Option<u32> {
@@ -296,10 +254,16 @@ impl<'a> Template<'a> {
                 (!is_edge && !is_bracket(old) && !is_bracket(new)).then_some(5)
             }
             (_, other) if !class.is_word() || !other.is_word() => None,
-            (Class::Number, _) if differ_in_numbers(old, new) => Some(RENUMBER),
-            _ if differ_in_numbers(old, new) => Some(RENUMBER + 1),
-            (Class::Number, Class::Number) => Some(8),
-            _ => Some(REWORD - 8 * similarity(old, new) / 100),
+            _ => {
+                // With only a wildcard to hold it in place, any word of the line would do.
+                let cost = replacement_cost(old, new);
+                let is_mark =
+                    |element: &Element| !matches!(element.part, Part::Token(Class::Space));
+                (cost + 2 < REWORD
+                    || class == Class::Number
+                    || !self.borders_wildcard(index, is_mark))
+                .then_some(cost)
+            }
         }
     }
 
@@ -321,27 +285,6 @@ impl<'a> Template<'a> {
         steps.reverse();
         Script { steps, cost, covered: at..end }
     }
-}
-
-/// To cut off the end of a pattern is to check less, unless the line ends there or a pair of
-/// brackets goes.
-fn keeps_its_end(script: &Script, line: &str) -> bool {
-    let Some(Step::Delete(last)) = script.steps.last() else { return true };
-    let rest = &line[script.covered.end..];
-    let is_comment = [" # ", " ## ", " ; ", " // ", " @ "].iter().any(|m| rest.starts_with(m));
-    let deleted = |wanted: &str| {
-        script.steps.iter().filter(|s| matches!(s, Step::Delete(e) if e.text == wanted)).count()
-    };
-    match last.text {
-        ")" if deleted("(") == deleted(")") => true,
-        // `name:` defines what `name` only mentions.
-        ":" => false,
-        _ => rest.trim().is_empty() || is_comment,
-    }
-}
-
-fn is_bracket(token: &str) -> bool {
-    matches!(token, "(" | ")" | "[" | "]" | "{" | "}")
 }
 
 fn splits_word(line: &str, at: usize) -> bool {

@@ -12,7 +12,9 @@ mod nearby;
 mod refusal;
 mod repair;
 mod rewrite;
+mod script;
 mod show;
+mod symbols;
 mod words;
 
 use crate::diagnostic::{Code, Diagnostic, Stop};

@@ -6,24 +6,27 @@ use std::rc::Rc;
 
 use super::board::{Board, Phase, Reader, Site};
 use super::edit::{Action, Edit};
-use super::fit::{REWORD, Target, Template};
+use super::fit::Template;
 use super::rewrite::{Rewrite, absolute_paths, rewrite};
+use super::script::Target;
+use super::words::REWORD;
 use crate::filecheck::{Check, Cursor, Miss, Pattern, Variables};
 use crate::testfile::Kind;
 use crate::testfile::directive::comment_text;
 
+/// The cost of the first line that is added in one place, and of each further one.
 const INSERT_LINE: u32 = 20;
+const INSERT_MORE: u32 = 8;
 const DELETE_LINE: u32 = 26;
-/// What deleting a line costs more for each pattern or variable that goes with it.
+/// What deleting a line costs more for each regular expression that goes with it.
 const DELETE_HOLE: u32 = 8;
 /// What an edit costs more if the directive matches somewhere as it is.
 const SECOND_GUESS: u32 = 3;
 /// The most that the edit of a failing directive may cost, and of one that matches.
 const BUDGET: u32 = 120;
 const SMALL_BUDGET: u32 = REWORD;
-/// The percentage of a pattern that must be left if its line is sought, and if that is given.
-const LIKENESS: u32 = 50;
-const LIKENESS_IN_CHAIN: u32 = 35;
+/// The strain of a `-DAG` that matches before an earlier one.
+const DISORDER: u32 = 3;
 /// The most lines that are added in one place. A short chain takes fewer.
 const LONGEST_INSERTION: usize = 32;
 
@@ -85,6 +88,9 @@ impl<'a> Mover<'a> {
                     lane.run.step(cursor, check).map_err(|miss| Stumble { reader, miss })?;
                 let gap = input.line_at(found.start).saturating_sub(from);
                 path.strain += usize::BITS - gap.leading_zeros();
+                // People mostly list `-DAG`s in the order in which they saw them.
+                let is_early = cursor.group.last().is_some_and(|last| found.start < last.start);
+                path.strain += DISORDER * u32::from(is_early);
             }
             (lane.settle(cursor, reader.index + 1))
                 .map_err(|(index, miss)| Stumble { reader: Reader { index, ..reader }, miss })?;
@@ -95,9 +101,9 @@ impl<'a> Mover<'a> {
     /// Adds the ways past a directive that `stumble` shows to fail.
     pub fn repair(&mut self, path: &Path, stumble: &Stumble, paths: &mut Vec<Path>) {
         let Some(reader) = self.reader_of(stumble) else { return };
-        let is_chained = matches!(self.check().kind, Kind::Next | Kind::Empty | Kind::Same);
-        let least = if is_chained { LIKENESS_IN_CHAIN } else { LIKENESS };
-        self.rewrite_for(path, reader, None, (BUDGET, least), paths);
+        // A line of a chain that has changed beyond recognition is better replaced whole.
+        let is_placed = matches!(self.check().kind, Kind::Next | Kind::Same) && !self.may_go();
+        self.rewrite_for(path, reader, None, (BUDGET, is_placed), paths);
         if !matches!(self.check().kind, Kind::Next | Kind::Empty) || !self.stands_alone() {
             return;
         }
@@ -110,7 +116,7 @@ impl<'a> Mover<'a> {
                 Ok(done) => return paths.push(done),
                 Err(stumble) => reader = self.reader_of(&stumble).unwrap_or(reader),
             }
-            self.rewrite_for(&path, reader, None, (BUDGET, LIKENESS), paths);
+            self.rewrite_for(&path, reader, None, (BUDGET, false), paths);
         }
     }
 
@@ -138,7 +144,7 @@ impl<'a> Mover<'a> {
             });
         let end = (!is_leaned_on).then(|| run.input.line_at(found.start));
         let first_new = paths.len();
-        self.rewrite_for(path, reader, end, (SMALL_BUDGET, LIKENESS), paths);
+        self.rewrite_for(path, reader, end, (SMALL_BUDGET, false), paths);
         paths[first_new..].iter_mut().for_each(|path| path.cost += SECOND_GUESS);
     }
 
@@ -148,7 +154,7 @@ impl<'a> Mover<'a> {
         path: &Path,
         reader: Reader,
         end: Option<usize>,
-        (budget, least_likeness): (u32, u32),
+        (budget, is_placed): (u32, bool),
         paths: &mut Vec<Path>,
     ) {
         let (board, check) = (self.board, self.check());
@@ -177,9 +183,11 @@ impl<'a> Mover<'a> {
             let target = Target { text, starts_line: span.start == whole.start };
             let found = (self.memo)
                 .entry((reader.lane, span, Rc::clone(&cursor.variables), budget))
-                .or_insert_with(|| rewrite(&judged, &template, target, budget, &board.symbols));
+                .or_insert_with(|| {
+                    rewrite(&judged, &template, target, budget, &board.symbols, input)
+                });
             let is_new = |found: &Rewrite| !tried.contains(&found.text);
-            if let Some(found) = found.clone().filter(|f| f.likeness >= least_likeness && is_new(f))
+            if let Some(found) = found.clone().filter(|f| (f.is_evident || is_placed) && is_new(f))
             {
                 paths.extend(self.try_rewrite(path, reader, &found));
                 tried.push(found.text);
@@ -212,14 +220,19 @@ impl<'a> Mover<'a> {
         self.lead().trim().is_empty() || comment_text(self.lead()) == Some("")
     }
 
-    /// Drops the directive if the chain goes on after it, and so shows that its line is gone.
+    /// A directive may go if its chain goes on after it, and so shows that its line is gone. One
+    /// with variables says more than its line does, and stays.
+    fn may_go(&self) -> bool {
+        let Check { kind, pattern, .. } = self.check();
+        let is_link = |kind| matches!(kind, Some(Kind::Next | Kind::Empty));
+        is_link(Some(*kind))
+            && self.stands_alone()
+            && self.site.readers.iter().all(|&reader| is_link(self.board.next_kind(reader)))
+            && pattern.definitions().chain(pattern.uses()).next().is_none()
+    }
+
     fn delete(&self, path: &Path) -> Option<Path> {
-        let check = self.check();
-        let goes_on =
-            |&reader| matches!(self.board.next_kind(reader), Some(Kind::Next | Kind::Empty));
-        if !self.site.readers.iter().all(goes_on) || check.pattern.definitions().next().is_some() {
-            return None;
-        }
+        let check = self.may_go().then(|| self.check())?;
         let mut path = self.pass(path, None).ok()?;
         path.cost += DELETE_LINE + DELETE_HOLE * (check.pattern.pieces.len() as u32 / 2);
         path.edits.push(Edit { line: check.line, action: Action::Delete });
@@ -255,7 +268,7 @@ impl<'a> Mover<'a> {
                     lane.run.step(Rc::make_mut(&mut path.cursors[index]), &new).ok()?;
                 }
             }
-            path.cost += INSERT_LINE;
+            path.cost += if path.edits.is_empty() { INSERT_LINE } else { INSERT_MORE };
             let action = Action::Insert(self.spell(prefix, &new, reader));
             path.edits.push(Edit { line: old.line, action });
             Some(path)

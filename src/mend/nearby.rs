@@ -4,16 +4,18 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::words::{shape, words};
+use super::words::{Class, shape, words};
 use crate::filecheck::{Atom, Input, Search};
 
 /// This many lines are all looked at. Later ones are if they hold the pattern's rarest word.
 const WINDOW: usize = 1024;
 const FAR_PAGES: usize = 8;
 
-/// A set of hashed words, of their shapes, and of their starts and ends.
+const SKETCH_BITS: u32 = 512;
+
+/// A set of hashed words, of their shapes, and of their runs of three letters.
 #[derive(Clone, Copy, Default)]
-struct Sketch([u64; 4]);
+struct Sketch([u64; SKETCH_BITS as usize / 64]);
 
 impl Sketch {
     fn of<'a>(words: impl Iterator<Item = &'a str>) -> Self {
@@ -21,9 +23,8 @@ impl Sketch {
         for word in words {
             sketch.add(1, word.bytes());
             sketch.add(2, shape(word));
-            if word.len() > 3 {
-                sketch.add(3, word.bytes().take(3));
-                sketch.add(4, word.bytes().rev().take(3));
+            if Class::of(word) == Class::Name {
+                word.as_bytes().windows(3).for_each(|run| sketch.add(3, run.iter().copied()));
             }
         }
         sketch
@@ -33,12 +34,22 @@ impl Sketch {
         let mix = |hash: u32, byte: u8| {
             (hash.rotate_left(5) ^ u32::from(byte.to_ascii_lowercase())).wrapping_mul(0x9E37_79B1)
         };
-        let bit = bytes.fold(seed << 8, mix) >> 24;
+        let bit = bytes.fold(seed << 8, mix) >> (u32::BITS - SKETCH_BITS.ilog2());
         self.0[bit as usize / 64] |= 1 << (bit % 64);
     }
 
+    fn size(&self) -> u32 {
+        self.0.iter().map(|bits| bits.count_ones()).sum()
+    }
+
+    /// How much two sketches share, beyond what chance gives a long line.
     fn shared(&self, other: &Self) -> u32 {
-        self.0.iter().zip(other.0).map(|(a, b)| (a & b).count_ones()).sum()
+        let shared: u32 = self.0.iter().zip(other.0).map(|(a, b)| (a & b).count_ones()).sum();
+        if shared == 0 {
+            0
+        } else {
+            shared.saturating_sub(self.size() * other.size() / SKETCH_BITS)
+        }
     }
 }
 

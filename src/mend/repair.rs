@@ -20,15 +20,15 @@ pub fn repair(file: &TestFile, calls: &[Call]) -> Result<Repair, Vec<Refusal>> {
     let board = |file, phase| Board::new(file, calls, phase).map_err(|refusal| vec![refusal]);
     // Labels are only ever rewritten, so both phases count lines alike.
     let mut edits = align(&board(file, Phase::Labels)?)?;
-    let labelled = apply(file, &edits).0;
+    let labelled = apply(file, &edits);
     let labelled = TestFile::parse(file.name, &labelled);
     let before = board(&labelled, Phase::Blocks)?;
     edits.extend(align(&before)?);
     edits.sort_by_key(|edit| edit.line);
 
-    let (text, origins) = apply(file, &edits);
+    let text = apply(file, &edits);
     let mended = TestFile::parse(file.name, &text);
-    if let Some(moved) = audit::find_moved(file, &board(&mended, Phase::Blocks)?, &origins) {
+    if let Some(moved) = audit::find_moved(&before, &board(&mended, Phase::Blocks)?, &edits) {
         return Err(vec![moved]);
     }
     let idle_nots = audit::idle_nots(file, &before, &edits);

@@ -1,18 +1,25 @@
 //! Judges whether a fitted pattern still says what the old one said.
 
-use std::collections::HashSet;
-
-use super::fit::{Element, Part, RENUMBER, Script, Step, Target, Template, Tie};
-use super::words::{Class, differ_in_numbers, numeric_distance, similarity, words};
-use crate::filecheck::{Atom, Check, Pattern, Piece};
-use crate::testfile::{Kind, TestFile};
+use super::fit::{Template, Tie};
+use super::script::{Element, Part, Script, Step, Target};
+use super::symbols::Symbols;
+use super::words::{Class, RENUMBER, differ_in_numbers, numeric_distance, similarity, words};
+use crate::filecheck::{Atom, Check, Input, Pattern, Piece};
+use crate::testfile::Kind;
 
 /// The cost of touching a directive at all, so that one larger edit beats two small ones.
 pub const TOUCH: u32 = 10;
 /// The least that any edit costs.
 pub const CHEAPEST: u32 = TOUCH + RENUMBER;
 /// Two words this alike, in percent, count as spellings of one.
-const SIMILAR: u32 = 60;
+const SIMILAR: u32 = 50;
+/// The same for a word that is all the evidence there is.
+const NEARLY_EQUAL: u32 = 80;
+/// The percentage of a pattern that must be left: if its line is sought, if its line is given by
+/// a chain, and if the word that it starts with is not the only one to go.
+const LIKENESS: u32 = 50;
+const LIKENESS_IN_CHAIN: u32 = 35;
+const LIKENESS_WITHOUT_HEAD: u32 = 65;
 
 /// A new pattern for a directive.
 #[derive(Clone, Debug)]
@@ -21,23 +28,8 @@ pub struct Rewrite {
     pub cost: u32,
     /// How far its numbers moved. It only settles ties.
     pub distance: u32,
-    /// The percentage of the old pattern that is left in it.
-    pub likeness: u32,
-}
-
-/// The names of the functions and globals of a test.
-pub struct Symbols<'a>(HashSet<&'a str>);
-
-impl<'a> Symbols<'a> {
-    pub fn of(file: &TestFile<'a>) -> Self {
-        let code = file.lines.iter().filter(|line| !line.is_comment());
-        let globals = code.filter_map(|line| line.text.strip_prefix('@')?.split(' ').next());
-        Self(file.functions.iter().map(|function| function.name).chain(globals).collect())
-    }
-
-    fn contains(&self, word: &str) -> bool {
-        self.0.contains(word) || word.strip_prefix('_').is_some_and(|bare| self.0.contains(bare))
-    }
+    /// Whether it is like the old pattern enough to be taken for it wherever it stands.
+    pub is_evident: bool,
 }
 
 /// The pattern of `check` edited to match `target`, if the two are related.
@@ -47,11 +39,17 @@ pub fn rewrite(
     target: Target,
     budget: u32,
     symbols: &Symbols,
+    output: &Input,
 ) -> Option<Rewrite> {
     let script = template.fit(target, budget, Tie::First)?;
     let text = script.text();
-    let likeness = likeness(&script)?;
+    let likeness = likeness(&script);
+    let is_bare_operand = script.content().count() <= 2
+        && script.content().next().is_some_and(|first| kept(first) == 0);
     if text == check.pattern.text
+        || is_bare_operand
+        || likeness < LIKENESS_IN_CHAIN
+        || !is_anchored(&script, output)
         || !has_same_holes(check, &text)
         || renames_symbol(check, &script, symbols)
         || copies_path(&script, target.text)
@@ -65,18 +63,61 @@ pub fn rewrite(
             return None;
         }
     }
-    let (mut distance, mut is_renumbering) = (0, true);
-    for step in &script.steps {
-        match step {
-            Step::Keep(_) => {}
-            Step::Replace(old, new) if differ_in_numbers(old.text, new) => {
-                distance += numeric_distance(old.text, new);
-            }
-            _ => is_renumbering = false,
-        }
+    let is_renumbering = !script.steps.iter().any(Step::rewords);
+    // The rest of a line that another directive has matched is seldom what was meant.
+    if !target.starts_line && !is_renumbering && check.kind != Kind::Same {
+        return None;
     }
-    let cost = TOUCH + script.cost + if is_renumbering { 0 } else { RENUMBER };
-    Some(Rewrite { text, cost, distance, likeness })
+    let distances = script.steps.iter().map(|step| match step {
+        Step::Replace(old, new) if !step.rewords() => numeric_distance(old.text, new),
+        _ => 0,
+    });
+    let least = if keeps_subject(&script) { LIKENESS } else { LIKENESS_WITHOUT_HEAD };
+    Some(Rewrite {
+        text,
+        cost: TOUCH + script.cost + if is_renumbering { 0 } else { RENUMBER },
+        distance: distances.sum(),
+        is_evident: likeness >= least,
+    })
+}
+
+/// The percentage of an element that a step keeps.
+fn kept(step: &Step) -> u32 {
+    match step {
+        Step::Keep(_) => 100,
+        Step::Replace(..) if !step.rewords() => 70,
+        Step::Replace(old, new) => {
+            Some(similarity(old.text, new)).filter(|&percent| percent >= SIMILAR).unwrap_or(0)
+        }
+        Step::Delete(_) | Step::Insert(_) => 0,
+    }
+}
+
+/// Whether the pattern keeps its first word, which is mostly the opcode, or else all the others.
+fn keeps_subject(script: &Script) -> bool {
+    let is_name =
+        |step: &&Step| step.old().is_some_and(|e| matches!(e.part, Part::Token(Class::Name)));
+    let adds_word = |step: &Step| matches!(step, Step::Insert(new) if Class::of(new).is_word());
+    let changed = script.content().filter(|step| !matches!(step, Step::Keep(_))).count();
+    script.content().find(is_name).is_none_or(|head| kept(head) > 0)
+        || (changed == 1 && script.content().count() > 2 && !script.steps.iter().any(adds_word))
+}
+
+/// Whether more than bare numbers and punctuation tie the new pattern to the old.
+fn is_anchored(script: &Script, output: &Input) -> bool {
+    let names_something = |old: &Element| match old.part {
+        Part::Token(_) => !old.text.starts_with(|c: char| c.is_ascii_digit()),
+        Part::Hole { is_wildcard, .. } => !is_wildcard,
+    };
+    let keeps_some =
+        script.content().any(|step| matches!(step, Step::Keep(old) if !old.is_wildcard()));
+    script.content().any(|step| {
+        step.old().filter(|old| names_something(old)).is_some_and(|old| {
+            // A word that the output still has elsewhere has not just changed its spelling.
+            let is_respelled = || kept(step) >= NEARLY_EQUAL && !output.contains(old.text);
+            !step.rewords() || (keeps_some && kept(step) > 0) || is_respelled()
+        })
+    })
 }
 
 /// How much an element says about which line is meant.
@@ -98,34 +139,16 @@ fn token_weight(class: Class, text: &str) -> u32 {
     }
 }
 
-/// `None` if no word or variable of the old pattern is left, even in another spelling.
-fn likeness(script: &Script) -> Option<u32> {
-    let (mut kept, mut total, mut is_anchored) = (0, 0, false);
+/// The percentage of the old pattern that is left in the new. New text counts half against it.
+fn likeness(script: &Script) -> u32 {
+    let (mut left, mut total) = (0, 0);
     for step in &script.steps {
-        let (element, percent) = match step {
-            Step::Keep(element) => (element, 100),
-            Step::Replace(old, new) if differ_in_numbers(old.text, new) => (old, 70),
-            Step::Replace(old, new) => {
-                (old, Some(similarity(old.text, new)).filter(|&s| s >= SIMILAR).unwrap_or(0))
-            }
-            Step::Delete(element) => (element, 0),
-            Step::Insert(text) => {
-                total += 50 * token_weight(Class::of(text), text);
-                continue;
-            }
-        };
-        kept += percent * weight(element);
-        total += 100 * weight(element);
-        is_anchored |= match element.part {
-            Part::Token(Class::Name) => percent > 0,
-            Part::Token(Class::Number) => {
-                percent > 0 && element.text.starts_with(char::is_alphabetic)
-            }
-            Part::Token(_) => false,
-            Part::Hole { is_wildcard, .. } => !is_wildcard,
-        };
+        let new = step.new_text();
+        left += kept(step) * step.old().map_or(0, weight);
+        total +=
+            step.old().map_or_else(|| token_weight(Class::of(new), new), |old| 2 * weight(old));
     }
-    is_anchored.then(|| (100 * u64::from(kept) / u64::from(total.max(1))) as u32)
+    2 * left / total.max(1)
 }
 
 /// Whether the new text has the same patterns and variables. Output can hold `[[` or `{{`.
@@ -141,11 +164,12 @@ fn has_same_holes(check: &Check, text: &str) -> bool {
 fn renames_symbol(check: &Check, script: &Script, symbols: &Symbols) -> bool {
     let is_heading = check.kind == Kind::Label || check.pattern.text.ends_with(':');
     script.steps.iter().any(|step| match step {
+        Step::Replace(old, _) | Step::Delete(old) if symbols.is_processor(old.text) => true,
         // `f1` may be a register as well as a function.
         Step::Replace(old, new) if !is_heading && differ_in_numbers(old.text, new) => {
-            Class::of(old.text) == Class::Name && symbols.contains(old.text)
+            Class::of(old.text) == Class::Name && symbols.defines(old.text)
         }
-        Step::Replace(old, _) | Step::Delete(old) => symbols.contains(old.text),
+        Step::Replace(old, _) | Step::Delete(old) => symbols.defines(old.text),
         _ => false,
     })
 }

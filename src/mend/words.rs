@@ -2,6 +2,11 @@
 
 use crate::text::{is_word, take_while};
 
+/// The cost of replacing a number with one near it, which is the likeliest change.
+pub const RENUMBER: u32 = 4;
+/// The cost of replacing a word with one that has nothing in common with it.
+pub const REWORD: u32 = 14;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Space,
@@ -82,6 +87,20 @@ pub fn similarity(old: &str, new: &str) -> u32 {
     let end = old.bytes().rev().zip(new.bytes().rev()).take_while(same).count();
     let common = (start + end).min(old.len()).min(new.len());
     (200 * common / (old.len() + new.len()).max(1)) as u32
+}
+
+pub fn replacement_cost(old: &str, new: &str) -> u32 {
+    if differ_in_numbers(old, new) {
+        // Registers and offsets drift by a little. A distant number is more likely another's.
+        let leap = numeric_distance(old, new).saturating_sub(4).min(4);
+        RENUMBER + 2 * leap + u32::from(Class::of(old) == Class::Name)
+    } else if old.len() > 1 && (new.starts_with(old) || new.ends_with(old)) {
+        RENUMBER
+    } else if Class::of(old) == Class::Number && Class::of(new) == Class::Number {
+        2 * RENUMBER
+    } else {
+        REWORD - 8 * similarity(old, new) / 100
+    }
 }
 
 #[cfg(test)]
