@@ -52,7 +52,7 @@ impl std::fmt::Display for RunLine {
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     pub runs: Vec<RunLine>,
-    requires: Vec<String>,
+    pub requires: Vec<String>,
     unsupported: Vec<String>,
     xfail: Vec<String>,
 }

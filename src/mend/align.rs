@@ -11,6 +11,7 @@ use super::edit::{Action, Edit};
 use super::moves::{Mover, Path, Stumble};
 use super::refusal::{Reason, Refusal};
 use super::rewrite::CHEAPEST;
+use super::words::differ_in_numbers;
 use crate::filecheck::{Cursor, Miss};
 use crate::testfile::Kind;
 
@@ -18,6 +19,8 @@ use crate::testfile::Kind;
 const HORIZON: u32 = 8 * CHEAPEST;
 /// The paths kept and lines compared, summed over a test, so that time stays linear in its size.
 const EFFORT: usize = 16_000;
+/// A path that changes words must be cheaper than any other by more than this.
+const MARGIN: u32 = 2;
 const MAX_REFUSALS: usize = 8;
 
 enum Event {
@@ -130,7 +133,7 @@ impl Search<'_> {
             } else if self.paths.len() < self.width {
                 places.insert(path.cursors.clone(), self.paths.len());
                 self.paths.push(path);
-            } else if self.paths.last().is_some_and(|last| last.cost < path.cost) {
+            } else if self.paths.last().is_some_and(|last| last.cost + MARGIN < path.cost) {
                 break;
             }
         }
@@ -143,7 +146,7 @@ impl Search<'_> {
 
     /// Whether a rival is as good as the chosen path, and points a directive at another line.
     fn doubt(&self, chosen: &Path, rival: &Path) -> Option<Refusal> {
-        if rival.cost > chosen.cost || rival.strain > chosen.strain {
+        if rival.cost > chosen.cost + MARGIN {
             return None;
         }
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());
@@ -157,16 +160,31 @@ impl Search<'_> {
                 edits.push(edit);
             }
         }
-        theirs.into_iter().filter(|edit| !ours.contains(edit)).find_map(|edit| {
-            let Action::Rewrite(_, pattern) = &edit.action else { return None };
-            let sites = &self.board.sites;
-            let site = sites.partition_point(|s| self.board.check(s.readers[0]).line < edit.line);
-            let reader = sites[site].readers[0];
-            // However a chain is edited, it mirrors the same lines.
-            let reason = Reason::Ambiguous(pattern.clone());
-            (self.board.check(reader).kind != Kind::Next)
-                .then(|| Refusal::new(edit.line, self.board.lanes[reader.lane].checker, reason))
+        let is_tie = rival.cost == chosen.cost && rival.strain == chosen.strain;
+        let rewords = |edit: &&Edit| {
+            let sought = self.sought(edit).filter(|_| !theirs.contains(edit));
+            sought.is_some_and(|(reader, new)| {
+                !differ_in_numbers(self.board.check(reader).pattern.text, new)
+            })
+        };
+        if !is_tie && !ours.iter().any(rewords) {
+            return None;
+        }
+        theirs.iter().filter(|edit| !ours.contains(edit)).find_map(|edit| {
+            let (reader, new) = self.sought(edit)?;
+            let checker = self.board.lanes[reader.lane].checker;
+            Some(Refusal::new(edit.line, checker, Reason::Ambiguous(new.to_owned())))
         })
+    }
+
+    /// A reader and the new pattern, if this edit chose a line. However a chain is edited, it
+    /// mirrors the same lines.
+    fn sought<'e>(&self, edit: &'e Edit) -> Option<(Reader, &'e str)> {
+        let Action::Rewrite(_, pattern) = &edit.action else { return None };
+        let sites = &self.board.sites;
+        let site = sites.partition_point(|s| self.board.check(s.readers[0]).line < edit.line);
+        let reader = sites.get(site)?.readers[0];
+        (self.board.check(reader).kind != Kind::Next).then_some((reader, pattern))
     }
 
     /// Reports the best path's failure, and goes on after the next label to find others.

@@ -233,7 +233,7 @@ impl<'a> Template<'a> {
             Class::Punctuation if matches!(self.elements[index].text, "[" | "{") => Some(10),
             Class::Punctuation => Some(3),
             Class::Number => Some(8),
-            Class::Name => Some(10),
+            Class::Name => Some(11),
         }
     }
 

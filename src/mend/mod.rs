@@ -1,5 +1,6 @@
 //! `recheck mend`: the smallest edit that lets a hand-written test pass again.
 
+mod admit;
 mod align;
 mod audit;
 mod board;
@@ -7,6 +8,7 @@ mod edit;
 mod explain;
 mod fit;
 mod generated;
+mod kinship;
 mod moves;
 mod nearby;
 mod refusal;
@@ -18,13 +20,17 @@ mod symbols;
 mod words;
 
 use crate::diagnostic::{Code, Diagnostic, Stop};
-use crate::exec::{Failure, Feed, Output, Session, Verdict};
+use crate::exec::{Feed, Output, Session, Verdict};
 use crate::filecheck::Checker;
 use crate::guard::{self, Change};
 use crate::job::{Environment, Job, Selected};
 use crate::lit::Test;
 use crate::outcome::{Outcome, Status};
 use crate::text::excerpt;
+use repair::Repair;
+
+/// A call of FileCheck and its input.
+type Fed<'a> = (&'a Checker, Output);
 
 pub fn run(env: &Environment, selected: &Selected) -> Outcome {
     let mended = Job::open(env, selected).and_then(|job| mend(&job));
@@ -33,85 +39,72 @@ pub fn run(env: &Environment, selected: &Selected) -> Outcome {
 
 fn mend(job: &Job) -> Result<Outcome, Stop> {
     let test = job.parse(&job.text)?;
-    admit(job, &test)?;
+    admit::admit(job, &test)?;
     let session = job.session(&job.text, None);
-    let calls = run_commands(&session, &test)?;
-    let Some((rejecter, complaint)) = first_rejection(&session, &test, &calls)? else {
+    let calls = run_commands(job, &session, &test)?;
+    let Some(complaint) = complaint(&session, &test, &calls)? else {
         return Ok(job.outcome(Status::Unchanged, Vec::new()));
     };
     // `not FileCheck` wants its directives to fail, so it says nothing of what they should be.
     let wanted = calls.iter().filter(|(checker, _)| !checker.command.is_negated());
     let wanted: Vec<_> = wanted.map(|(checker, input)| (*checker, input.as_str())).collect();
-    let repair = match repair::repair(&test.file, &wanted) {
-        Ok(repair) if repair.edits.is_empty() => {
-            let message = "FileCheck rejects this RUN line, but not for the text of a directive";
-            let diagnostic = Diagnostic::error(Code::CannotMend, message).at(rejecter.line);
-            return Err(diagnostic
-                .detail(excerpt(&complaint, 8))
-                .help("correct it by hand")
-                .into());
-        }
-        Ok(repair) => repair,
+    match repair::repair(&test.file, &wanted) {
+        Ok(repair) if repair.edits.is_empty() => Err(complaint.into()),
+        Ok(repair) => deliver(job, &test, &repair),
         Err(refusals) => {
             let diagnostics = refusals.iter().map(|each| show::refusal(&test, each)).collect();
-            return Ok(job.outcome(Status::Refused, diagnostics));
+            Ok(job.outcome(Status::Refused, diagnostics))
         }
-    };
-    let change = Change {
-        before: &test,
-        after: &repair.text,
-        edit: guard::Edit::Directives,
-        feed: Feed::AsWritten,
-        explain: None,
-    };
-    // A command may print the test's own lines or their numbers, so it must see the new text.
-    let session = job.session(&repair.text, None);
-    let mut outcome = guard::conclude(job, &session, &change, Vec::new());
-    if matches!(outcome.status, Status::Updated | Status::Stale) {
-        outcome.diagnostics.splice(..0, show::repair(&test.file, &repair));
     }
-    Ok(outcome)
-}
-
-/// Turns away the tests that mend has no business with, before any command runs.
-fn admit(job: &Job, test: &Test) -> Result<(), Stop> {
-    let skip = |why: &str| Err(Diagnostic::note(Code::Skipped, why).into());
-    let features = &job.facts().features;
-    if !job.selected.is_named && !test.file.notes.is_empty() {
-        return skip("its checks are generated");
-    }
-    if test.checkers.is_empty() {
-        return skip("no RUN line gives its directives to FileCheck");
-    }
-    if test.script.is_expected_to_fail(features) {
-        return skip("it is expected to fail");
-    }
-    Ok(())
 }
 
 /// What each call of FileCheck is given. A command that fails or crashes ends the work.
-fn run_commands<'t>(session: &Session, test: &'t Test) -> Result<Vec<(&'t Checker, Output)>, Stop> {
+fn run_commands<'t>(job: &Job, session: &Session, test: &'t Test) -> Result<Vec<Fed<'t>>, Stop> {
     let checkers: Vec<&Checker> = test.checkers.iter().collect();
     let inputs = session.inputs(test, &checkers, Feed::AsWritten);
-    let stop = |failure: Failure| Box::new(failure.diagnostic(&test.script));
-    checkers
-        .into_iter()
-        .zip(inputs)
-        .map(|(checker, input)| Ok((checker, input.map_err(stop)?)))
-        .collect()
+    let inputs = inputs.into_iter().map(|input| input.map_err(|f| admit::failure(job, test, &f)));
+    checkers.into_iter().zip(inputs).map(|(checker, input)| Ok((checker, input?))).collect()
 }
 
-fn first_rejection<'t>(
-    session: &Session,
-    test: &Test,
-    calls: &[(&'t Checker, Output)],
-) -> Result<Option<(&'t Checker, String)>, Stop> {
-    for ((checker, _), verdict) in calls.iter().zip(session.verify(test, calls)) {
-        if let Verdict::Rejected(why) =
-            verdict.map_err(|failure| failure.diagnostic(&test.script))?
-        {
-            return Ok(Some((checker, why)));
+/// What the real FileCheck says of the first call that it rejects.
+fn complaint(session: &Session, test: &Test, calls: &[Fed]) -> Result<Option<Diagnostic>, Stop> {
+    let mut first = None;
+    for ((checker, input), verdict) in calls.iter().zip(session.verify(test, calls)) {
+        let Verdict::Rejected(why) = verdict.map_err(|f| f.diagnostic(&test.script))? else {
+            continue;
+        };
+        let refusal = |message: &str, quoted: &str| {
+            (Diagnostic::error(Code::CannotMend, message).at(checker.line))
+                .detail(excerpt(quoted, 8))
+                .help("the test is left alone; correct it by hand")
+        };
+        if shows_crash(checker, input) {
+            return Err(refusal("this RUN line crashes, and a crash is never mended", input).into());
         }
+        let message = "FileCheck rejects this RUN line, but not for the text of a directive";
+        first.get_or_insert_with(|| refusal(message, &why));
     }
-    Ok(None)
+    Ok(first)
+}
+
+/// Behind `not`, a crash can pass for output.
+fn shows_crash(checker: &Checker, output: &str) -> bool {
+    let mut negated = checker.producer.iter().filter(|command| command.is_negated());
+    negated.any(|command| {
+        command.words.iter().any(|w| w == "--crash") || output.contains("Stack dump:")
+    })
+}
+
+fn deliver(job: &Job, before: &Test, repair: &Repair) -> Result<Outcome, Stop> {
+    // A command may print the test's own lines or their numbers, so it must see the new text. It
+    // runs here because the guard would only warn of one that cannot run.
+    let session = job.session(&repair.text, None);
+    run_commands(job, &session, before)?;
+    let (edit, feed) = (guard::Edit::Directives, Feed::AsWritten);
+    let change = Change { before, after: &repair.text, edit, feed, explain: None };
+    let mut outcome = guard::conclude(job, &session, &change, Vec::new());
+    if matches!(outcome.status, Status::Updated | Status::Stale) {
+        outcome.diagnostics.splice(..0, show::repair(&before.file, repair));
+    }
+    Ok(outcome)
 }

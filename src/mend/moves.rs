@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::board::{Board, Phase, Reader, Site};
 use super::edit::{Action, Edit};
 use super::fit::Template;
+use super::kinship::Kinship;
 use super::rewrite::{Rewrite, absolute_paths, rewrite};
 use super::script::Target;
 use super::words::REWORD;
@@ -103,7 +104,8 @@ impl<'a> Mover<'a> {
         let Some(reader) = self.reader_of(stumble) else { return };
         // A line of a chain that has changed beyond recognition is better replaced whole.
         let is_placed = matches!(self.check().kind, Kind::Next | Kind::Same) && !self.may_go();
-        self.rewrite_for(path, reader, None, (BUDGET, is_placed), paths);
+        let least = if is_placed { Kinship::Plausible } else { Kinship::Evident };
+        self.rewrite_for(path, reader, None, (BUDGET, least), paths);
         if !matches!(self.check().kind, Kind::Next | Kind::Empty) || !self.stands_alone() {
             return;
         }
@@ -116,7 +118,7 @@ impl<'a> Mover<'a> {
                 Ok(done) => return paths.push(done),
                 Err(stumble) => reader = self.reader_of(&stumble).unwrap_or(reader),
             }
-            self.rewrite_for(&path, reader, None, (BUDGET, false), paths);
+            self.rewrite_for(&path, reader, None, (BUDGET, Kinship::Evident), paths);
         }
     }
 
@@ -144,7 +146,7 @@ impl<'a> Mover<'a> {
             });
         let end = (!is_leaned_on).then(|| run.input.line_at(found.start));
         let first_new = paths.len();
-        self.rewrite_for(path, reader, end, (SMALL_BUDGET, false), paths);
+        self.rewrite_for(path, reader, end, (SMALL_BUDGET, Kinship::Evident), paths);
         paths[first_new..].iter_mut().for_each(|path| path.cost += SECOND_GUESS);
     }
 
@@ -154,7 +156,7 @@ impl<'a> Mover<'a> {
         path: &Path,
         reader: Reader,
         end: Option<usize>,
-        (budget, is_placed): (u32, bool),
+        (budget, least): (u32, Kinship),
         paths: &mut Vec<Path>,
     ) {
         let (board, check) = (self.board, self.check());
@@ -187,8 +189,7 @@ impl<'a> Mover<'a> {
                     rewrite(&judged, &template, target, budget, &board.symbols, input)
                 });
             let is_new = |found: &Rewrite| !tried.contains(&found.text);
-            if let Some(found) = found.clone().filter(|f| (f.is_evident || is_placed) && is_new(f))
-            {
+            if let Some(found) = found.clone().filter(|f| f.kinship >= least && is_new(f)) {
                 paths.extend(self.try_rewrite(path, reader, &found));
                 tried.push(found.text);
             }

@@ -1,25 +1,19 @@
-//! Judges whether a fitted pattern still says what the old one said.
+//! A directive's new pattern for one line of output, if the rules allow one.
 
 use super::fit::{Template, Tie};
-use super::script::{Element, Part, Script, Step, Target};
+use super::kinship::{Kinship, kept, kinship};
+use super::script::{Script, Step, Target};
 use super::symbols::Symbols;
-use super::words::{Class, RENUMBER, differ_in_numbers, numeric_distance, similarity, words};
-use crate::filecheck::{Atom, Check, Input, Pattern, Piece};
+use super::words::{Class, RENUMBER, differ_in_numbers, extends, numeric_distance, words};
+use crate::filecheck::{Check, Input, Pattern, Piece};
 use crate::testfile::Kind;
 
 /// The cost of touching a directive at all, so that one larger edit beats two small ones.
-pub const TOUCH: u32 = 10;
+const TOUCH: u32 = 10;
+/// The cost of each further place in a directive that changes.
+const SCATTER: u32 = 3;
 /// The least that any edit costs.
 pub const CHEAPEST: u32 = TOUCH + RENUMBER;
-/// Two words this alike, in percent, count as spellings of one.
-const SIMILAR: u32 = 50;
-/// The same for a word that is all the evidence there is.
-const NEARLY_EQUAL: u32 = 80;
-/// The percentage of a pattern that must be left: if its line is sought, if its line is given by
-/// a chain, and if the word that it starts with is not the only one to go.
-const LIKENESS: u32 = 50;
-const LIKENESS_IN_CHAIN: u32 = 35;
-const LIKENESS_WITHOUT_HEAD: u32 = 65;
 
 /// A new pattern for a directive.
 #[derive(Clone, Debug)]
@@ -28,8 +22,7 @@ pub struct Rewrite {
     pub cost: u32,
     /// How far its numbers moved. It only settles ties.
     pub distance: u32,
-    /// Whether it is like the old pattern enough to be taken for it wherever it stands.
-    pub is_evident: bool,
+    pub kinship: Kinship,
 }
 
 /// The pattern of `check` edited to match `target`, if the two are related.
@@ -43,15 +36,12 @@ pub fn rewrite(
 ) -> Option<Rewrite> {
     let script = template.fit(target, budget, Tie::First)?;
     let text = script.text();
-    let likeness = likeness(&script);
-    let is_bare_operand = script.content().count() <= 2
-        && script.content().next().is_some_and(|first| kept(first) == 0);
+    let is_heading = check.kind == Kind::Label || check.pattern.text.ends_with(':');
+    let kinship = kinship(&script, is_heading, output);
     if text == check.pattern.text
-        || is_bare_operand
-        || likeness < LIKENESS_IN_CHAIN
-        || !is_anchored(&script, output)
+        || kinship == Kinship::Unrelated
         || !has_same_holes(check, &text)
-        || renames_symbol(check, &script, symbols)
+        || renames_symbol(&script, is_heading, symbols)
         || copies_path(&script, target.text)
     {
         return None;
@@ -72,83 +62,25 @@ pub fn rewrite(
         Step::Replace(old, new) if !step.rewords() => numeric_distance(old.text, new),
         _ => 0,
     });
-    let least = if keeps_subject(&script) { LIKENESS } else { LIKENESS_WITHOUT_HEAD };
-    Some(Rewrite {
-        text,
-        cost: TOUCH + script.cost + if is_renumbering { 0 } else { RENUMBER },
-        distance: distances.sum(),
-        is_evident: likeness >= least,
-    })
+    Some(Rewrite { text, cost: cost(&script), distance: distances.sum(), kinship })
 }
 
-/// The percentage of an element that a step keeps.
-fn kept(step: &Step) -> u32 {
-    match step {
-        Step::Keep(_) => 100,
-        Step::Replace(..) if !step.rewords() => 70,
-        Step::Replace(old, new) => {
-            Some(similarity(old.text, new)).filter(|&percent| percent >= SIMILAR).unwrap_or(0)
-        }
-        Step::Delete(_) | Step::Insert(_) => 0,
-    }
-}
-
-/// Whether the pattern keeps its first word, which is mostly the opcode, or else all the others.
-fn keeps_subject(script: &Script) -> bool {
-    let is_name =
-        |step: &&Step| step.old().is_some_and(|e| matches!(e.part, Part::Token(Class::Name)));
-    let adds_word = |step: &Step| matches!(step, Step::Insert(new) if Class::of(new).is_word());
-    let changed = script.content().filter(|step| !matches!(step, Step::Keep(_))).count();
-    script.content().find(is_name).is_none_or(|head| kept(head) > 0)
-        || (changed == 1 && script.content().count() > 2 && !script.steps.iter().any(adds_word))
-}
-
-/// Whether more than bare numbers and punctuation tie the new pattern to the old.
-fn is_anchored(script: &Script, output: &Input) -> bool {
-    let names_something = |old: &Element| match old.part {
-        Part::Token(_) => !old.text.starts_with(|c: char| c.is_ascii_digit()),
-        Part::Hole { is_wildcard, .. } => !is_wildcard,
+/// Beyond the words themselves, an edit is less likely if it is scattered, if it changes more than
+/// numbers, and above all if it changes the opcode.
+fn cost(script: &Script) -> u32 {
+    let reshapes = |step: &Step| match step {
+        Step::Replace(old, new) if extends(old.text, new) => false,
+        step => step.rewords(),
     };
-    let keeps_some =
-        script.content().any(|step| matches!(step, Step::Keep(old) if !old.is_wildcard()));
-    script.content().any(|step| {
-        step.old().filter(|old| names_something(old)).is_some_and(|old| {
-            // A word that the output still has elsewhere has not just changed its spelling.
-            let is_respelled = || kept(step) >= NEARLY_EQUAL && !output.contains(old.text);
-            !step.rewords() || (keeps_some && kept(step) > 0) || is_respelled()
-        })
-    })
-}
-
-/// How much an element says about which line is meant.
-fn weight(element: &Element) -> u32 {
-    match element.part {
-        Part::Token(class) => token_weight(class, element.text),
-        Part::Hole { is_wildcard: true, .. } => 0,
-        Part::Hole { atom: Atom::Text(_), .. } => 4,
-        Part::Hole { .. } => 2,
-    }
-}
-
-fn token_weight(class: Class, text: &str) -> u32 {
-    match class {
-        Class::Space => 0,
-        Class::Punctuation => 1,
-        Class::Number => 3,
-        Class::Name => 4 + text.len().min(16) as u32 / 2,
-    }
-}
-
-/// The percentage of the old pattern that is left in the new. New text counts half against it.
-fn likeness(script: &Script) -> u32 {
-    let (mut left, mut total) = (0, 0);
-    for step in &script.steps {
-        let new = step.new_text();
-        left += kept(step) * step.old().map_or(0, weight);
-        total +=
-            step.old().map_or_else(|| token_weight(Class::of(new), new), |old| 2 * weight(old));
-    }
-    2 * left / total.max(1)
+    let loses_subject =
+        script.subject().is_some_and(|step| matches!(step, Step::Replace(..)) && kept(step) == 0);
+    let surcharges = [
+        (script.steps.iter().any(Step::rewords), 1),
+        (script.steps.iter().any(reshapes), 3),
+        (loses_subject, 6),
+    ];
+    let surcharge: u32 = surcharges.iter().map(|&(applies, cost)| u32::from(applies) * cost).sum();
+    TOUCH + script.cost + SCATTER * script.places().saturating_sub(1) + surcharge
 }
 
 /// Whether the new text has the same patterns and variables. Output can hold `[[` or `{{`.
@@ -161,8 +93,7 @@ fn has_same_holes(check: &Check, text: &str) -> bool {
 }
 
 /// A directive that names a function or a global is about that one and no other.
-fn renames_symbol(check: &Check, script: &Script, symbols: &Symbols) -> bool {
-    let is_heading = check.kind == Kind::Label || check.pattern.text.ends_with(':');
+fn renames_symbol(script: &Script, is_heading: bool, symbols: &Symbols) -> bool {
     script.steps.iter().any(|step| match step {
         Step::Replace(old, _) | Step::Delete(old) if symbols.is_processor(old.text) => true,
         // `f1` may be a register as well as a function.

@@ -96,6 +96,37 @@ impl<'a> Script<'a> {
         self.steps.iter().filter(|step| step.old().is_some_and(Element::is_content))
     }
 
+    /// The step for what is most likely the opcode: the first name, or in MIR that after `=`.
+    pub fn subject(&self) -> Option<&Step<'a>> {
+        let name = |step: &Step<'a>| {
+            step.old()
+                .filter(|old| matches!(old.part, Part::Token(Class::Name)))
+                .map(|old| old.text)
+        };
+        let is_capital =
+            |step: &&Step<'a>| name(step).is_some_and(|name| name.starts_with(char::is_uppercase));
+        let mut assigned =
+            self.steps.iter().skip_while(|step| step.old().is_none_or(|old| old.text != "="));
+        assigned.find(is_capital).or_else(|| self.steps.iter().find(|step| name(step).is_some()))
+    }
+
+    /// The number of separate places that change.
+    pub fn places(&self) -> u32 {
+        let is_kept = |step: &Step| matches!(step, Step::Keep(old) if old.is_content());
+        let is_change = |step: &Step| !matches!(step, Step::Keep(_));
+        let stretches = self.steps.split(is_kept);
+        let changed_words = |steps: &[Step]| {
+            steps
+                .iter()
+                .filter(|step| matches!(step, Step::Replace(old, _) if old.is_content()))
+                .count()
+        };
+        stretches
+            .filter(|steps| steps.iter().any(is_change))
+            .map(|steps| changed_words(steps).max(1) as u32)
+            .sum()
+    }
+
     /// Whether the new pattern starts and ends where a person would let it. Any pattern can be
     /// made to match by cutting it short.
     pub fn is_whole(&self, target: Target) -> bool {

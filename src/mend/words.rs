@@ -80,13 +80,19 @@ pub fn numeric_distance(old: &str, new: &str) -> u32 {
     pairs.map(|(old, new)| u128::BITS - old.abs_diff(new).leading_zeros()).sum()
 }
 
-/// The percentage of two words that lies in their common start and end.
+/// The percentage of two words that they have in common, at their ends or in the same places.
 pub fn similarity(old: &str, new: &str) -> u32 {
     let same = |(a, b): &(u8, u8)| a == b;
     let start = old.bytes().zip(new.bytes()).take_while(same).count();
     let end = old.bytes().rev().zip(new.bytes().rev()).take_while(same).count();
-    let common = (start + end).min(old.len()).min(new.len());
+    let in_place = old.bytes().zip(new.bytes()).filter(same).count();
+    let common = (start + end).max(in_place).min(old.len()).min(new.len());
     (200 * common / (old.len() + new.len()).max(1)) as u32
+}
+
+/// Whether a word has only grown at one end, as from `LI` to `LI8`.
+pub fn extends(old: &str, new: &str) -> bool {
+    old.len() > 1 && (new.starts_with(old) || new.ends_with(old))
 }
 
 pub fn replacement_cost(old: &str, new: &str) -> u32 {
@@ -94,7 +100,7 @@ pub fn replacement_cost(old: &str, new: &str) -> u32 {
         // Registers and offsets drift by a little. A distant number is more likely another's.
         let leap = numeric_distance(old, new).saturating_sub(4).min(4);
         RENUMBER + 2 * leap + u32::from(Class::of(old) == Class::Name)
-    } else if old.len() > 1 && (new.starts_with(old) || new.ends_with(old)) {
+    } else if extends(old, new) {
         RENUMBER
     } else if Class::of(old) == Class::Number && Class::of(new) == Class::Number {
         2 * RENUMBER
