@@ -59,19 +59,23 @@ use_llc() {
   PATH=$LLC_PREFIX/bin:$PATH
 }
 
+is_usable() {
+  has "$1" && { [ "$1" != lit ] || [[ $(lit --help) == *--update-tests* ]]; }
+}
+
 # use_testing_tools PROGRAM...: makes sure of FileCheck, lit and the like. Call it before use_llc,
 # since their folder holds an llc too.
 use_testing_tools() {
-  local folder=/usr/lib/llvm-$TESTING_RELEASE/bin packages=() program
+  local folder=/usr/lib/llvm-$TESTING_RELEASE/bin program
   [ -z "${RECHECK_LLVM_BIN:-}" ] || PATH=$RECHECK_LLVM_BIN:$PATH
   for program; do
-    if ! has "$program" && [ ! -x "$folder/$program" ]; then
+    is_usable "$program" && continue
+    if [ ! -x "$folder/$program" ]; then
       case $program in
-        clang) packages+=("clang-$TESTING_RELEASE") ;;
-        *) packages+=("llvm-$TESTING_RELEASE" "llvm-$TESTING_RELEASE-tools") ;;
+        clang) apt_install "clang-$TESTING_RELEASE" ;;
+        *) apt_install "llvm-$TESTING_RELEASE" "llvm-$TESTING_RELEASE-tools" ;;
       esac
     fi
+    PATH=$folder:$PATH
   done
-  [ ${#packages[@]} = 0 ] || apt_install "${packages[@]}"
-  PATH=$PATH:$folder
 }

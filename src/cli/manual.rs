@@ -54,7 +54,7 @@ pub fn man() -> Result<u8, Stop> {
 
 /// A flag that only `--help` shows would lose its text in the page.
 fn page_of(command: &Command) -> Man {
-    Man::new(command.clone().disable_help_flag(true).mut_args(|flag| flag.hide_short_help(false)))
+    Man::new(command.clone().mut_args(|flag| flag.hide_short_help(false)))
 }
 
 fn write_command(out: &mut dyn Write, parent: &str, command: &Command) -> io::Result<()> {
@@ -64,7 +64,7 @@ fn write_command(out: &mut dyn Write, parent: &str, command: &Command) -> io::Re
     write_verbatim(out, command)?;
     if command.get_arguments().next().is_some() {
         let mut options = Vec::new();
-        page_of(command).render_options_section(&mut options)?;
+        page_of(&command.clone().disable_help_flag(true)).render_options_section(&mut options)?;
         out.write_all(String::from_utf8_lossy(&options).replace("\n.SH ", "\n.SS ").as_bytes())?;
     }
     command.get_subcommands().try_for_each(|inner| write_command(out, &name, inner))

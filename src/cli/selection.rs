@@ -30,7 +30,7 @@ pub struct SelectFlags {
     /// Pass if no test is selected
     #[arg(long)]
     allow_empty: bool,
-    /// Act as a git hook: ignore files of other kinds, pass if none is left, and lint if there is no llc
+    /// Act as a git hook: ignore files of other kinds, and pass if none is left; without an llc, update and check only lint
     #[arg(long)]
     pub hook: bool,
 }

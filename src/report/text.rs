@@ -63,7 +63,9 @@ impl Reporter for Text<'_> {
                 continue;
             }
             let line = diagnostic.line.map(|line| format!(":{line}")).unwrap_or_default();
-            let explanation = record.explanation(diagnostic, style);
+            // The code is the name by which --fail-on and a baseline know a finding.
+            let code = style.is_audit.then(|| format!(" [{}]", diagnostic.code.name()));
+            let explanation = code.unwrap_or_default() + &record.explanation(diagnostic, style);
             let message =
                 format!("{BOLD}{path}{line}:{BOLD:#} {}", render(diagnostic, &explanation));
             self.show(diagnostic.code, &message, out)?;

@@ -119,9 +119,7 @@ impl Selection {
     }
 
     fn fail(&mut self, path: &Path, diagnostic: Diagnostic) {
-        if self.missing.iter().all(|outcome| outcome.path != path) {
-            self.missing.push(Outcome::new(path.to_owned(), Status::Error, vec![diagnostic]));
-        }
+        self.missing.push(Outcome::new(path.to_owned(), Status::Error, vec![diagnostic]));
     }
 
     /// Of two names for one file, keeps the one that the user typed.
@@ -130,6 +128,8 @@ impl Selection {
         let mut seen = HashSet::new();
         self.tests.retain(|test| seen.insert(test.real.clone()));
         self.tests.sort_by(|a, b| a.path.cmp(&b.path));
+        self.missing.sort_by(|a, b| a.path.cmp(&b.path));
+        self.missing.dedup_by(|a, b| a.path == b.path);
     }
 
     /// Drops the files that were not named and are not what the command is for.

@@ -47,7 +47,7 @@ fn fail_on_chooses_what_counts_and_nothing_is_written() {
     assert_eq!(counted("--fail-on uncovered,skipped"), ["t/skipped.ll", "t/uncovered.ll"]);
     assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
     sandbox.recheck(&["check", "t/fresh.ll"]).exits(0).says("1 ok");
-    sandbox.recheck(&["check", "t/stale.ll", "t/gone.ll"]).exits(2).says("1 stale");
+    sandbox.recheck(&["check", "t/stale.ll", "t/gone.ll"]).exits(2).says("1 stale").says("[stale]");
 }
 
 #[test]
