@@ -57,6 +57,7 @@ impl Batch<'_> {
             tools::announce(env, selection);
         }
         let (mut spool, done) = self.drive(selection, &work);
+        process::die_on_interrupt();
         for outcome in &selection.missing {
             spool.push(&Record::new(outcome.clone(), true));
         }

@@ -132,6 +132,10 @@ mod imp {
         std::thread::Builder::new().spawn(watch).map(drop)
     }
 
+    pub fn die_of(signal: i32) {
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
+    }
+
     /// The shared libraries that a program loads, as its own loader resolves them. `None` if that
     /// cannot be told: a script, a missing library, or a format other than ELF.
     pub fn loaded_libraries(program: &Path) -> Option<Vec<PathBuf>> {
@@ -212,6 +216,8 @@ mod imp {
     pub fn on_interrupt(_: fn(i32)) -> std::io::Result<()> {
         Ok(())
     }
+
+    pub fn die_of(_: i32) {}
 
     pub fn loaded_libraries(_: &Path) -> Option<Vec<PathBuf>> {
         None

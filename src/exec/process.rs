@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, PipeReader, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -16,6 +16,7 @@ const STRAGGLER_GRACE: Duration = Duration::from_secs(5);
 
 static RUNNING: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 static INTERRUPTED_BY: AtomicI32 = AtomicI32::new(0);
+static IS_CLEAN: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -34,9 +35,18 @@ pub struct Finished {
 /// can clean up and stop.
 pub fn stop_on_interrupt() -> io::Result<()> {
     platform::on_interrupt(|signal| {
+        if IS_CLEAN.load(Ordering::SeqCst) {
+            platform::die_of(signal);
+        }
         INTERRUPTED_BY.store(signal, Ordering::SeqCst);
         running().iter().for_each(|&leader| platform::kill_group(leader));
     })
+}
+
+/// Says that nothing is left to clean up, so that a signal ends the program at once again, even
+/// if it is waiting for the reader of its output.
+pub fn die_on_interrupt() {
+    IS_CLEAN.store(true, Ordering::SeqCst);
 }
 
 /// The signal that asked the program to stop, if one has.

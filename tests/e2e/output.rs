@@ -1,5 +1,7 @@
 //! What a run prints, in each format, and the order in which it works.
 
+use std::io::Read;
+use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
 use crate::support::{RECHECK, Run, Sandbox, failing_test, fresh_test, stale_test};
@@ -127,6 +129,19 @@ fn a_closed_pipe_keeps_the_exit_status_and_a_full_disk_is_an_error() {
         Run::from(command.stdin(Stdio::null()).output().unwrap()).exits(status);
     }
     sandbox.shell("recheck check --diff . >/dev/full").exits(2).says("cannot write the results");
+}
+
+#[test]
+fn a_signal_ends_a_run_whose_reader_is_stuck() {
+    let sandbox = Sandbox::new();
+    let dead: String = (0..3000).map(|n| format!("; OLD{n}-LABEL: f:\n")).collect();
+    sandbox.write("a.ll", fresh_test("f") + &dead);
+    let mut child =
+        sandbox.command(RECHECK).args(["lint", "a.ll"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut reader = child.stdout.take().unwrap();
+    reader.read_exact(&mut [0]).unwrap();
+    sandbox.shell(&format!("kill -TERM {}", child.id())).exits(0);
+    assert_eq!(child.wait().unwrap().signal(), Some(15));
 }
 
 #[test]
