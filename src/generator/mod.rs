@@ -29,7 +29,7 @@ pub use scripts::{ALL, Generator};
 
 use crate::diagnostic::{Code, Diagnostic, Stop};
 use crate::lit::Test;
-use crate::prefix::{Agreement, FunctionAgreement};
+use crate::prefix::{Agreement, FunctionAgreement, Placement};
 use crate::release::Release;
 use crate::testfile::Prefixes;
 use crate::testfile::options::{Key, Options};
@@ -66,6 +66,8 @@ pub struct Draft {
     /// `None` if no RUN line yields checks.
     pub text: Option<String>,
     pub agreement: Agreement,
+    /// `None` if the release's script writes no block under a prefix that RUN lines share.
+    pub placement: Option<Placement>,
     pub diagnostics: Vec<Diagnostic>,
     /// For each function that loses a block, by part and name, how its RUN lines differ.
     pub disagreements: HashMap<(Option<String>, String), String>,
@@ -128,6 +130,12 @@ pub fn draft(plan: &Plan, outputs: &[&str]) -> Result<Draft, Stop> {
         .any(|(line, check)| !edits.removes(line) && !check.is_placeholder())
         || task.test.checkers.iter().any(|checker| !checker.flags.is_empty())
         || listings.len() < task.test.checkers.len();
+    let options = &plan.settings.last().options;
+    draft.placement = task.rules().shares_prefixes.then(|| Placement {
+        replaced: (0..file.lines.len()).filter(|&line| edits.removes(line)).collect(),
+        has_trailer: options.is_on(Key::Trailer),
+        blocks_at_end: options.is_on(Key::GeneratedFunctions) && task.rules().writes_assembly,
+    });
     edits.write_note(plan);
     draft.text = Some(edits.apply(file));
     Ok(draft)

@@ -32,3 +32,33 @@ pub struct FunctionAgreement {
     /// The number of check lines that a block takes, for each distinct body.
     pub lines: Vec<usize>,
 }
+
+/// Where a generator writes.
+#[derive(Clone, Debug, Default)]
+pub struct Placement {
+    /// The indexes of the lines that it replaces, in order. Other checks are hand-written.
+    pub replaced: Vec<usize>,
+    /// Whether it lists unused prefixes at the end. Without that list FileCheck rejects them.
+    pub has_trailer: bool,
+    /// Whether its script writes all blocks at the end, and under every prefix that is usable.
+    pub blocks_at_end: bool,
+}
+
+impl Agreement {
+    /// As if the whole output were one function.
+    fn merged(&self) -> Self {
+        let mut whole = FunctionAgreement::default();
+        let mut outputs = Vec::new();
+        for run in 0..self.checkers.len() {
+            let output: Vec<_> = self.functions.iter().map(|f| f.bodies[run]).collect();
+            if !outputs.contains(&output) {
+                let blocks = self.functions.iter().filter_map(|f| Some(f.lines[f.bodies[run]?]));
+                whole.lines.push(blocks.sum());
+                outputs.push(output.clone());
+            }
+            let body = outputs.iter().position(|other| *other == output);
+            whole.bodies.push(body.filter(|_| output.iter().any(Option::is_some)));
+        }
+        Self { checkers: self.checkers.clone(), functions: vec![whole], order: self.order }
+    }
+}

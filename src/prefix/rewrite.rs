@@ -10,7 +10,7 @@ use super::run_line::{Edits, Site};
 use super::runset::RunSet;
 use super::solver::Solver;
 use super::vocabulary::Vocabulary;
-use super::{Agreement, mentions};
+use super::{Agreement, Placement, mentions};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::filecheck::Checker;
 use crate::limits;
@@ -29,15 +29,6 @@ pub enum Policy {
     Share { min_saving: usize, drop_unused: bool },
 }
 
-/// Where the generator writes.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Placement {
-    /// Whether it lists unused prefixes at the end. Without that list FileCheck rejects them.
-    pub has_trailer: bool,
-    /// Whether it puts all blocks at the end, and so replaces every directive of its prefixes.
-    pub blocks_at_end: bool,
-}
-
 #[derive(Debug, Default)]
 pub struct Rewrite {
     /// `None` if the test stays as it is.
@@ -48,7 +39,7 @@ pub struct Rewrite {
 pub fn rewrite(
     test: &Test,
     agreement: &Agreement,
-    placement: Placement,
+    placement: &Placement,
     families: &Families,
     policy: Policy,
 ) -> Rewrite {
@@ -89,7 +80,7 @@ struct Header<'a> {
     checkers: Vec<&'a Checker>,
     sites: Vec<Option<Site>>,
     lists: Lists,
-    placement: Placement,
+    placement: &'a Placement,
     /// The prefixes of the test's other RUN lines.
     pinned: BTreeSet<String>,
     /// The words that act as prefixes in lines that the generator will not replace.
@@ -98,20 +89,15 @@ struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
-    fn read(test: &'a Test<'a>, agreement: &Agreement, placement: Placement) -> Self {
+    fn read(test: &'a Test<'a>, agreement: &Agreement, placement: &'a Placement) -> Self {
         let checkers: Vec<_> = agreement.checkers.iter().map(|&c| &test.checkers[c]).collect();
         let lists: Lists = checkers.iter().map(|checker| checker.prefixes.clone()).collect();
         let others = (0..test.checkers.len()).filter(|c| !agreement.checkers.contains(c));
-        let generated: HashSet<&str> = agreement.functions.iter().map(|f| &*f.name).collect();
         let (file, active) = (&test.file, names(&lists));
         let (mut hand_written, mut placeholders) = (HashSet::new(), Prefixes::new());
         for (index, line) in file.lines.iter().enumerate() {
-            let is_replaced = || {
-                let holder = file.function_at(index).map(|f| file.functions[f].name);
-                placement.blocks_at_end || holder.is_some_and(|name| generated.contains(name))
-            };
             let rest = match line.check(&active) {
-                Some(check) if is_replaced() => check.pattern,
+                Some(check) if placement.replaced.binary_search(&index).is_ok() => check.pattern,
                 Some(check) if check.is_placeholder() => {
                     placeholders.insert(check.prefix);
                     continue;
@@ -134,14 +120,22 @@ impl<'a> Header<'a> {
 
     fn choose(&self, agreement: &Agreement, families: &Families, policy: Policy) -> Lists {
         let editable = RunSet::matching(&self.sites, Option::is_some);
-        let problem = Problem::new(agreement, &self.lists, editable, self.pinned.clone());
+        let pose = |agreement| Problem::new(agreement, &self.lists, editable, self.pinned.clone());
+        let by_function = pose(agreement);
+        if policy == Policy::Fix && by_function.is_solved(&by_function.assess(&self.lists)) {
+            return self.lists.clone();
+        }
+        // Blocks at the end stand prefix by prefix, so a RUN line must take all from one prefix.
+        let merged = self.placement.blocks_at_end.then(|| agreement.merged());
+        let as_a_whole = merged.as_ref().map(pose);
+        let problem = as_a_whole.as_ref().unwrap_or(&by_function);
         let profiles: Vec<_> =
             self.checkers.iter().map(|checker| Profile::of(checker, &self.test.file)).collect();
         let mut reserved = mentions::in_commands(self.test);
         reserved.extend(self.hand_written.iter().copied().chain(self.test.prefixes()));
         let reserved = reserved.into_iter().map(str::to_owned).collect();
         let vocabulary = Vocabulary::new(families, &profiles, reserved);
-        let solver = Solver { problem: &problem, vocabulary: &vocabulary };
+        let solver = Solver { problem, vocabulary: &vocabulary };
 
         let mut lists = self.lists.clone();
         for _ in 0..MAX_ROUNDS {
@@ -152,7 +146,11 @@ impl<'a> Header<'a> {
                 }
             };
             let next = shared.unwrap_or_else(|| solver.fix(&lists));
-            let next = self.without_spares(next, &problem, drop_unused);
+            let is_unwanted = |runs: RunSet| {
+                let is_usable = by_function.classes.iter().any(|class| runs.is_within(class.runs));
+                drop_unused || (self.placement.blocks_at_end && is_usable)
+            };
+            let next = self.without_spares(next, problem, is_unwanted);
             if std::mem::replace(&mut lists, next) == lists {
                 break;
             }
@@ -160,9 +158,14 @@ impl<'a> Header<'a> {
         lists
     }
 
-    /// Drops the prefixes without a block that nobody wrote, that FileCheck would reject or, with
-    /// `drop_unused`, that nothing needs.
-    fn without_spares(&self, mut lists: Lists, problem: &Problem, drop_unused: bool) -> Lists {
+    /// Drops the prefixes without a block that nobody wrote, that FileCheck would reject, or whose
+    /// RUN lines are `unwanted`.
+    fn without_spares(
+        &self,
+        mut lists: Lists,
+        problem: &Problem,
+        unwanted: impl Fn(RunSet) -> bool,
+    ) -> Lists {
         let used = problem.assess(&lists).used;
         let is_spare = |name: &String| {
             let runs = RunSet::matching(&self.lists, |list| list.contains(name));
@@ -175,7 +178,7 @@ impl<'a> Header<'a> {
                 && !self.pinned.contains(name)
                 && !self.hand_written.contains(name.as_str())
                 && runs.is_within(problem.editable)
-                && (drop_unused || !is_written || !is_tolerated)
+                && (!is_written || !is_tolerated || unwanted(runs))
         };
         let mut spares: BTreeSet<String> =
             lists.iter().flatten().filter(|name| is_spare(name)).cloned().collect();

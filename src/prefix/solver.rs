@@ -48,8 +48,11 @@ impl Solver<'_> {
         }
         let count = |lists| numbered(lists, Order::AsWritten).1.len();
         let added = count(&shared).saturating_sub(count(lists));
-        let saved = before.lines.saturating_sub(self.problem.assess(&shared).lines);
-        (saved > 0 && saved >= added.saturating_mul(min_saving)).then_some(shared)
+        let after = self.problem.assess(&shared);
+        let saved = before.lines.saturating_sub(after.lines);
+        // Each prefix that loses its last block takes a line of the trailer.
+        let idled = before.used.keys().filter(|name| !after.used.contains_key(*name)).count();
+        (saved > idled && saved >= added.saturating_mul(min_saving)).then_some(shared)
     }
 
     fn solves(&self, lists: &Lists) -> bool {

@@ -132,6 +132,12 @@ impl Road<'_> {
         done: &mut Regenerated,
     ) -> Result<Option<String>, Stop> {
         let mut draft = self.draft(generator, test)?;
+        if let Some(reprefix) = &self.request.reprefix
+            && let Some(text) = reprefix.apply(self.job, test, &draft, &mut done.diagnostics)?
+        {
+            draft = self.draft(generator, &parse(self.job, &text)?)?;
+            done.edit = Edit::Prefixes;
+        }
         done.diagnostics.append(&mut draft.diagnostics);
         done.disagreements.extend(draft.disagreements);
         done.has_other_checks |= draft.has_other_checks;

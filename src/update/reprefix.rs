@@ -1,11 +1,11 @@
 //! The step of the road that chooses prefixes, for `--fix-prefixes` and `share`.
 
-use crate::diagnostic::{Diagnostic, Stop};
+use crate::diagnostic::{Code, Diagnostic, Stop};
+use crate::generator::Draft;
 use crate::job::Job;
 use crate::lit::Test;
-use crate::prefix::Agreement;
 use crate::prefix::families::FamilySource;
-use crate::prefix::rewrite::{Placement, Policy, rewrite};
+use crate::prefix::rewrite::{Policy, rewrite};
 
 #[derive(Debug)]
 pub struct Reprefix {
@@ -19,12 +19,19 @@ impl Reprefix {
         &self,
         job: &Job,
         test: &Test,
-        agreement: &Agreement,
-        placement: Placement,
+        draft: &Draft,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<Option<String>, Stop> {
+        if draft.text.is_none() {
+            return Ok(None);
+        }
+        let Some(placement) = &draft.placement else {
+            let message = "this release's script cannot share blocks, so the prefixes stay";
+            diagnostics.push(Diagnostic::note(Code::Prefixes, message));
+            return Ok(None);
+        };
         let families = self.families.for_test(&job.path)?;
-        let rewrite = rewrite(test, agreement, placement, &families, self.policy);
+        let rewrite = rewrite(test, &draft.agreement, placement, &families, self.policy);
         diagnostics.extend(rewrite.diagnostics);
         Ok(rewrite.text)
     }

@@ -9,4 +9,5 @@ mod drop_in;
 mod hooks;
 mod output;
 mod selection;
+mod share;
 mod support;

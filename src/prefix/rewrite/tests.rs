@@ -37,7 +37,7 @@ impl Case {
             let name = format!("f{index}");
             agreement.functions.push(FunctionAgreement { name, bodies, lines: vec![*lines; 26] });
         }
-        Self { text, agreement, placement: Placement { has_trailer: true, blocks_at_end: false } }
+        Self { text, agreement, placement: Placement { has_trailer: true, ..Placement::default() } }
     }
 
     fn in_mir(mut self) -> Self {
@@ -55,7 +55,9 @@ impl Case {
         static SOURCE: LazyLock<FamilySource> = LazyLock::new(FamilySource::default);
         let families = SOURCE.for_test("t.ll".as_ref()).unwrap();
         let test = Test::read("t.ll", &self.text).unwrap();
-        let text = rewrite(&test, &self.agreement, self.placement, &families, policy).text;
+        let replaced = test.file.functions.iter().flat_map(|f| f.span.clone()).collect();
+        let placement = Placement { replaced, ..self.placement.clone() };
+        let text = rewrite(&test, &self.agreement, &placement, &families, policy).text;
         Self { text: text.unwrap_or_else(|| self.text.clone()), ..self.clone() }
     }
 
@@ -205,6 +207,16 @@ fn a_spare_prefix_goes_with_its_blocks_unless_a_person_wrote_under_it() {
     for dropped in [case.after(DROP), case.in_mir().after(SHARE)] {
         assert_eq!(dropped.header(), "GCN GCN,B");
         assert!(dropped.text.ends_with("{\n; B-LABEL: f0:\n}\n; B-NOT: x\n"), "{}", dropped.text);
+    }
+}
+
+#[test]
+fn with_blocks_at_the_end_a_run_line_keeps_one_usable_prefix() {
+    let runs = ["-mcpu=fiji|ALL", "-mcpu=gfx900|ALL", "-mcpu=gfx1010|ALL"];
+    let mut case = Case::new(&runs, &[("aaa", 50), ("aab", 50)]);
+    case.placement.blocks_at_end = true;
+    for policy in [Policy::Fix, SHARE] {
+        assert_eq!(case.after(policy).header(), "GFX89 GFX89 GFX10");
     }
 }
 
