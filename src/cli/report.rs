@@ -73,7 +73,7 @@ impl Report {
         Ok(match report.errors.iter().any(|(_, error)| error.code.is_fault()) {
             true => 2,
             false if !report.errors.is_empty() => 1,
-            false => u8::from(self.fail_on_regression && report.regressions().0 > 0),
+            false => u8::from(self.fail_on_regression && report.regressions() > 0),
         })
     }
 

@@ -98,10 +98,18 @@ impl Change {
         self.measured().filter(|_| !self.ir_changed)
     }
 
+    pub fn is_loss(&self) -> bool {
+        self.class == Class::CoverageLost
+    }
+
+    pub fn is_worse_code(&self) -> bool {
+        self.regression && !self.is_loss()
+    }
+
     /// How much worse it got. Dividing by the root of the size puts 20 more on 20 above 40 more
     /// on 2000, and both above 1 more on 2.
     pub fn harm(&self) -> f64 {
-        if self.class == Class::CoverageLost {
+        if self.is_loss() {
             return f64::MAX;
         }
         let Some((old, new)) = self.measured() else { return 0.0 };
@@ -134,11 +142,9 @@ impl Change {
                 remarks.push(format!("highest {} → {}", name(old), name(new)));
             }
         }
+        let has_no_run = self.runs.iter().all(|run| run.line.is_none());
         let notes = [
-            (
-                self.class == Class::CoverageLost && self.runs.iter().all(|run| run.line.is_none()),
-                "RUN line removed",
-            ),
+            (self.is_loss() && has_no_run, "RUN line removed"),
             (self.run_changed, "RUN line changed"),
             (self.ir_changed, "IR changed"),
         ];

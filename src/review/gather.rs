@@ -94,11 +94,16 @@ impl Report {
         changes
     }
 
-    /// The number of functions that got worse, and of the tests that hold them.
-    pub fn regressions(&self) -> (usize, usize) {
-        let is_worse = |changes: &&Vec<Change>| changes.iter().any(|change| change.regression);
-        let counts = self.tests.iter().map(|test| test.functions.iter().filter(is_worse).count());
+    /// The number of functions with such a change, and of the tests that hold them.
+    pub fn count(&self, is_such: fn(&Change) -> bool) -> (usize, usize) {
+        let has_one = |changes: &&Vec<Change>| changes.iter().any(is_such);
+        let counts = self.tests.iter().map(|test| test.functions.iter().filter(has_one).count());
         (counts.clone().sum(), counts.filter(|&count| count > 0).count())
+    }
+
+    /// The number of functions whose code got worse or that lost coverage.
+    pub fn regressions(&self) -> usize {
+        self.count(|change| change.regression).0
     }
 }
 

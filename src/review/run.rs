@@ -14,6 +14,8 @@ const IDLE_WORDS: &[&str] = &["%s", "o", "", "verify-machineinstrs", "verify-mac
 pub struct Run<'a> {
     pub checker: &'a Checker,
     pub target: &'static Target,
+    architecture: &'a str,
+    processor: Option<&'a str>,
     /// The processor or, without one, the architecture and its features.
     pub subtarget: String,
     /// The words of the commands that make FileCheck's input, in a fixed order.
@@ -32,7 +34,8 @@ impl<'a> Run<'a> {
             .or_else(|| test.file.triple(checker.part.as_deref()));
         let architecture = triple.and_then(|triple| triple.split('-').next()).unwrap_or("host");
         let features = commands.iter().flat_map(|command| command.values("mattr"));
-        let subtarget = match value("mcpu") {
+        let processor = value("mcpu");
+        let subtarget = match processor {
             Some(processor) => processor.to_owned(),
             None => [architecture].into_iter().chain(features).collect::<Vec<_>>().join(" "),
         };
@@ -41,7 +44,24 @@ impl<'a> Run<'a> {
             .filter(|word| !IDLE_WORDS.contains(word))
             .collect();
         words.sort_unstable();
-        Self { checker, target: Target::of(architecture), subtarget, words }
+        Self {
+            checker,
+            target: Target::of(architecture),
+            architecture,
+            processor,
+            subtarget,
+            words,
+        }
+    }
+
+    /// The number of words that only one has, unless they compile for different machines.
+    fn distance(&self, other: &Self) -> Option<usize> {
+        let only_in = |a: &Self, b: &Self| {
+            a.words.iter().filter(|word| b.words.binary_search(word).is_err()).count()
+        };
+        let same_processor = self.processor.zip(other.processor).is_none_or(|(a, b)| a == b);
+        (self.architecture == other.architecture && same_processor)
+            .then(|| only_in(self, other) + only_in(other, self))
     }
 }
 
@@ -60,11 +80,10 @@ fn producer<'a>(test: &'a Test, checker: &'a Checker) -> &'a [Command] {
 pub fn pair(old: &[Run], new: &[Run]) -> Vec<(Option<usize>, Option<usize>)> {
     type Key = for<'r> fn(&'r Run) -> (&'r [&'r str], &'r [String], &'r str);
     // Surest first. Prefixes move when blocks are shared, and commands are edited too.
-    let keys: [Key; 4] = [
+    let keys: [Key; 3] = [
         |run| (&run.words, &run.checker.prefixes, ""),
         |run| (&run.words, &[], ""),
         |run| (&[], &run.checker.prefixes, run.target.name),
-        |run| (&[], &[], &run.subtarget),
     ];
     let mut origins: Vec<Option<usize>> = vec![None; new.len()];
     let mut is_taken = vec![false; old.len()];
@@ -78,6 +97,12 @@ pub fn pair(old: &[Run], new: &[Run]) -> Vec<(Option<usize>, Option<usize>)> {
             if let Some(index) = *origin {
                 is_taken[index] = true;
             }
+        }
+    }
+    for (index, run) in old.iter().enumerate() {
+        let free = (0..new.len()).filter(|&at| !is_taken[index] && origins[at].is_none());
+        if let Some((_, at)) = free.filter_map(|at| Some((run.distance(&new[at])?, at))).min() {
+            (origins[at], is_taken[index]) = (Some(index), true);
         }
     }
     // Nothing is lost with a RUN line whose twin stays.

@@ -8,6 +8,7 @@ mod check;
 mod drop_in;
 mod hooks;
 mod output;
+mod report;
 mod selection;
 mod share;
 mod support;

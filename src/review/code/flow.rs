@@ -97,14 +97,16 @@ impl<'a> Machine<'a> {
         }
         let reads = line.role != Role::Other && !self.ignores_operands(opcode);
         let updates = !syntax.is_mir && starts_with_any(opcode, syntax.target.updates);
-        // A prologue saves whichever registers the function uses.
-        let saves = opcode.contains("push") || line.comment().ends_with("Spill");
+        // A prologue saves whichever registers the function uses, and the compiler chooses the
+        // pair that points to the arguments of an AMDGPU kernel.
+        let takes_any = starts_with_any(opcode, &["push", "vpush", "s_load"])
+            || line.comment().ends_with("Spill");
 
         let mut hasher = DefaultHasher::new();
         for (&(_, token), &is_written) in self.tokens.iter().zip(&self.is_written) {
             hash_shape(token, &mut hasher);
             let (register, is_argument) = match token {
-                Token::Register(register) => (register, !saves),
+                Token::Register(register) => (register, !takes_any),
                 Token::Virtual(register) => (register, false),
                 Token::Label { in_module, .. } => {
                     in_module.hash(&mut self.names);

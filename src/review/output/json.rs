@@ -58,7 +58,7 @@ pub fn render(report: &Report) -> String {
         summary: Summary {
             tests: report.tests.len(),
             changed: report.tally.total(),
-            regressions: report.regressions().0,
+            regressions: report.regressions(),
             classes: Class::ALL.map(|class| (class, report.tally.of(class))).into(),
         },
         targets: &report.targets,

@@ -1,13 +1,13 @@
 //! What a short report says. The terminal and Markdown only lay it out.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::review::Report;
 use crate::review::change::Change;
 use crate::review::class::Class;
 use crate::review::totals::{Sum, Totals};
-use crate::text::count;
+use crate::text::{count, list};
 
 const IMPROVEMENTS: usize = 3;
 const OPCODES_EACH_WAY: usize = 4;
@@ -33,15 +33,23 @@ pub struct Table {
 
 /// The answer to "did anything get worse?".
 pub fn verdict(report: &Report) -> String {
-    match report.regressions() {
-        (0, _) if !report.errors.is_empty() => {
-            "Nothing got worse in the tests that were read".into()
-        }
-        (0, _) if report.tally.total() == 0 => "No generated code changed".to_owned(),
-        (0, _) => "Nothing got worse".to_owned(),
-        (functions, tests) => {
-            format!("{} in {} got worse", count(functions, "function"), count(tests, "test"))
-        }
+    let findings = [
+        (report.count(Change::is_worse_code), "got worse"),
+        (report.count(Change::is_loss), "lost coverage"),
+    ];
+    let findings: Vec<String> = (findings.into_iter().filter(|((functions, _), _)| *functions > 0))
+        .map(|((functions, tests), what)| {
+            format!("{} in {} {what}", count(functions, "function"), count(tests, "test"))
+        })
+        .collect();
+    if !findings.is_empty() {
+        findings.join(", and ")
+    } else if !report.errors.is_empty() {
+        "Nothing got worse in the tests that could be read".to_owned()
+    } else if report.tally.total() == 0 {
+        "No generated code changed".to_owned()
+    } else {
+        "Nothing got worse".to_owned()
     }
 }
 
@@ -51,8 +59,7 @@ pub fn facts(report: &Report) -> Vec<String> {
     if report.tally.total() > 0 {
         facts.push(format!("In {}, {}.", count(report.tests.len(), "test"), report.tally));
     }
-    let functions = report.tests.iter().flat_map(|test| &test.functions);
-    let with_new_ir = functions.filter(|changes| changes.iter().any(|c| c.ir_changed)).count();
+    let (with_new_ir, _) = report.count(|change| change.ir_changed);
     if with_new_ir > 0 {
         let functions = count(with_new_ir, "function");
         facts.push(format!("The IR of {functions} changed too; growth there is no regression."));
@@ -77,7 +84,8 @@ pub fn tables(report: &Report, top: usize) -> Vec<Table> {
     better.reverse();
     let with_new_ir = those(|c| c.ir_changed && c.class == Class::Larger);
     let mut tables = vec![
-        change_table("Worst first", &those(|c| c.regression), top, false),
+        loss_table(report, top.div_ceil(2)),
+        change_table("Worst first", &those(Change::is_worse_code), top, false),
         change_table("Most improved", &better, top.min(IMPROVEMENTS), true),
         change_table("Larger, from other IR", &with_new_ir, top.div_ceil(2), true),
     ];
@@ -95,6 +103,33 @@ pub fn tables(report: &Report, top: usize) -> Vec<Table> {
         }
     }
     tables
+}
+
+/// A RUN line that goes takes the coverage of many functions with it, so a test is one row.
+fn loss_table(report: &Report, top: usize) -> Table {
+    let rows = report.tests.iter().filter_map(|test| {
+        let losses: Vec<&Change> = test.changes().filter(|change| change.is_loss()).collect();
+        let first = losses.first()?;
+        let functions: BTreeSet<&str> = losses.iter().map(|c| c.function.as_str()).collect();
+        let runs = losses.iter().flat_map(|change| &change.runs);
+        let runs: BTreeSet<_> = runs.map(|run| (run.line, &run.subtarget)).collect();
+        let runs = runs.into_iter().map(|(line, subtarget)| match line {
+            Some(line) => format!("{subtarget} (line {line})"),
+            None => format!("{subtarget} (removed)"),
+        });
+        let more = Some(functions.len() - 1).filter(|more| *more > 0);
+        let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
+        Some(vec![format!("{}{more}", first.function), place(first), list(runs)])
+    });
+    let mut rows: Vec<_> = rows.collect();
+    let left_out = rows.drain(top.min(rows.len())..).count();
+    let columns =
+        &[("functions", Column::Name), ("test", Column::Name), ("RUN lines", Column::Name)];
+    Table { title: "Lost coverage", columns, rows, left_out, is_detail: false }
+}
+
+fn place(change: &Change) -> String {
+    change.line.map_or_else(|| change.path.clone(), |line| format!("{}:{line}", change.path))
 }
 
 fn change_table(title: &'static str, changes: &[&Change], top: usize, is_detail: bool) -> Table {
@@ -120,13 +155,13 @@ fn change_row(change: &Change) -> Vec<String> {
     let size = change.measured().map_or(change.class.words().to_owned(), |(old, new)| {
         before_and_after(Sum { before: old.instructions, after: new.instructions })
     });
-    let line = change.line.map(|line| format!(":{line}")).unwrap_or_default();
-    let mut remarks = change.remarks();
-    if change.class == Class::CoverageLost {
-        remarks.insert(0, count(change.runs.len(), "RUN line"));
-    }
-    let place = format!("{}{line}", change.path);
-    vec![size, change.function.clone(), change.prefix.clone(), place, remarks.join(", ")]
+    vec![
+        size,
+        change.function.clone(),
+        change.prefix.clone(),
+        place(change),
+        change.remarks().join(", "),
+    ]
 }
 
 fn before_and_after(sum: Sum) -> String {

@@ -10,13 +10,15 @@ const DIM: Style = Style::new().dimmed();
 
 pub fn render(report: &Report, top: usize) -> String {
     let colour = match report.regressions() {
-        (0, _) if report.errors.is_empty() => AnsiColor::Green,
-        (0, _) => AnsiColor::Yellow,
+        0 if report.errors.is_empty() => AnsiColor::Green,
+        0 => AnsiColor::Yellow,
         _ => AnsiColor::Red,
     };
     let (colour, verdict) = (colour.on_default().bold(), outline::verdict(report));
-    let mut lines =
-        vec![format!("{colour}{verdict}{colour:#} from {} to {}.", report.from, report.to)];
+    let mut lines = vec![format!(
+        "{colour}{verdict}{colour:#} {DIM}(from {} to {}){DIM:#}",
+        report.from, report.to
+    )];
     lines.extend(outline::facts(report));
     for table in outline::tables(report, top) {
         lines.push(format!("\n{BOLD}{}{BOLD:#}", table.title));

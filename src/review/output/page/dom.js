@@ -18,6 +18,6 @@ function fill(element, children) {
   return element;
 }
 
-const plain = (n) => n.toLocaleString("en-US");
+const plain = new Intl.NumberFormat("en-US").format;
 const signed = (n) => (n > 0 ? "+" : n < 0 ? "−" : "") + plain(Math.abs(n));
 const tone = (growth) => (growth > 0 ? "worse" : growth < 0 ? "better" : "faint");

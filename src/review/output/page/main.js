@@ -12,7 +12,7 @@ const classWords = new Map(data.classes);
 const classOrder = new Map(data.classes.map(([name], index) => [name, index]));
 const changes = data.tests.flatMap(readRows);
 changes.sort((a, b) => b.isWorse - a.isWorse || b.harm - a.harm || classOrder.get(a.kind) - classOrder.get(b.kind));
-changes.forEach((change, index) => (change.rank = index + 1));
+changes.forEach((change, index) => (change.rank = index));
 
 /** Names the fields of `Row` in `html.rs`. */
 function readRows(test) {
@@ -25,15 +25,14 @@ function readRows(test) {
   });
 }
 
-const kindWords = (c) => classWords.get(c.kind).replace("different at the same size", "same size");
+const shortWords = (kind) => (kind === "other" ? "same size" : classWords.get(kind).replace(/^in /, ""));
 const fileName = (c) => c.test.path.split("/").slice(-2).join("/");
 const percent = (c) => (c.growth ? `${signed(Number((c.share * 100).toFixed(Math.abs(c.share) < 0.1 ? 1 : 0)))}%` : "");
 
 /** Each has the key that it sorts by, and the text and style of its cells. */
 const COLUMNS = [
-  { title: "#", width: "56px", style: "number faint", key: (c) => c.rank, text: (c) => plain(c.rank) },
+  { title: "Worst first", width: "128px", key: (c) => c.rank, text: (c) => shortWords(c.kind), tone: (c) => (c.isWorse ? "worse" : "") },
   { title: "Function", style: "code", key: (c) => c.name },
-  { title: "Change", width: "120px", key: (c) => classOrder.get(c.kind), text: kindWords, tone: (c) => (c.isWorse ? "worse" : "") },
   { title: "Instructions", width: "130px", style: "number", descends: true, key: (c) => c.sizes?.[1] ?? 0, text: (c) => c.sizes?.map(plain).join(" → ") ?? "" },
   { title: "Δ", width: "68px", style: "number", descends: true, key: (c) => c.growth, text: (c) => (c.growth ? signed(c.growth) : ""), tone: (c) => tone(c.growth) },
   { title: "%", width: "72px", style: "number", descends: true, key: (c) => c.share, text: percent, tone: (c) => tone(c.growth) },
@@ -42,14 +41,18 @@ const COLUMNS = [
   { title: "Test", style: "faint", key: (c) => c.test.path, text: fileName },
 ];
 
+const ALL = { label: "all", accepts: () => true };
+const ofClass = ([name]) => ({ label: shortWords(name), accepts: (c) => c.kind === name });
+const [LOST, ...OTHER_CLASSES] = data.classes.map(ofClass);
 const KINDS = [
-  { label: "worse", accepts: (c) => c.isWorse },
-  { label: "all", accepts: () => true },
-  ...data.classes.map(([name, label]) => ({ label, accepts: (c) => c.kind === name })),
+  { label: "worse code", style: "worse", accepts: (c) => c.isWorse && !LOST.accepts(c) },
+  { ...LOST, style: "worse" },
+  ALL,
+  ...OTHER_CLASSES,
 ];
 
 const view = {
-  kind: KINDS[changes.some((c) => c.isWorse) ? 0 : 1],
+  kind: KINDS.find((kind) => changes.some(kind.accepts)) ?? ALL,
   /** What was picked in each part of the overview: `{label, accepts}` by the part's name. */
   picks: new Map(),
   column: COLUMNS[0],
@@ -83,7 +86,7 @@ function drawChart(shown) {
   fill(byId("chart"), BARS.map(([least, tick], at) => {
     const most = (BARS[at + 1]?.[0] ?? Infinity) - 1;
     const range = Number.isFinite(least + most) && least !== most ? `${signed(least)} to ${signed(most)}` : tick;
-    const bar = make("span", { className: "bar" });
+    const bar = make("span", { className: counts[at] > tallest ? "bar cut" : "bar" });
     bar.style.height = `${Math.ceil(100 * Math.min(1, counts[at] / tallest))}px`;
     const pick = { label: `size ${range}`, accepts: (c) => c.bar === at };
     return picker("size", pick, { className: tone(least) }, counts[at] ? plain(counts[at]) : "", bar, make("span", { className: "tick" }, tick));
@@ -128,7 +131,7 @@ function drawControls(shown) {
   fill(byId("classes"), KINDS.flatMap((kind) => {
     const count = shown.filter(kind.accepts).length;
     const onclick = () => { view.kind = kind; refresh(); };
-    return count || kind === view.kind ? [toggle(kind === view.kind, { onclick }, `${kind.label} ${plain(count)}`)] : [];
+    return count || kind === view.kind ? [toggle(kind === view.kind, { onclick, className: kind.style ?? "" }, `${kind.label} ${plain(count)}`)] : [];
   }));
   fill(byId("narrowed"), [...view.picks].map(([part, pick]) => picker(part, pick, {}, `${pick.label} ×`)));
   fill(byId("columns"), COLUMNS.map((column) => {
@@ -194,8 +197,8 @@ function refresh() {
 
   // A pick such as "10 instructions fewer" would otherwise show an empty table.
   const matches = shown.filter(view.kind.accepts);
-  if (!matches.length && shown.length && view.kind !== KINDS[1]) {
-    view.kind = KINDS[1];
+  if (!matches.length && shown.length && view.kind !== ALL) {
+    view.kind = ALL;
     return refresh();
   }
   const keyed = matches.map((change) => [view.column.key(change), change]);
