@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -58,7 +59,10 @@ pub struct Global {
 
 impl Global {
     pub fn jobs(&self) -> usize {
-        let jobs = self.jobs.or_else(|| std::thread::available_parallelism().ok());
+        // Finding out reads several files.
+        static CORES: LazyLock<Option<NonZeroUsize>> =
+            LazyLock::new(|| std::thread::available_parallelism().ok());
+        let jobs = self.jobs.or_else(|| *CORES);
         jobs.map_or(1, NonZeroUsize::get).min(MAX_JOBS)
     }
 
