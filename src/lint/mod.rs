@@ -139,6 +139,7 @@ mod tests {
             ("; OLD-LABEL: f:\n; OLD: x", "dead-prefix OLD"),
             ("; GFX9-SAFE-LABEL: f:\n; GFX9-SAFE: x", "dead-prefix GFX9-SAFE"),
             ("; GFX9-DAG-COUNT-2: x", "misspelt-prefix GFX9-DAG"),
+            ("; GFX01-NEXT: x", "dead-prefix GFX01"),
             ("; GFX8: v_mov", "dead-prefix GFX8"),
             ("; GXF9-NEXT: x", "misspelt-prefix GXF9"),
             ("; GFX9-LABLE: x", "misspelt-prefix GFX9-LABLE"),

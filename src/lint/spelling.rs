@@ -29,7 +29,8 @@ pub fn intended(directive: &Directive, is_prefix: bool, active: &Prefixes) -> Op
 fn is_misspelling(typed: &str, known: &str) -> bool {
     let plain = |word: &str| word.to_uppercase().replace('_', "-");
     let sum = |word: &str| word.bytes().map(u32::from).sum::<u32>();
-    let is_swap = sum(typed) == sum(known);
+    let digits = |word: &str| word.replace(|c: char| !c.is_ascii_digit(), "");
+    let is_swap = sum(typed) == sum(known) && digits(typed) == digits(known);
     let spoils_check = known.starts_with("CHECK") && !typed.starts_with("CHECK");
     plain(typed) == plain(known)
         || (known.len() >= MIN_LENGTH && is_one_slip(typed, known) && (is_swap || spoils_check))
