@@ -69,10 +69,11 @@ impl<'a> Drafter<'a> {
             plan.existing.all().filter_map(|block| block.label()).flat_map(names_in).collect();
         let takes_on_all = plan.settings.is_new || plan.task.complete;
         let readers = Readers::new(&plan.task, self.listings, None);
-        let names = merged_order(&readers, |function| {
-            is_wanted(function)
-                && (!function.is_hidden || takes_on_all || labelled.contains(function.name))
-        });
+        let is_taken = |f: &Printed| !f.is_hidden || takes_on_all || labelled.contains(f.name);
+        let printed = readers.runs.iter().flat_map(|run| &run.functions);
+        let wanted: HashSet<&str> =
+            printed.filter(|f| is_wanted(f) && is_taken(f)).map(|f| f.name).collect();
+        let names = merged_order(&readers, &wanted);
         let variants = names.iter().map(|name| Variants::new(&readers.runs, None, name, local));
         let variants = variants.collect::<Result<Vec<_>, _>>()?;
         let usable_for = |variants: &Variants| {
@@ -104,7 +105,8 @@ impl<'a> Drafter<'a> {
                 self.trailer.note_block(readers.table.names[prefix], true);
             }
         }
-        self.edits.insert(plan.task.test.file.lines.len(), text);
+        let kept_trailer = self.trailer.start.filter(|_| !plan.task.rules().lists_unused_prefixes);
+        self.edits.insert(kept_trailer.unwrap_or(plan.task.test.file.lines.len()), text);
         self.report_appended(&appendix, &entries);
         Ok(())
     }
@@ -134,14 +136,14 @@ impl<'a> Drafter<'a> {
 }
 
 /// The functions of all outputs, each after those that precede it in the first that has it.
-fn merged_order<'a>(readers: &Readers<'a>, is_wanted: impl Fn(&Printed) -> bool) -> Vec<&'a str> {
+fn merged_order<'a>(readers: &Readers<'a>, wanted: &HashSet<&str>) -> Vec<&'a str> {
     let mut order: Vec<&str> = Vec::new();
     for run in &readers.runs {
         let places: HashMap<&str, usize> =
             order.iter().enumerate().map(|(at, name)| (*name, at)).collect();
         let mut merged = Vec::new();
         let (mut copied, mut added) = (0, HashSet::new());
-        for function in run.functions.iter().filter(|function| is_wanted(function)) {
+        for function in run.functions.iter().filter(|function| wanted.contains(function.name)) {
             match places.get(function.name) {
                 Some(&at) if at >= copied => {
                     merged.extend(&order[copied..=at]);
@@ -171,7 +173,8 @@ impl Appendix<'_> {
             for &function in first.functions.iter().filter_map(|printed| indexes.get(printed.name))
             {
                 if !self.usable[function][prefix] {
-                    entries.push((function, None));
+                    let printed = self.variants[function].printed[table.runs[prefix][0]];
+                    entries.extend(printed.filter(|p| !p.is_hidden).map(|_| (function, None)));
                 } else if written.insert((function, prefix)) {
                     for &run in &table.runs[prefix] {
                         let line = self.variants[function].printed[run].map(|printed| printed.line);

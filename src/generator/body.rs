@@ -24,7 +24,7 @@ pub struct Body {
     /// All of the text, where only its end is checked.
     pub whole: Option<String>,
     pub fixed_stack: String,
-    /// Whether filters may have dropped lines between those of the text.
+    /// Whether filters may have dropped lines between those of assembly. MIR marks each gap.
     pub has_gaps: bool,
 }
 

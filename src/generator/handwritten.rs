@@ -40,6 +40,10 @@ impl Review<'_> {
             self.plan.existing.of(self.site.function).iter().filter(|block| !block.inside);
         let mut found: Vec<_> =
             outside.flat_map(|block| block.directives.iter().copied()).collect();
+        // What follows a function that is labelled above it is about more than its body.
+        if found.first().is_some_and(|(line, _)| *line < function.span.start) {
+            found.retain(|(line, _)| *line < function.span.start);
+        }
         if found.is_empty() {
             // Without a `-LABEL`, the name or the code tells which function they are about.
             let previous = self.site.function.checked_sub(1).map(|f| file.functions[f].span.end);

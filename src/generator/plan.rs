@@ -147,23 +147,34 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// A notice for each FileCheck call that gets no generated checks.
+    /// A notice for each FileCheck call that gets no generated checks, or not in every branch.
     pub fn skipped(&self, listings: &[Listing]) -> Vec<Diagnostic> {
         let test = self.task.test;
         let tool = self.settings.first.options.value(Key::Tool);
         let notice = |(index, checker): (usize, &Checker)| {
             let was_run = self.runs.iter().any(|run| run.checker == index);
             let is_llc = llc_of(test, checker, tool).is_some();
-            let why = match (was_run, is_llc) {
-                _ if listings.iter().any(|listing| listing.checker == index) => return None,
-                (true, _) if self.task.has_sibling => return None,
-                (false, false) if test.file.notes.len() > 1 => return None,
-                (true, _) => "its output holds no functions for this generator",
-                (false, true) => "LLVM's script does not take a line of this form",
-                (false, false) => "it does not check what a successful llc prints",
+            let listing = listings.iter().find(|listing| listing.checker == index);
+            let run = &test.script.runs[checker.run];
+            let message = match (listing, was_run, is_llc) {
+                (Some(listing), ..) if listing.functions.is_empty() => {
+                    "no function was found in this RUN line's output; is its triple right?"
+                }
+                (Some(_), ..) if run.forced && run.written.contains("%else") => {
+                    "the `%else` branch of this RUN line gets no checks"
+                }
+                (Some(_), ..) => return None,
+                (_, true, _) if self.task.has_sibling => return None,
+                (_, false, false) if test.file.notes.len() > 1 => return None,
+                (_, true, _) => {
+                    "this RUN line is skipped: it prints no functions for this generator"
+                }
+                (_, false, true) => {
+                    "this RUN line is skipped: LLVM's script takes no line of this form"
+                }
+                (_, false, false) => "this RUN line is skipped: it does not check a successful llc",
             };
-            let notice =
-                Diagnostic::note(Code::SkippedRunLine, format!("this RUN line is skipped: {why}"));
+            let notice = Diagnostic::note(Code::SkippedRunLine, message);
             let notice = notice.at(checker.line);
             Some(if is_llc && !was_run { notice.fix("update --complete") } else { notice })
         };

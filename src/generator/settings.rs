@@ -15,6 +15,8 @@ use crate::testfile::{Function, Note, TestFile};
 pub struct Local {
     pub options: Options,
     pub filters: Arc<Filters>,
+    /// Not in an llc test, whose filters are written for its assembly.
+    pub filters_mir: bool,
     pub release: Release,
 }
 
@@ -72,8 +74,9 @@ impl Settings {
         if !arguments.is_empty() {
             note = format!("{note} {ARGUMENTS_KEY} {arguments}");
         }
+        let filters_mir = !(generator.rules)(release).writes_assembly;
         let mut settings = Self {
-            first: Local { options, filters, release },
+            first: Local { options, filters, filters_mir, release },
             later: Vec::new(),
             note,
             is_new: own.is_none(),

@@ -44,7 +44,7 @@ pub fn read<'a>(
 ) -> Vec<Printed<'a>> {
     let actual = target.triple.or(target.march).or(target.implied).unwrap_or("");
     if actual.starts_with("spirv") {
-        return read_spirv(output);
+        return spirv::read(output);
     }
     let assumed = target.triple.or(target.march.map(|m| targets::triple_for_march(m, release)));
     let by_script = assumed.and_then(|triple| targets::layout(triple, release));
@@ -92,14 +92,6 @@ fn printed(found: Vec<(Opening, Range<usize>)>, scrub: Scrub) -> Vec<Printed> {
         Printed::new(name, format!("{name}{separator}"), line, body, Format::Asm(scrub))
     };
     found.into_iter().map(convert).collect()
-}
-
-fn read_spirv(output: &str) -> Vec<Printed<'_>> {
-    let convert = |spirv::Function { name, label, line, body, is_first }| Printed {
-        is_hidden: !is_first,
-        ..Printed::new(name, label, line, body, Format::Asm(Scrub::Space))
-    };
-    spirv::scan(output).into_iter().map(convert).collect()
 }
 
 /// LLVM's format checks only the last line of such a function.

@@ -1,60 +1,53 @@
 //! SPIR-V, which names its functions in a table at the top of the module.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
+use super::Scrub;
 use super::headers::announcement;
+use crate::generator::body::Format;
+use crate::generator::listing::Printed;
 use crate::text::Cursor;
 
-pub struct Function<'a> {
-    pub name: &'a str,
-    pub label: String,
-    /// The offset of the line that the label matches.
-    pub line: usize,
-    pub body: Range<usize>,
-    pub is_first: bool,
-}
+const LAST: &str = "OpFunctionEnd";
 
-/// LLVM's script checks only the function that the table names first, since its label is that
-/// entry of the table. The others are labelled by their `Begin function` comment.
-pub fn scan(output: &str) -> Vec<Function<'_>> {
-    let mut names: HashMap<&str, (&str, usize)> = HashMap::new();
-    let mut functions: Vec<Function> = Vec::new();
-    let mut entries = Vec::new();
+/// LLVM's script labels a function by its entry in the table, so it can check only one: that of
+/// the first entry, unless a parameter or a call comes first. The others are labelled by their
+/// `Begin function` comment.
+pub fn read(output: &str) -> Vec<Printed<'_>> {
+    let mut entries: HashMap<&str, (&str, usize)> = HashMap::new();
+    let mut first_entry = usize::MAX;
+    // Each function as the script would check it, and as its comment allows.
+    let mut found: Vec<(Printed, Option<Printed>)> = Vec::new();
     let mut open = None;
     let mut cursor = Cursor::new(output, 0);
     while let (offset, Some(line)) = (cursor.offset(), cursor.next()) {
         let text = line.trim_ascii_start();
+        let start = offset + line.len() - text.len();
         if let Some((id, quoted)) = text.strip_prefix("OpName ").and_then(|r| r.split_once(' ')) {
-            names.entry(id).or_insert((quoted.trim_matches('"'), offset));
-        } else if let Some((id, _)) = text.split_once(" = OpFunction ") {
-            let start = offset + line.len() - text.len();
-            open = names.get(id).map(|&entry| (entry, start, announcement(line), cursor.offset()));
-        } else if text.starts_with("OpFunctionEnd")
-            && let Some(((name, entry), start, comment, second_line)) = open.take()
+            entries.entry(id).or_insert((quoted.trim_matches('"'), offset));
+        } else if let Some((id, rest)) = text.split_once(" = OpFunction")
+            && let Some(&(name, entry)) = entries.get(id)
         {
-            let end = offset + line.len() - text.len() + "OpFunctionEnd".len();
-            let label = format!("-- Begin function {}", comment.unwrap_or(name));
-            functions.push(Function {
-                name,
-                label,
-                line: start,
-                body: second_line..end,
-                is_first: false,
+            first_entry = first_entry.min(entry);
+            if rest.starts_with(' ') {
+                open = Some((name, entry, start..cursor.offset(), announcement(line)));
+            }
+        } else if text.starts_with(LAST)
+            && let Some((name, entry, header, comment)) = open.take()
+        {
+            let printed = |label, line, from| {
+                Printed::new(name, label, line, from..start + LAST.len(), Format::Asm(Scrub::Space))
+            };
+            let by_comment = comment.map(|named| Printed {
+                is_hidden: true,
+                ..printed(format!("-- Begin function {named}"), header.start, header.end)
             });
-            entries.push((entry, start, comment.is_some()));
+            found.push((printed(name.to_owned(), entry, header.start), by_comment));
         }
     }
-    let first = entries.iter().map(|entry| entry.0).min();
-    let mut entries = entries.into_iter();
-    functions.retain_mut(|function| {
-        let Some((entry, start, is_announced)) = entries.next() else { return false };
-        if Some(entry) == first {
-            function.is_first = true;
-            (function.label, function.line) = (format!("{}\"", function.name), entry);
-            function.body.start = start;
-        }
-        function.is_first || is_announced
-    });
-    functions
+    (found.into_iter())
+        .filter_map(
+            |(by_entry, other)| if by_entry.line == first_entry { Some(by_entry) } else { other },
+        )
+        .collect()
 }

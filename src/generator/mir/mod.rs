@@ -21,11 +21,10 @@ const GAP: &str = "\0";
 pub fn body(function: &Printed, output: &str, local: &Local) -> Result<Body, Stop> {
     let mut text =
         registers::named(&escape::brackets(&output[function.body.clone()]), local.release);
-    if !local.filters.is_empty() {
+    if local.filters_mir && !local.filters.is_empty() {
         text = registers::define_on_first_use(&filtered(&text, local)?);
     }
     let mut body = Body::new(function, text);
-    body.has_gaps = local.filters.leave_gaps();
     if local.release.has(Behaviour::MirComparesFixedStack)
         || local.options.is_on(Key::PrintFixedStack)
     {

@@ -26,7 +26,7 @@ pub fn block(out: &mut String, lead: &str, label: &str, body: &Body, style: &Sty
     if style.has_fixed_stack {
         out.extend([lead, ": fixedStack:\n"]);
         for line in lines(&body.fixed_stack) {
-            out.extend([lead, "-NEXT: ", line.trim_ascii_end(), "\n"]);
+            out.extend([lead, "-NEXT: ", line, "\n"]);
         }
     }
     let depth = depth(body, style).unwrap_or(0);
@@ -35,7 +35,7 @@ pub fn block(out: &mut String, lead: &str, label: &str, body: &Body, style: &Sty
         if line == GAP {
             follows_check = false;
         } else if line.trim_ascii().is_empty() {
-            // The line holds indentation, so `-EMPTY` would not match it.
+            // The line holds indentation, so `-EMPTY` would not match it. After a gap it is not next.
             if style.uses_next && follows_check {
                 out.extend([lead, "-NEXT: {{", line, "$}}\n"]);
             }
