@@ -7,6 +7,9 @@ mod cli;
 mod diagnostic;
 mod exec;
 mod filecheck;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
 mod generator;
 mod git;
 mod guard;

@@ -20,6 +20,8 @@ mod mir;
 mod plan;
 mod scripts;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod trailer;
 
 use std::collections::HashMap;

@@ -26,7 +26,7 @@ pub fn run(selected: &Selected) -> Outcome {
     }
 }
 
-fn findings(name: &str, text: &str) -> Result<Vec<Diagnostic>, Stop> {
+pub fn findings(name: &str, text: &str) -> Result<Vec<Diagnostic>, Stop> {
     let test = Test::read(name, text);
     let conflicts = match &test {
         Ok(test) => conflicts(&test.file),

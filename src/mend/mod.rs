@@ -12,7 +12,7 @@ mod kinship;
 mod moves;
 mod nearby;
 mod refusal;
-mod repair;
+pub mod repair;
 mod rewrite;
 mod script;
 mod show;

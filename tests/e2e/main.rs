@@ -4,11 +4,16 @@
 #![cfg(unix)]
 #![allow(dead_code)]
 
+mod cache;
 mod check;
+mod delegate;
 mod drop_in;
+mod faults;
+mod guard;
 mod hooks;
 mod output;
 mod report;
 mod selection;
 mod share;
 mod support;
+mod update;

@@ -1,7 +1,7 @@
 //! What RUN lines and groups of them are called: `prefixes.toml`.
 
 mod format;
-mod source;
+pub mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,0 +1,72 @@
+//! Entry points for the fuzz targets in `fuzz/`. None may panic, whatever the bytes.
+//!
+//! An input is a test and, after a zero byte, what its RUN lines print.
+
+use crate::generator::{self, Plan, Task};
+use crate::lit::{Dialect, Test};
+use crate::release::Release;
+use crate::review::Tally;
+use crate::testfile::conflict::{self, Side};
+use crate::testfile::options::Options;
+use crate::text::{decode, encode};
+
+fn name_of(text: &str) -> &'static str {
+    if text.starts_with('#') { "t.mir" } else { "t.ll" }
+}
+
+/// NOTE lines, RUN lines, functions and merge conflicts.
+pub fn test_file(bytes: &[u8]) {
+    let text = decode(bytes);
+    assert_eq!(encode(&text), bytes);
+    let features = ["asserts".to_owned()].into();
+    let dialect = Dialect { features: Some(&features), ..Dialect::default() };
+    if let Ok(test) = Test::parse(name_of(&text), &text, &dialect) {
+        conflict::text_of(&test.file, &conflict::hunks(&test.file), Side::Both);
+        test.script.unmet(&features);
+    }
+    let _ = crate::lint::findings(name_of(&text), &text);
+    let _ = crate::prefix::families::source::load(Some(("prefixes.toml", &text)));
+    if let Ok(options) = Options::parse(&text) {
+        assert!(Options::parse(&options.written()).is_ok());
+    }
+}
+
+/// A compiler's output, and the whole way from it to a new text.
+pub fn regeneration(bytes: &[u8]) {
+    let text = decode(bytes);
+    let (text, output) = text.split_once('\0').unwrap_or((&text, ""));
+    let Ok(test) = Test::read(name_of(text), text) else { return };
+    let typed = Options::default();
+    for (generator, major) in
+        generator::ALL.iter().flat_map(|g| [13, 21, 99].map(|major| (*g, major)))
+    {
+        let plan = Plan::new(Task {
+            generator,
+            test: &test,
+            typed: &typed,
+            release: Release::nearest(major),
+            default_triple: None,
+            complete: major == 99,
+            has_sibling: false,
+        });
+        let draft = plan.and_then(|plan| {
+            let outputs = output.split("=== next RUN line\n").cycle().take(plan.runs.len());
+            generator::draft(&plan, &outputs.collect::<Vec<_>>())
+        });
+        if let Some(new_text) = draft.ok().and_then(|draft| draft.text)
+            && let Ok(new) = Test::read(name_of(text), &new_text)
+        {
+            Tally::between(&test, &new);
+        }
+    }
+}
+
+/// FileCheck's patterns, matched against output and repaired.
+pub fn directives(bytes: &[u8]) {
+    let text = decode(bytes);
+    let (text, output) = text.split_once('\0').unwrap_or((&text, ""));
+    if let Ok(test) = Test::read(name_of(text), text) {
+        let calls: Vec<_> = test.checkers.iter().map(|checker| (checker, output)).collect();
+        let _ = crate::mend::repair::repair(&test.file, &calls);
+    }
+}
