@@ -199,7 +199,8 @@ impl Interpreter<'_> {
         let is_plain = state.cwd.is_none() && state.variables.is_empty();
         let call = Call {
             arguments: self.arguments(command, &state)?,
-            cacheable: is_plain && (is_llc || key::is_self_contained(name)),
+            cacheable: is_plain && (is_llc || key::is_self_contained(command)),
+            command,
             program: &program,
             merged,
             state: &state,
@@ -224,16 +225,20 @@ impl Interpreter<'_> {
     fn call(&self, call: &Call, stdin: Bytes) -> Result<Finished, Cause> {
         let make_keys = || {
             let start = call.cacheable.then(|| self.runner.key_for(call.program))??;
-            key::keys(start.with([u8::from(call.merged)]), &call.arguments, &stdin, &self.workspace)
+            let (start, prints) =
+                (start.with([u8::from(call.merged)]), call.command.program() == "sed");
+            key::keys(start, &call.arguments, &stdin, prints, &self.workspace)
         };
         let keys = make_keys();
-        self.footprint().record(call.program, keys.as_ref().is_some_and(|keys| !keys.reads_files));
-        let recalled = keys
-            .iter()
-            .flat_map(|k| [&k.portable, &k.local])
-            .find_map(|key| self.runner.recall(key));
-        if let Some(finished) = recalled {
-            return Ok(finished);
+        self.footprint().record(call.program, keys.as_ref().is_some_and(|k| !k.reads_other_files));
+        if let Some(keys) = &keys {
+            if let Some(finished) = self.runner.recall(&keys.portable) {
+                return Ok(finished);
+            }
+            if let Some(finished) = self.runner.recall(&keys.local) {
+                self.footprint().is_repeatable = false;
+                return Ok(finished);
+            }
         }
         let mut command = process::Command::new(call.program);
         command
@@ -251,20 +256,19 @@ impl Interpreter<'_> {
             true => make_keys().is_some_and(|now| now.local.hash() == keys.local.hash()),
             false => self.workspace.cwd_is_empty(),
         };
-        let stored = keys
-            .filter(|keys| finished.exit == Exit::Code(0) && still_holds(keys))
-            .is_some_and(|keys| {
-                let folder = self.workspace.folder().as_os_str().as_encoded_bytes();
-                let is_local = [&finished.stdout, &finished.stderr]
-                    .iter()
-                    .any(|s| memchr::memmem::find(s, folder).is_some());
-                self.runner.remember(
-                    if is_local { &keys.local } else { &keys.portable },
-                    call.program,
-                    &finished,
-                )
-            });
-        self.footprint().is_repeatable &= stored;
+        // A failure may be the machine's, unless it is one that the RUN line expects.
+        let is_its_answer = match finished.exit {
+            Exit::Code(0) => true,
+            exit => call.command.is_negated() && matches!(exit, Exit::Code(1) | Exit::ABORTED),
+        };
+        let folder = self.workspace.folder().as_os_str().as_encoded_bytes();
+        let names_folder = |stream: &[u8]| memchr::memmem::find(stream, folder).is_some();
+        let is_local = names_folder(&finished.stdout) || names_folder(&finished.stderr);
+        let stored = keys.filter(|keys| is_its_answer && still_holds(keys)).is_some_and(|keys| {
+            let key = if is_local { &keys.local } else { &keys.portable };
+            self.runner.remember(key, call.program, &finished)
+        });
+        self.footprint().is_repeatable &= stored && !is_local;
         Ok(finished)
     }
 
@@ -284,6 +288,7 @@ impl Interpreter<'_> {
 }
 
 struct Call<'a> {
+    command: &'a Command,
     program: &'a Path,
     arguments: Vec<String>,
     merged: bool,

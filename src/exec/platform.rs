@@ -76,7 +76,7 @@ mod imp {
     use std::process::{Command, ExitStatus, Stdio};
     use std::time::{Duration, SystemTime};
 
-    use object::read::elf::{ElfFile64, ProgramHeader};
+    use object::read::elf::{FileHeader, ProgramHeader};
     use rustix::process::{Pid, Signal};
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 
@@ -140,10 +140,10 @@ mod imp {
     /// cannot be told: a script, a missing library, or a format other than ELF.
     pub fn loaded_libraries(program: &Path) -> Option<Vec<PathBuf>> {
         let data = object::ReadCache::new(File::open(program).ok()?);
-        let elf = ElfFile64::<object::Endianness, _>::parse(&data).ok()?;
-        let mut headers = elf.elf_program_headers().iter();
-        let Some(loader) =
-            headers.find_map(|header| header.interpreter(elf.endian(), &data).ok()?)
+        let elf = object::elf::FileHeader64::<object::Endianness>::parse(&data).ok()?;
+        let endian = elf.endian().ok()?;
+        let mut headers = elf.program_headers(endian, &data).ok()?.iter();
+        let Some(loader) = headers.find_map(|header| header.interpreter(endian, &data).ok()?)
         else {
             return Some(Vec::new());
         };

@@ -24,6 +24,11 @@ pub enum Exit {
     Crash(i32),
 }
 
+impl Exit {
+    /// How a fatal error ends one of LLVM's tools.
+    pub const ABORTED: Self = Self::Crash(6);
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finished {
     pub exit: Exit,

@@ -116,12 +116,18 @@ impl Runner {
         let (code, length) = footer.split_first_chunk()?;
         let length = usize::try_from(u64::from_le_bytes(length.try_into().ok()?)).ok()?;
         let stderr = stdout.split_off(stdout.len().checked_sub(length)?);
-        Some(Finished { exit: Exit::Code(i32::from_le_bytes(*code)), stdout, stderr })
+        let code = i32::from_le_bytes(*code);
+        let exit = if code < 0 { Exit::Crash(code.saturating_neg()) } else { Exit::Code(code) };
+        Some(Finished { exit, stdout, stderr })
     }
 
     /// Stores what a program printed, unless it has been relinked since its key was made.
     pub fn remember(&self, key: &Key, program: &Path, finished: &Finished) -> bool {
-        let (Some(cache), Exit::Code(code)) = (&self.cache, finished.exit) else { return false };
+        let Some(cache) = &self.cache else { return false };
+        let code = match finished.exit {
+            Exit::Code(code) => code,
+            Exit::Crash(signal) => -signal,
+        };
         let unchanged = self.is_unchanged(program);
         if unchanged {
             let length = (finished.stderr.len() as u64).to_le_bytes();

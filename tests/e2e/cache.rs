@@ -115,6 +115,17 @@ fn a_wrapper_script_is_never_cached() {
 }
 
 #[test]
+fn a_plain_sed_is_cached_and_sees_each_edit() {
+    let tree = Tree::new();
+    let piped = fresh_test("f")
+        .replace("llc -mtriple=riscv64 < %s", "sed s/i64/i32/ %s | llc -mtriple=riscv64");
+    for (text, runs) in [(&piped, 1), (&piped, 0), (&piped.replace("%a, 1", "%a, 2"), 1)] {
+        tree.0.write("test/a.ll", text);
+        assert_eq!(tree.runs_of(CHECK, 0), runs);
+    }
+}
+
+#[test]
 fn a_file_that_an_argument_names_is_part_of_the_key() {
     let tree = Tree::new();
     tree.0.write("test/a.ll", fresh_test("f").replace("RUN: llc", "RUN: llc -profile=%S/counts"));
