@@ -34,18 +34,22 @@ impl Ere {
         Ok(Self { cache: RefCell::new(automaton.create_cache()), automaton, spans_lines })
     }
 
-    /// Whether it can match several words, whatever they are.
+    /// Whether a match can start with several words, whatever they are.
     pub fn is_wildcard(&self) -> bool {
-        let (probe, mut ends) = (b"q7 Z_w", Vec::new());
-        self.ends(probe, 0, &mut ends);
-        ends.contains(&probe.len())
+        const WORDS: &[u8] = b"q7 Z_w";
+        self.scan(WORDS, 0, |_| {}) == WORDS.len()
     }
 
     /// Appends every offset at which a match that starts at `start` ends, in rising order.
     pub fn ends(&self, text: &[u8], start: usize, ends: &mut Vec<usize>) {
+        self.scan(text, start, |end| ends.push(end));
+    }
+
+    /// Reports the ends of matches, and returns the offset at which no more were possible.
+    fn scan(&self, text: &[u8], start: usize, mut found: impl FnMut(usize)) -> usize {
         let (automaton, cache) = (&self.automaton, &mut *self.cache.borrow_mut());
         let input = Input::new(text).range(start..).anchored(Anchored::Yes);
-        let Ok(mut state) = automaton.start_state_forward(cache, &input) else { return };
+        let Ok(mut state) = automaton.start_state_forward(cache, &input) else { return start };
         for at in start..=text.len() {
             let next = match text.get(at) {
                 Some(&byte) => automaton.next_state(cache, state, byte),
@@ -53,13 +57,14 @@ impl Ere {
             };
             match next {
                 Ok(next) if !next.is_dead() => state = next,
-                _ => return,
+                _ => return at,
             }
             // The automaton reports a match one byte late.
             if state.is_match() {
-                ends.push(at);
+                found(at);
             }
         }
+        text.len()
     }
 }
 

@@ -73,12 +73,12 @@ pub fn align(board: &Board) -> Result<Vec<Edit>, Vec<Refusal>> {
 impl Search<'_> {
     fn advance(&mut self, site: &Site) {
         let mut mover = Mover::new(self.board, site, self.width);
-        let may_edit = site.is_suspect && !site.is_generated;
-        let (mut next, mut first_stumble) = (Vec::new(), None);
-        for (rank, path) in self.paths.iter().enumerate() {
-            let best = next.iter().map(|path: &Path| path.cost).min();
-            let may_edit =
-                may_edit && best.is_none_or(|best| path.cost + CHEAPEST <= best + HORIZON);
+        let (mut next, mut first_stumble) = (Vec::<Path>::new(), None);
+        let cheapest = |paths: &[Path]| paths.iter().map(|path| path.cost).min();
+        for path in &self.paths {
+            let may_edit = site.is_suspect
+                && !site.is_generated
+                && cheapest(&next).is_none_or(|best| path.cost + CHEAPEST <= best + HORIZON);
             match mover.keep(path) {
                 Ok(kept) => {
                     next.push(kept);
@@ -86,20 +86,20 @@ impl Search<'_> {
                         mover.reconsider(path, &mut next);
                     }
                 }
+                Err(stumble) if stumble.is_forbidden() => mover.note_forbidden(path.cost, stumble),
                 Err(stumble) => {
-                    // What a `-NOT` has found is never stepped around.
-                    let is_forbidden = matches!(stumble.miss, Miss::Excluded { .. });
-                    let is_clear_best =
-                        rank == 0 && self.paths.get(1).is_none_or(|second| second.cost > path.cost);
-                    if is_forbidden && is_clear_best {
-                        return self.abandon(site, &stumble, None);
-                    }
-                    if may_edit && !is_forbidden {
+                    if may_edit {
                         mover.repair(path, &stumble, &mut next);
                     }
                     first_stumble.get_or_insert(stumble);
                 }
             }
+        }
+        // What a `-NOT` finds on the likeliest path is never stepped around by a less likely one.
+        if let Some((cost, stumble)) = &mover.forbidden
+            && cheapest(&next).is_none_or(|best| *cost < best)
+        {
+            return self.abandon(site, stumble, None);
         }
         match first_stumble {
             Some(stumble) if next.is_empty() => {

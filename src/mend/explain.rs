@@ -6,6 +6,9 @@ use super::refusal::{Reason, Refusal};
 use crate::filecheck::{Cursor, Miss};
 use crate::testfile::Kind;
 
+/// How widely the nearest line is sought.
+const BREADTH: usize = 64;
+
 /// `cursor` is the lane's before it stumbled. `reason` is one that the search already knows.
 pub fn explain(
     board: &Board,
@@ -37,7 +40,11 @@ pub fn explain(
     let nearest = match kind {
         Some(Kind::Next | Kind::Empty) => Some(here + 1),
         Some(Kind::Same) => Some(here),
-        _ => lane.nearby.lines(input, &search, here..input.line_at(limit) + 1, 1).pop(),
+        _ => lane
+            .nearby
+            .lines(input, &search, here..input.line_at(limit) + 1, BREADTH)
+            .first()
+            .copied(),
     };
     match (reason, elsewhere) {
         (None, Some(line_of_output)) => {

@@ -160,6 +160,11 @@ impl<'a> Template<'a> {
     ) {
         let Some(element) = self.elements.get(index) else { return };
         let (line, so_far) = (target.text, table.cell(index, at).cost);
+        // A wildcard that got this far more cheaply has offered every end that it could from here.
+        let passing = table.cell(index + 1, at);
+        if element.is_wildcard() && passing.cost < so_far + u32::from(table.tie == Tie::First) {
+            return;
+        }
         let mut offer = |end: usize, cost: u32, by: Move| {
             if line.is_char_boundary(end) {
                 table.offer(index + 1, end, so_far + cost, at, by);

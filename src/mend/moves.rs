@@ -15,9 +15,8 @@ use crate::filecheck::{Check, Cursor, Miss, Pattern, Variables};
 use crate::testfile::Kind;
 use crate::testfile::directive::comment_text;
 
-/// The cost of the first line that is added in one place, and of each further one.
-const INSERT_LINE: u32 = 20;
-const INSERT_MORE: u32 = 8;
+/// The costs of the lines that are added in one place. They come in runs, so each is cheaper.
+const INSERT_LINES: [u32; 6] = [20, 8, 8, 8, 4, 2];
 const DELETE_LINE: u32 = 26;
 /// What deleting a line costs more for each regular expression that goes with it.
 const DELETE_HOLE: u32 = 8;
@@ -50,6 +49,12 @@ pub struct Stumble {
     pub miss: Miss,
 }
 
+impl Stumble {
+    pub fn is_forbidden(&self) -> bool {
+        matches!(self.miss, Miss::Excluded { .. })
+    }
+}
+
 /// Rewrites by lane, line of output, values of the variables and budget.
 type Memo = HashMap<(usize, Range<usize>, Rc<Variables>, u32), Option<Rewrite>>;
 
@@ -61,11 +66,13 @@ pub struct Mover<'a> {
     memo: Memo,
     /// Whether a rewrite suited one RUN line and failed another.
     pub saw_disagreement: bool,
+    /// The cheapest path that a `-NOT` stopped, with its cost.
+    pub forbidden: Option<(u32, Stumble)>,
 }
 
 impl<'a> Mover<'a> {
     pub fn new(board: &'a Board<'a>, site: &'a Site, breadth: usize) -> Self {
-        Self { board, site, breadth, memo: Memo::new(), saw_disagreement: false }
+        Self { board, site, breadth, memo: Memo::new(), saw_disagreement: false, forbidden: None }
     }
 
     fn check(&self) -> &'a Check<'a> {
@@ -111,14 +118,24 @@ impl<'a> Mover<'a> {
         }
         paths.extend(self.delete(path));
         let (mut path, mut reader) = (path.clone(), reader);
-        for _ in 0..self.longest_insertion(reader) {
+        let (longest, compared) = (self.longest_insertion(reader), self.breadth / 2);
+        let intact = self.lines_before_match(&path, reader, longest).unwrap_or(0);
+        for added in 0..longest.min(intact.max(compared)) {
             let Some(longer) = self.insert(&path, reader) else { return };
             path = longer;
             match self.keep(&path) {
                 Ok(done) => return paths.push(done),
                 Err(stumble) => reader = self.reader_of(&stumble).unwrap_or(reader),
             }
-            self.rewrite_for(&path, reader, None, (BUDGET, Kinship::Evident), paths);
+            if added < compared {
+                self.rewrite_for(&path, reader, None, (BUDGET, Kinship::Evident), paths);
+            }
+        }
+    }
+
+    pub fn note_forbidden(&mut self, cost: u32, stumble: Stumble) {
+        if stumble.is_forbidden() && self.forbidden.as_ref().is_none_or(|other| cost < other.0) {
+            self.forbidden = Some((cost, stumble));
         }
     }
 
@@ -147,7 +164,10 @@ impl<'a> Mover<'a> {
         let end = (!is_leaned_on).then(|| run.input.line_at(found.start));
         let first_new = paths.len();
         self.rewrite_for(path, reader, end, (SMALL_BUDGET, Kinship::Evident), paths);
-        paths[first_new..].iter_mut().for_each(|path| path.cost += SECOND_GUESS);
+        // Of two `-DAG`s that want one line, it is mere chance which is tried first.
+        if check.kind != Kind::Dag {
+            paths[first_new..].iter_mut().for_each(|path| path.cost += SECOND_GUESS);
+        }
     }
 
     /// Rewrites the directive for each likely line of one reader's output, before line `end`.
@@ -170,7 +190,18 @@ impl<'a> Mover<'a> {
             Kind::Empty => return,
             _ => {
                 let lines = here..end.unwrap_or(input.line_at(limit) + 1);
-                lane.nearby.lines(input, &search, lines, self.breadth)
+                let mut likely = lane.nearby.lines(input, &search, lines.clone(), self.breadth);
+                // A long group of `-DAG`s has left its start far behind.
+                let front = cursor.group.last().map_or(here, |last| input.line_at(last.start));
+                if front > here + self.breadth {
+                    likely.extend(lane.nearby.lines(
+                        input,
+                        &search,
+                        front..lines.end,
+                        self.breadth,
+                    ));
+                }
+                likely
             }
         };
         let template = Template::new(&check.pattern, &search, &run.matcher.flags);
@@ -201,10 +232,16 @@ impl<'a> Mover<'a> {
         let flags = &self.board.lanes[reader.lane].run.matcher.flags;
         let text = flags.trim(&rewrite.text);
         let new = Check { pattern: Pattern::parse(text, old.literal).ok()?, ..old.clone() };
-        let mut path = (self.pass(path, Some(&new)))
-            .inspect_err(|stumble| self.saw_disagreement |= stumble.reader.lane != reader.lane)
-            .ok()?;
-        path.cost += rewrite.cost;
+        let cost = path.cost + rewrite.cost;
+        let mut path = match self.pass(path, Some(&new)) {
+            Ok(path) => path,
+            Err(stumble) => {
+                self.saw_disagreement |= stumble.reader.lane != reader.lane;
+                self.note_forbidden(cost, stumble);
+                return None;
+            }
+        };
+        path.cost = cost;
         path.strain += rewrite.distance;
         let span = old.pattern_column..old.pattern_column + old.pattern.text.len();
         path.edits.push(Edit { line: old.line, action: Action::Rewrite(span, text.to_owned()) });
@@ -240,6 +277,18 @@ impl<'a> Mover<'a> {
         Some(path)
     }
 
+    /// How many lines stand between a chain and the match of its next directive, if not too many.
+    fn lines_before_match(&self, path: &Path, reader: Reader, most: usize) -> Option<usize> {
+        let (run, cursor) = (&self.board.lanes[reader.lane].run, &path.cursors[reader.lane]);
+        let next = run.input.line_at(cursor.at) + 1;
+        if self.check().kind == Kind::Empty {
+            return (0..=most).find(|ahead| run.input.line(next + ahead).is_empty());
+        }
+        let search = run.prepare(cursor, self.check()).ok()?;
+        let found = run.input.find(&search, run.input.span(next..next + most + 1))?;
+        run.input.line_at(found.range.start).checked_sub(next)
+    }
+
     fn longest_insertion(&self, reader: Reader) -> usize {
         let (before, after) = self.board.lanes[reader.lane].run.checks.split_at(reader.index);
         let is_link = |check: &&Check| matches!(check.kind, Kind::Next | Kind::Empty | Kind::Same);
@@ -269,7 +318,7 @@ impl<'a> Mover<'a> {
                     lane.run.step(Rc::make_mut(&mut path.cursors[index]), &new).ok()?;
                 }
             }
-            path.cost += if path.edits.is_empty() { INSERT_LINE } else { INSERT_MORE };
+            path.cost += INSERT_LINES[path.edits.len().min(INSERT_LINES.len() - 1)];
             let action = Action::Insert(self.spell(prefix, &new, reader));
             path.edits.push(Edit { line: old.line, action });
             Some(path)

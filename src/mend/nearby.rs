@@ -7,15 +7,19 @@ use std::ops::Range;
 use super::words::{Class, shape, words};
 use crate::filecheck::{Atom, Input, Search};
 
-/// This many lines are all looked at. Later ones are if they hold the pattern's rarest word.
-const WINDOW: usize = 1024;
+/// For each line that is wanted, this many are looked at. Later ones are if they hold the
+/// pattern's rarest word.
+const WINDOW: usize = 64;
 const FAR_PAGES: usize = 8;
 
 const SKETCH_BITS: u32 = 512;
 
 /// A set of hashed words, of their shapes, and of their runs of three letters.
 #[derive(Clone, Copy, Default)]
-struct Sketch([u64; SKETCH_BITS as usize / 64]);
+struct Sketch {
+    bits: [u64; SKETCH_BITS as usize / 64],
+    size: u32,
+}
 
 impl Sketch {
     fn of<'a>(words: impl Iterator<Item = &'a str>) -> Self {
@@ -27,6 +31,7 @@ impl Sketch {
                 word.as_bytes().windows(3).for_each(|run| sketch.add(3, run.iter().copied()));
             }
         }
+        sketch.size = sketch.bits.iter().map(|bits| bits.count_ones()).sum();
         sketch
     }
 
@@ -35,21 +40,13 @@ impl Sketch {
             (hash.rotate_left(5) ^ u32::from(byte.to_ascii_lowercase())).wrapping_mul(0x9E37_79B1)
         };
         let bit = bytes.fold(seed << 8, mix) >> (u32::BITS - SKETCH_BITS.ilog2());
-        self.0[bit as usize / 64] |= 1 << (bit % 64);
-    }
-
-    fn size(&self) -> u32 {
-        self.0.iter().map(|bits| bits.count_ones()).sum()
+        self.bits[bit as usize / 64] |= 1 << (bit % 64);
     }
 
     /// How much two sketches share, beyond what chance gives a long line.
     fn shared(&self, other: &Self) -> u32 {
-        let shared: u32 = self.0.iter().zip(other.0).map(|(a, b)| (a & b).count_ones()).sum();
-        if shared == 0 {
-            0
-        } else {
-            shared.saturating_sub(self.size() * other.size() / SKETCH_BITS)
-        }
+        let shared: u32 = self.bits.iter().zip(other.bits).map(|(a, b)| (a & b).count_ones()).sum();
+        shared.saturating_sub(self.size * other.size / SKETCH_BITS)
     }
 }
 
@@ -73,7 +70,7 @@ impl Nearby {
             _ => None,
         });
         let wanted = Sketch::of(texts.clone().flat_map(words));
-        let near = lines.start..lines.end.min(lines.start + WINDOW);
+        let near = lines.start..lines.end.min(lines.start + WINDOW * most);
         let far = (texts.flat_map(words))
             .filter(|word| word.len() > 3 && near.end < lines.end)
             .map(|word| input.pages_with([word].into_iter(), near.end..lines.end))

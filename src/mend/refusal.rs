@@ -12,7 +12,7 @@ pub enum Reason {
     Forbidden,
     #[error("the RUN lines that share it now need different text")]
     Disagreement,
-    #[error("it could as well become `{0}`")]
+    #[error("several repairs are equally likely, such as `{0}`")]
     Ambiguous(String),
     #[error("it is part of a generated block")]
     Generated,

@@ -34,3 +34,6 @@ pub fn repair(file: &TestFile, calls: &[Call]) -> Result<Repair, Vec<Refusal>> {
     let idle_nots = audit::idle_nots(file, &before, &edits);
     Ok(Repair { text, edits, idle_nots })
 }
+
+#[cfg(test)]
+mod tests;

@@ -62,22 +62,26 @@ pub fn rewrite(
         Step::Replace(old, new) if !step.rewords() => numeric_distance(old.text, new),
         _ => 0,
     });
-    Some(Rewrite { text, cost: cost(&script), distance: distances.sum(), kinship })
+    Some(Rewrite { text, cost: cost(&script, output), distance: distances.sum(), kinship })
 }
 
 /// Beyond the words themselves, an edit is less likely if it is scattered, if it changes more than
-/// numbers, and above all if it changes the opcode.
-fn cost(script: &Script) -> u32 {
+/// numbers, and above all if it changes the opcode, or one that the output still has.
+fn cost(script: &Script, output: &Input) -> u32 {
     let reshapes = |step: &Step| match step {
         Step::Replace(old, new) if extends(old.text, new) => false,
         step => step.rewords(),
     };
     let loses_subject =
         script.subject().is_some_and(|step| matches!(step, Step::Replace(..)) && kept(step) == 0);
+    let leaves_subject = script.subject().is_some_and(
+        |step| matches!(step, Step::Replace(old, _) if reshapes(step) && output.contains(old.text)),
+    );
     let surcharges = [
         (script.steps.iter().any(Step::rewords), 1),
         (script.steps.iter().any(reshapes), 3),
         (loses_subject, 6),
+        (leaves_subject, 6),
     ];
     let surcharge: u32 = surcharges.iter().map(|&(applies, cost)| u32::from(applies) * cost).sum();
     TOUCH + script.cost + SCATTER * script.places().saturating_sub(1) + surcharge

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::words::{Class, differ_in_numbers};
 use crate::filecheck::Atom;
+use crate::text::is_word;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Part<'a> {
@@ -140,7 +141,9 @@ impl<'a> Script<'a> {
             matches!(self.steps.last(), Some(Step::Replace(..) | Step::Insert(_)))
                 && self.content().next_back().is_some_and(Step::rewords);
         let splits_operand = after.starts_with(['(', '[', '+', '-', '*', '.']);
-        (!cuts_start || (target.starts_line && before.trim().is_empty()))
+        let starts_in_operand = before.ends_with(is_word) && self.steps.iter().any(Step::rewords);
+        !starts_in_operand
+            && (!cuts_start || (target.starts_line && before.trim().is_empty()))
             && (!cuts_end || ends_line(after))
             && !(ends_in_new_word && splits_operand)
             && self.keeps_pairs()

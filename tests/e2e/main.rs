@@ -11,6 +11,7 @@ mod drop_in;
 mod faults;
 mod guard;
 mod hooks;
+mod mend;
 mod output;
 mod report;
 mod selection;
