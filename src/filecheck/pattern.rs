@@ -56,10 +56,6 @@ impl<'a> Pattern<'a> {
             _ => Vec::new(),
         })
     }
-
-    pub fn is_literal(&self) -> bool {
-        self.pieces.iter().all(|(_, piece)| matches!(piece, Piece::Literal(_)))
-    }
 }
 
 impl<'a> Piece<'a> {
@@ -155,7 +151,7 @@ mod tests {
     fn broken_blocks_are_errors_unless_the_pattern_is_literal() {
         for text in ["{{a", "[[A", "[[1]]", "[[A B]]", "[[A:]x]]", "[[#A+]]", "[[A:\\"] {
             assert!(Pattern::parse(text, false).is_err(), "{text}");
-            assert!(Pattern::parse(text, true).unwrap().is_literal());
+            assert_eq!(Pattern::parse(text, true).unwrap().pieces[0].1, Piece::Literal(text));
         }
     }
 

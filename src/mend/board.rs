@@ -67,7 +67,9 @@ impl<'a> Board<'a> {
         }
         let generated = super::generated::lines(file);
         let mut sites: BTreeMap<(usize, usize), Site> = BTreeMap::new();
-        for (lane, Lane { run, .. }) in lanes.iter().enumerate() {
+        for (lane, Lane { run, checker, .. }) in lanes.iter().enumerate() {
+            // No generator takes a command that is meant to fail.
+            let is_generable = !checker.producer.iter().any(|command| command.is_negated());
             let (failing, mut block) = (run.failing_blocks(), 0);
             for (index, check) in run.checks.iter().enumerate() {
                 block += usize::from(check.kind == Kind::Label);
@@ -75,7 +77,7 @@ impl<'a> Board<'a> {
                     let site = sites.entry((check.line, check.prefix_column)).or_default();
                     site.readers.push(Reader { lane, index });
                     site.is_suspect |= failing.binary_search(&block).is_ok();
-                    site.is_generated = generated[check.line];
+                    site.is_generated |= is_generable && generated[check.line];
                 }
             }
         }
