@@ -1,9 +1,12 @@
 //! The checks that a test has before it is regenerated.
 
+use super::settings::Local;
 use crate::filecheck::Checker;
 use crate::lit::Test;
 use crate::prefix::coverage::{Block, blocks};
+use crate::release::Behaviour;
 use crate::testfile::{Kind, Prefixes};
+use crate::text::indent;
 
 pub struct Existing<'a> {
     /// For each of the file's functions, the blocks inside it or under its label.
@@ -48,31 +51,40 @@ impl<'a> Existing<'a> {
     }
 }
 
-/// Whether there are blocks, and a generator wrote them all.
-pub fn are_generated<'a>(blocks: impl Iterator<Item = &'a Block<'a>>) -> bool {
-    let mut blocks = blocks.peekable();
-    blocks.peek().is_some() && blocks.all(is_generated)
+/// The forms in which generators write a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A label, one plain check, and `-NEXT` from there on.
+    Chain,
+    /// With more plain checks: from filters, or MIR before release 14.
+    Gaps,
 }
 
-/// A generator writes a label, one plain check and a chain of `-NEXT`, or with filters only plain
-/// checks. Assembly also has a padding that people do not type.
-pub fn is_generated(block: &Block) -> bool {
-    let Some(label) = block.label() else { return false };
-    let checks = || block.directives[1..].iter().map(|(_, directive)| directive);
-    let is_chain = checks().enumerate().all(|(index, check)| match check.kind {
-        Kind::Plain => index == 0,
-        kind => index > 0 && matches!(kind, Kind::Next | Kind::Empty),
-    });
-    if label.trim_start_matches("{{^}}").starts_with("name: ") {
-        let is_plain_or_next = checks().all(|check| matches!(check.kind, Kind::Plain | Kind::Next));
-        let has_chain = checks().any(|check| check.kind == Kind::Next);
-        let names_registers = checks().any(|check| check.pattern.contains(":%[0-9]+]]"));
-        return is_plain_or_next && if is_chain { has_chain } else { names_registers };
-    }
-    let is_padded = |width: usize, pattern: &str| crate::text::indent(pattern) >= width;
-    match checks().next() {
-        Some(first) if is_chain && is_padded(7, first.pattern) => true,
-        Some(_) => checks().all(|check| check.kind == Kind::Plain && is_padded(2, check.pattern)),
-        None => false,
-    }
+/// The form of a block, unless a person wrote or edited it.
+pub fn form_of(block: &Block) -> Option<Form> {
+    let is_mir = block.label()?.trim_start_matches("{{^}}").starts_with("name: ");
+    let (first, rest) = block.directives[1..].split_first()?;
+    let rest = || rest.iter().map(|(_, directive)| directive);
+    let has_only =
+        |kinds: &[Kind]| first.1.kind == Kind::Plain && rest().all(|d| kinds.contains(&d.kind));
+    // Generators pad assembly in a way that people do not type, and MIR not at all.
+    let padding = indent(first.1.pattern);
+    let is_chain = match is_mir {
+        true => padding == 1 && has_only(&[Kind::Next]) && rest().next().is_some(),
+        false => padding >= 7 && has_only(&[Kind::Next, Kind::Empty]),
+    };
+    let names_registers = || block.directives.iter().any(|(_, d)| d.pattern.contains(":%[0-9]+]]"));
+    let has_gaps = match is_mir {
+        true => padding == 1 && has_only(&[Kind::Plain, Kind::Next]) && names_registers(),
+        false => padding >= 2 && has_only(&[Kind::Plain, Kind::Empty]),
+    };
+    is_chain.then_some(Form::Chain).or(has_gaps.then_some(Form::Gaps))
+}
+
+/// Whether there are blocks, and all have a form that is written with these options.
+pub fn are_generated<'a>(blocks: impl Iterator<Item = &'a Block<'a>>, local: &Local) -> bool {
+    let writes_gaps = local.filters.leave_gaps() || !local.release.has(Behaviour::MirNext);
+    let mut blocks = blocks.peekable();
+    blocks.peek().is_some()
+        && blocks.all(|b| form_of(b).is_some_and(|form| form == Form::Chain || writes_gaps))
 }

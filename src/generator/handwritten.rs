@@ -1,7 +1,7 @@
 //! Hand-written directives that a generated block replaces, and what they asserted that it does not.
 
 use super::Plan;
-use super::existing::is_generated;
+use super::existing::form_of;
 use super::listing::Listing;
 use super::scripts::Site;
 use super::settings::Local;
@@ -90,7 +90,7 @@ impl Review<'_> {
             is_new || matches!(d.kind, Kind::Not | Kind::Dag | Kind::Same | Kind::Count(_))
         };
         let inside = blocks
-            .filter(|block| !is_generated(block))
+            .filter(|block| form_of(block).is_none())
             .flat_map(|block| block.directives.iter().copied());
         let outside =
             above.iter().filter_map(|&line| Some((line, file.lines[line].check(prefixes)?)));
@@ -104,8 +104,9 @@ impl Review<'_> {
             outside.chain(inside).filter(is_dropped).map(|(line, _)| line).collect();
 
         let quote = |diagnostic: Diagnostic, lines: &[usize]| {
-            let quoted =
-                lines.iter().map(|&l| format!("line {}: {}\n", l + 1, file.lines[l].text.trim()));
+            let quoted = lines
+                .iter()
+                .map(|&l| format!("old line {}: {}\n", l + 1, file.lines[l].text.trim()));
             let diagnostic = diagnostic.at(lines[0]).about(function.name);
             diagnostic.detail(excerpt(&quoted.collect::<String>(), MAX_QUOTED))
         };

@@ -62,7 +62,7 @@ impl<'a> Drafter<'a> {
             || if site.sight == Sight::Swallowed {
                 old.next().is_some()
             } else {
-                are_generated(old)
+                are_generated(old, self.plan.settings.at(site.at))
             }
     }
 

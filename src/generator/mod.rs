@@ -100,12 +100,13 @@ pub fn draft(plan: &Plan, outputs: &[&str]) -> Result<Draft, Stop> {
     }
     draft.agreement.checkers = listings.iter().map(|listing| listing.checker).collect();
     draft.agreement.order = task.rules().order;
+    let prefixes = replaced_prefixes(plan, &listings);
     let mut drafter = Drafter {
         plan,
         listings: &listings,
-        prefixes: replaced_prefixes(plan, &listings),
         writer: BlockWriter::new(task),
-        trailer: Trailer::read(file),
+        trailer: Trailer::read(file, &prefixes),
+        prefixes,
         edits: Edits::new(file),
         draft,
     };
@@ -119,6 +120,7 @@ pub fn draft(plan: &Plan, outputs: &[&str]) -> Result<Draft, Stop> {
     }
     let Drafter { mut draft, mut edits, trailer, .. } = drafter;
     let added = trailer.write(plan, &listings, &mut edits);
+    draft.diagnostics.extend(trailer.dropped_checks(file, &edits));
     if !added.is_empty() {
         let message =
             format!("no block uses {}, so a list at the end keeps FileCheck content", list(added));

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::existing::{Existing, are_generated};
+use super::existing::{Existing, are_generated, form_of};
 use super::listing::Listing;
 use super::settings::Settings;
 use super::{Generator, Task, asm, mir};
@@ -71,7 +71,10 @@ impl<'a> Plan<'a> {
             let own = test.checkers[run.checker].prefix_set();
             let is_unchecked = || existing.all().all(|block| !own.contains(block.prefix));
             // A RUN line added to a generated test has no checks of its own yet.
-            are_generated(existing.inside(None, if is_unchecked() { &all } else { &own }))
+            are_generated(
+                existing.inside(None, if is_unchecked() { &all } else { &own }),
+                &settings.first,
+            )
         };
         runs.retain(|run| {
             run.is_accepted
@@ -98,7 +101,7 @@ impl<'a> Plan<'a> {
             };
             let is_kept = || {
                 let mut blocks = self.existing.inside(None, &prefixes);
-                run.is_accepted && blocks.all(super::existing::is_generated)
+                run.is_accepted && blocks.all(|block| form_of(block).is_some())
             };
             if !is_foreign && (!listing.functions.is_empty() || is_kept()) {
                 listings.push(listing);

@@ -3,9 +3,10 @@
 use super::Plan;
 use super::edits::Edits;
 use super::listing::Listing;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::release::Behaviour;
 use crate::testfile::options::Key;
-use crate::testfile::{Prefixes, TRAILER_NOTE, TestFile};
+use crate::testfile::{Directive, Prefixes, TRAILER_NOTE, TestFile};
 
 #[derive(Debug, Default)]
 pub struct Trailer<'a> {
@@ -21,7 +22,9 @@ pub struct Trailer<'a> {
 }
 
 impl<'a> Trailer<'a> {
-    pub fn read(file: &TestFile<'a>) -> Self {
+    /// Below the last function, any check with one of these prefixes counts as an entry.
+    pub fn read(file: &TestFile<'a>, prefixes: &Prefixes) -> Self {
+        let end_of_code = file.functions.last().map_or(0, |function| function.span.end);
         let start = file.lines.iter().position(|line| line.is_trailer_note());
         let mut trailer = Self { start, ..Self::default() };
         let mut blanks = Vec::new();
@@ -29,6 +32,7 @@ impl<'a> Trailer<'a> {
             match line.directive.filter(|directive| directive.pattern.trim() == "{{.*}}") {
                 Some(entry) => drop(trailer.listed.insert(entry.word)),
                 None if line.is_trailer_note() => {}
+                None if index >= end_of_code && line.check(prefixes).is_some() => {}
                 None => {
                     // Blank lines belong to the trailer unless code or comments follow.
                     if line.is_blank() {
@@ -96,6 +100,20 @@ impl<'a> Trailer<'a> {
             note.into_iter().chain(entries.iter().map(|p| format!("{marker} {p}: {{{{.*}}}}\n")));
         edits.insert(task.test.file.lines.len(), lines.collect());
         if lists_all { Vec::new() } else { added }
+    }
+
+    /// A warning for each check that goes with the old trailer although it asserted something.
+    pub fn dropped_checks(&self, file: &TestFile, edits: &Edits) -> Vec<Diagnostic> {
+        let asserts = |&line: &usize| {
+            let is_check = |d: Directive| d.word != "NOTE" && !d.pattern.trim().starts_with("{{.*}}");
+            edits.removes(line) && file.lines[line].directive.is_some_and(is_check)
+        };
+        let warn = |line: usize| {
+            let message = "a check below the list of unused prefixes is removed with that list";
+            let warning = Diagnostic::warning(Code::DroppedAssertion, message).at(line);
+            warning.detail(file.lines[line].text).help("to keep it, put it back above the list")
+        };
+        self.lines.iter().copied().filter(asserts).map(warn).collect()
     }
 
     /// Whether a directive with this prefix survives, wherever it stands in its line.

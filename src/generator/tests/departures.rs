@@ -89,6 +89,27 @@ fn code_and_comments_below_the_trailer_stay() {
 }
 
 #[test]
+fn an_edited_entry_of_the_trailer_is_put_right() {
+    let case = riscv(&["f"]).edited("%s\n", "%s --check-prefixes=CHECK,SPARE\n");
+    let fresh = case.result();
+    let edited = Case { text: fresh.replace("{{.*}}", "edited"), ..case };
+    assert_eq!(edited.result(), fresh);
+    assert!(edited.message(Code::DroppedAssertion).contains("SPARE: edited"));
+}
+
+#[test]
+fn a_function_that_the_script_passes_over_is_regenerated_only_in_todays_form() {
+    let is_taken_on = |checks: &str| {
+        let old = format!("    ; CHECK-LABEL: name: f\n{checks}    RET");
+        let case = Case::mir(1, "  bb.0:\n    NEW\n").edited("---\n", "").edited("    RET", &old);
+        case.result().contains("NEW")
+    };
+    assert!(is_taken_on("    ; CHECK: A\n    ; CHECK-NEXT: B\n"));
+    assert!(!is_taken_on("    ; CHECK: [[A:%[0-9]+]] = A\n    ; CHECK: B\n"));
+    assert!(!is_taken_on("    ; CHECK:      A\n    ; CHECK-NEXT: B\n"));
+}
+
+#[test]
 fn options_change_in_mid_file() {
     let case = riscv(&["f", "g", "h"])
         .edited(
@@ -137,7 +158,7 @@ fn conversion_lists_what_it_replaces_and_what_is_no_longer_asserted() {
     assert_eq!(case.checks().len(), 6);
     let message = case.message(Code::DroppedAssertion);
     assert!(message.contains("replace 3 hand-written directives"), "{message}");
-    assert!(message.contains("1 removed directive did\nline 4: ; CHECK: .size"), "{message}");
+    assert!(message.contains("1 removed directive did\nold line 4: ; CHECK: .size"), "{message}");
     assert!(message.contains("CHECK-NOT: call"), "{message}");
 }
 
