@@ -1,5 +1,4 @@
 //! recheck keeps the FileCheck expectations of LLVM's tests up to date.
-#![allow(dead_code, unused_imports)]
 
 mod baseline;
 mod batch;

@@ -71,6 +71,12 @@ pub fn uncovered(
     .fix(fix)
 }
 
+/// The warning for a function that was to get checks, but is in no output.
+pub fn unprinted(name: &str, line: usize) -> Diagnostic {
+    let message = format!("`{name}` gets no checks, since no output holds a function of that name");
+    Diagnostic::warning(Code::Uncovered, message).at(line).about(name)
+}
+
 /// The warning for a function whose checks stop short of its code.
 pub fn partial(variants: &Variants, name: &str, line: usize) -> Option<Diagnostic> {
     let mut printed = variants.printed.iter().flatten();

@@ -174,6 +174,10 @@ impl<'a> Drafter<'a> {
             let checkers: Vec<usize> = runs.map(|&run| readers.runs[run].checker).collect();
             self.warn_uncovered(function.name, function.line(), &checkers, is_conflict);
         }
+        let is_unprinted = variants.printed.iter().all(Option::is_none);
+        if is_unprinted && self.takes_on_all(subject.site) && !was_checked.contains(&true) {
+            self.draft.diagnostics.push(gaps::unprinted(function.name, function.line()));
+        }
         if !chosen.is_empty() {
             self.draft.diagnostics.extend(gaps::partial(variants, function.name, function.line()));
         }

@@ -105,7 +105,8 @@ impl<'a> Trailer<'a> {
     /// A warning for each check that goes with the old trailer although it asserted something.
     pub fn dropped_checks(&self, file: &TestFile, edits: &Edits) -> Vec<Diagnostic> {
         let asserts = |&line: &usize| {
-            let is_check = |d: Directive| d.word != "NOTE" && !d.pattern.trim().starts_with("{{.*}}");
+            let is_check =
+                |d: Directive| d.word != "NOTE" && !d.pattern.trim().starts_with("{{.*}}");
             edits.removes(line) && file.lines[line].directive.is_some_and(is_check)
         };
         let warn = |line: usize| {

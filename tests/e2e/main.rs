@@ -2,7 +2,6 @@
 //!
 //! `scripts/test` puts the tools on `PATH`.
 #![cfg(unix)]
-#![allow(dead_code)]
 
 mod cache;
 mod check;

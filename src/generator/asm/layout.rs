@@ -40,11 +40,13 @@ pub enum Step {
     MaybeWithSpace(Shape),
 }
 
-/// A kind of line. Indentation does not count, except for `BlockComment`.
+/// A kind of line. Indentation does not count, except where a column is named.
 #[derive(Clone, Copy, Debug)]
 pub enum Shape {
     Is(&'static str),
     Starts(&'static [&'static str]),
+    /// A `}` in the first column.
+    ClosingBrace,
     /// `.Lf$local:`
     LocalLabel,
     /// `.type .Lf$local,@function`
@@ -86,6 +88,7 @@ impl Shape {
         match self {
             Self::Is(whole) => text == whole,
             Self::Starts(starts) => starts.iter().any(|start| text.starts_with(start)),
+            Self::ClosingBrace => line == "}",
             Self::LocalLabel => after_local(text, ":"),
             Self::LocalType => (text.strip_prefix(".type"))
                 .is_some_and(|rest| after_local(rest.trim_ascii_start(), ",@function")),

@@ -46,7 +46,9 @@ pub fn scan<'a>(
     while let (offset, Some(line)) = (cursor.offset(), cursor.next()) {
         announced = announcement(line).or(announced);
         let Some((symbol, comment)) = split_label(line) else { continue };
-        let spellings = || comment.into_iter().chain(spellings(symbol));
+        // AIX encodes a name that its assembler could not read.
+        let renamed = announced.filter(|_| symbol.starts_with("._Renamed.."));
+        let spellings = || comment.into_iter().chain(renamed).chain(spellings(symbol));
         let is_announced = |name: &&str| announced == Some(*name);
         let Some(name) = spellings().find_map(&defined).or_else(|| spellings().find(is_announced))
         else {

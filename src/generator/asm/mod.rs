@@ -52,8 +52,9 @@ pub fn read<'a>(
     let mut functions = by_script.map(found).unwrap_or_default();
     let mut names: HashSet<&str> = functions.iter().map(|function| function.name).collect();
 
+    let is_verbose = output.contains("-- End function");
     if wants_all || !defined.is_subset(&names) {
-        let best = targets::best_layout(actual, release);
+        let best = targets::best_layout(actual, release, is_verbose);
         let is_other = |best: &&layout::Layout| by_script.is_none_or(|l| !std::ptr::eq(l, *best));
         let mut more = best.filter(is_other).map(found).unwrap_or_default();
         more.retain(|function| defined.contains(function.name));
@@ -75,7 +76,7 @@ pub fn read<'a>(
         functions.extend(more.into_iter().map(|function| Printed { is_hidden, ..function }));
         functions.sort_by_key(|function| function.line);
     }
-    if output.contains("-- End function") {
+    if is_verbose {
         for function in &mut functions {
             function.is_cut_short = markers::has_code_after(output, function.body.end);
         }

@@ -107,7 +107,10 @@ pub fn layout(triple: &str, release: Release) -> Option<&'static Layout> {
 }
 
 /// The layout that suits a triple best, whether or not the script would choose it.
-pub fn best_layout(triple: &str, release: Release) -> Option<&'static Layout> {
+pub fn best_layout(triple: &str, release: Release, is_verbose: bool) -> Option<&'static Layout> {
+    if triple.starts_with("nvptx") && !is_verbose {
+        return Some(&Layout { ends: &[ClosingBrace], ..NVPTX });
+    }
     let alias = ALIASES.iter().find(|(names, _)| names.iter().any(|n| triple.starts_with(n)));
     let newest = Release::nearest(MAIN);
     layout(triple, release).or_else(|| layout(triple, newest)).or_else(|| layout(alias?.1, newest))

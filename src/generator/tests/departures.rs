@@ -43,6 +43,19 @@ fn a_triple_that_does_not_exist_yet_with_and_without_comments() {
 }
 
 #[test]
+fn ptx_without_comments_and_a_symbol_that_aix_renames() {
+    let ptx = Case::asm("-mtriple=nvptx64", &["f", "lost"], ".visible .func f()\n{\n\tret;\n}\n")
+        .without_note();
+    assert_eq!(ptx.checks(), ["CHECK-LABEL: f(", "CHECK: {", "CHECK-NEXT: ret;"]);
+    assert!(ptx.message(Code::Uncovered).contains("`lost` gets no checks"));
+    let aix = "# -- Begin function a-b\n._Renamed..2da_b:\n# %bb.0:\n\tblr\n# -- End function\n";
+    assert_eq!(
+        labels(&Case::asm("-mtriple=powerpc-ibm-aix", &["a-b"], aix).without_note()),
+        ["._Renamed..2da_b:"]
+    );
+}
+
+#[test]
 fn definitions_that_hide_the_next_function_from_the_script() {
     for (old, new) in
         [("}\n", "} ; end\n"), ("{\n  ret void\n}", "{ ret void }"), ("void @f", "void\n@f")]
