@@ -130,7 +130,7 @@ impl<'a> Drafter<'a> {
             self.draft.disagreements.extend(text.map(|text| ((None, (*name).to_owned()), text)));
             let checkers: Vec<usize> = open.iter().map(|&run| readers.runs[run].checker).collect();
             self.warn_uncovered(name, lines.get(name).copied().unwrap_or(0), &checkers, true);
-            self.record_agreement(name, readers, variants, |_| true);
+            self.record_agreement(readers, variants, |_| true);
         }
     }
 }

@@ -182,7 +182,7 @@ impl<'a> Drafter<'a> {
             self.draft.diagnostics.extend(gaps::partial(variants, function.name, function.line()));
         }
         let counts = |run: usize| subject.is_visible(run) || was_checked[run];
-        self.record_agreement(function.name, readers, variants, counts);
+        self.record_agreement(readers, variants, counts);
     }
 
     fn write(&mut self, subject: &Subject<'_, 'a>, chosen: &[usize], position: &Position) {

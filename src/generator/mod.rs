@@ -170,7 +170,6 @@ impl Drafter<'_> {
     /// `counts` says whether a RUN line is meant to check the function.
     fn record_agreement(
         &mut self,
-        name: &str,
         readers: &Readers,
         variants: &Variants,
         counts: impl Fn(usize) -> bool,
@@ -181,8 +180,7 @@ impl Drafter<'_> {
             variants.class(run).filter(|_| counts(run))
         };
         let bodies = self.listings.iter().map(class).collect();
-        let agreement =
-            FunctionAgreement { name: name.to_owned(), bodies, lines: variants.sizes() };
+        let agreement = FunctionAgreement { bodies, lines: variants.sizes() };
         self.draft.agreement.functions.push(agreement);
     }
 }

@@ -6,7 +6,7 @@ mod patch;
 mod verify;
 mod write;
 
-pub use verify::{Judgement, judge};
+pub use verify::judge;
 
 use crate::diagnostic::{Code, Diagnostic, Stop};
 use crate::exec::{Feed, Session};

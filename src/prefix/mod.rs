@@ -25,7 +25,6 @@ pub struct Agreement {
 
 #[derive(Clone, Debug, Default)]
 pub struct FunctionAgreement {
-    pub name: String,
     /// For each of [`Agreement::checkers`], the body it prints, as an index into `lines`. RUN lines
     /// with equal indexes can share a block. `None` where the output lacks the function.
     pub bodies: Vec<Option<usize>>,

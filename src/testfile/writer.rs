@@ -6,7 +6,6 @@ pub struct Writer {
     text: String,
     /// The ending that most lines have, for new lines.
     ending: &'static str,
-    last_line: usize,
 }
 
 impl Writer {
@@ -17,7 +16,7 @@ impl Writer {
         if file.text.starts_with(BOM) {
             text.push_str(BOM);
         }
-        Self { text, ending: if crlf > lf { "\r\n" } else { "\n" }, last_line: 0 }
+        Self { text, ending: if crlf > lf { "\r\n" } else { "\n" } }
     }
 
     /// Copies a line without its trailing spaces.
@@ -27,7 +26,6 @@ impl Writer {
 
     /// Copies a line byte for byte.
     pub fn copy(&mut self, line: &Line) {
-        self.last_line = self.text.len();
         self.text.push_str(line.raw);
     }
 
@@ -47,18 +45,8 @@ impl Writer {
     }
 
     fn push(&mut self, pieces: &[&str], ending: &str) {
-        self.last_line = self.text.len();
         self.text.extend(pieces.iter().copied());
         self.text.push_str(ending);
-    }
-
-    pub fn last_line(&self) -> &str {
-        &self.text[self.last_line..]
-    }
-
-    /// The text so far.
-    pub fn text(&self) -> &str {
-        &self.text
     }
 
     pub fn finish(self) -> String {

@@ -34,8 +34,7 @@ impl Case {
             let body = |letter: u8| letter.checked_sub(b'a').map(usize::from);
             let bodies: Vec<_> = letters.as_ref().bytes().map(body).collect();
             agreement.checkers = (0..bodies.len()).collect();
-            let name = format!("f{index}");
-            agreement.functions.push(FunctionAgreement { name, bodies, lines: vec![*lines; 26] });
+            agreement.functions.push(FunctionAgreement { bodies, lines: vec![*lines; 26] });
         }
         Self { text, agreement, placement: Placement { has_trailer: true, ..Placement::default() } }
     }
