@@ -12,6 +12,8 @@ use crate::text::printable;
 
 /// No AMDGPU allocates VGPRs in smaller blocks, so growth within one is free.
 const VGPR_BLOCK: u32 = 4;
+/// With no VGPR above this one, every AMDGPU runs as many waves as it can.
+const LAST_FREE_VGPR: u32 = 23;
 /// What a spill or a reload costs, in instructions, for the order of the report.
 const SPILL_COST: f64 = 3.0;
 
@@ -84,7 +86,7 @@ impl Change {
         {
             change.opcodes = opcode_growth(&old.body, &new.body);
         }
-        change.regression |= change.like_for_like().is_some_and(|(old, new)| is_worse(old, new));
+        change.regression |= change.grew() || change.spills_more() || change.needs_more_vgprs();
         change
     }
 
@@ -96,6 +98,22 @@ impl Change {
     /// [`Self::measured`], if both sides were compiled from the same input.
     pub fn like_for_like(&self) -> Option<(Metrics, Metrics)> {
         self.measured().filter(|_| !self.ir_changed)
+    }
+
+    fn rose<T: Ord>(&self, figure: fn(Metrics) -> T) -> bool {
+        self.like_for_like().is_some_and(|(old, new)| figure(new) > figure(old))
+    }
+
+    pub fn grew(&self) -> bool {
+        self.rose(|metrics| metrics.instructions)
+    }
+
+    pub fn spills_more(&self) -> bool {
+        self.rose(|metrics| metrics.spills_and_reloads())
+    }
+
+    pub fn needs_more_vgprs(&self) -> bool {
+        self.rose(vgpr_blocks)
     }
 
     pub fn is_loss(&self) -> bool {
@@ -162,13 +180,7 @@ impl Change {
 }
 
 fn vgpr_blocks(metrics: Metrics) -> u32 {
-    metrics.highest_vgpr.unwrap_or(0) / VGPR_BLOCK
-}
-
-fn is_worse(old: Metrics, new: Metrics) -> bool {
-    new.instructions > old.instructions
-        || new.spills_and_reloads() > old.spills_and_reloads()
-        || vgpr_blocks(new) > vgpr_blocks(old)
+    metrics.highest_vgpr.unwrap_or(0).saturating_sub(LAST_FREE_VGPR).div_ceil(VGPR_BLOCK)
 }
 
 /// The `--filter` options and all that follows them in the NOTE, apart from the format's version.
@@ -187,19 +199,4 @@ fn opcode_growth(old: &Body, new: &Body) -> BTreeMap<String, i64> {
     }
     let moved = growth.into_iter().filter(|(_, growth)| *growth != 0);
     moved.map(|(opcode, growth)| (printable(opcode).into_owned(), growth)).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn spills_and_a_further_block_of_vgprs_are_worse_even_in_less_code() {
-        let old = Metrics { instructions: 10, highest_vgpr: Some(4), ..Metrics::default() };
-        let smaller = Metrics { instructions: 9, ..old };
-        assert!(!is_worse(old, smaller) && is_worse(smaller, old));
-        assert!(is_worse(old, Metrics { reloads: 1, ..smaller }));
-        assert!(!is_worse(old, Metrics { highest_vgpr: Some(7), ..smaller }));
-        assert!(is_worse(old, Metrics { highest_vgpr: Some(8), ..smaller }));
-    }
 }

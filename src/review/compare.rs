@@ -17,6 +17,7 @@ pub struct Side<'a> {
     pub test: &'a Test<'a>,
     pub runs: Vec<Run<'a>>,
     pub is_generated: bool,
+    checks_at_end: bool,
     /// Each function that the test defines or has a label for, with its blocks.
     functions: BTreeMap<FunctionKey<'a>, Vec<Block<'a>>>,
 }
@@ -45,18 +46,19 @@ pub struct Difference<'a> {
 impl<'a> Side<'a> {
     pub fn new(test: &'a Test<'a>) -> Self {
         let file = &test.file;
+        let checks_at_end = file.notes.iter().any(|n| n.arguments.contains("--include-generated"));
         let mut functions: BTreeMap<_, Vec<Block>> =
             file.functions.iter().map(|f| ((f.part, f.name), Vec::new())).collect();
         for block in blocks(file, &test.prefixes()) {
             // The compiler makes functions of its own, as when it outlines.
-            let made = || Some((None, names_in(block.label()?).next()?));
+            let made = || Some((None, names_in(block.label()?).next()?)).filter(|_| checks_at_end);
             let defined = block.function.map(|index| &file.functions[index]);
             if let Some(key) = defined.map(|f| (f.part, f.name)).or_else(made) {
                 functions.entry(key).or_default().push(block);
             }
         }
         let is_generated = file.notes.iter().any(|note| SCRIPTS.contains(&note.script_name()));
-        Self { test, runs: run::runs(test), is_generated, functions }
+        Self { test, runs: run::runs(test), is_generated, checks_at_end, functions }
     }
 
     /// Which of a function's blocks a RUN line reads.
@@ -75,9 +77,14 @@ impl<'a> Side<'a> {
         let is_mir = blocks.iter().filter_map(|b| b.label()).any(|l| l.starts_with("name:"));
         let mut patterns = Vec::with_capacity(last.directives.len());
         patterns.extend(directives().map(|directive| directive.pattern.trim_ascii()));
-        let is_whole = self.is_generated
-            || (patterns.len() > 1
-                && directives().skip(1).all(|d| matches!(d.kind, Kind::Next | Kind::Empty)));
+        // A generated test may hold hand-written checks too. Filters and old formats lack `-NEXT`.
+        let is_unbroken = patterns.len() > 1
+            && directives().skip(1).all(|d| matches!(d.kind, Kind::Next | Kind::Empty));
+        let is_whole = is_unbroken
+            || (self.is_generated
+                && (last.inside || self.checks_at_end)
+                && last.label().is_some()
+                && directives().all(|d| matches!(d.kind, Kind::Plain | Kind::Next | Kind::Empty)));
         let body = Body { patterns, syntax: Syntax { target: run.target, is_mir } };
         Some(Checks { body, prefix: last.prefix, line: last.line(), is_whole })
     }
@@ -125,6 +132,7 @@ fn differences_in<'a>(
             (None, _) if !old_side.functions.contains_key(&function) => Class::Added,
             (_, None) => Class::CoverageLost,
             (None, _) => Class::NewlyChecked,
+            (Some(old), Some(new)) if !old.is_whole && !new.is_whole => continue,
             (Some(old), Some(_)) if !old.is_whole => Class::NewlyChecked,
             (Some(_), Some(new)) if !new.is_whole => Class::CoverageLost,
             (Some(old), Some(new)) if old.body.syntax.is_mir != new.body.syntax.is_mir => {

@@ -134,6 +134,18 @@ mod tests {
     }
 
     #[test]
+    fn functions_that_the_compiler_makes_are_compared_too() {
+        let note = NOTE.replace('\n', " UTC_ARGS: --include-generated-funcs\n");
+        let old = "; GCN-LABEL: OUTLINED_0:\n; GCN: s_nop 0\n; GCN: s_endpgm\n";
+        let new = old.replace("; GCN: s_nop 0\n", "");
+        assert_eq!(
+            line(&[&note, RUNS, old], &[&note, RUNS, &new]),
+            "1 function changed: 1 smaller"
+        );
+        assert_eq!(line(&[NOTE, RUNS, old], &[NOTE, RUNS]), "0 functions changed");
+    }
+
+    #[test]
     fn hand_written_checks_are_not_counted_as_code() {
         let by_hand = "; GCN-LABEL: {{^}}f:\n; GCN: s_endpgm\ndefine void @f() {\n}\n";
         let generated = function("f", &[("GCN", "s_nop 0|s_endpgm")]);
@@ -141,5 +153,9 @@ mod tests {
         assert_eq!(line(&by_hand, &generated), "1 function changed: 1 newly checked");
         assert_eq!(line(&generated, &by_hand), "1 function changed: 1 lost coverage");
         assert_eq!(line(&by_hand, &generated[1..]), "0 functions changed");
+        let under_note = [NOTE, RUNS, by_hand[1]];
+        assert_eq!(line(&under_note, &generated), "1 function changed: 1 newly checked");
+        let edited = by_hand[1].replace("s_endpgm", "s_nop");
+        assert_eq!(line(&under_note, &[NOTE, RUNS, &edited]), "0 functions changed");
     }
 }

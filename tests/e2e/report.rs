@@ -85,6 +85,27 @@ fn the_gate_fails_only_on_a_regression() {
 }
 
 #[test]
+fn less_code_is_still_worse_if_it_spills_or_costs_occupancy() {
+    let sandbox = Sandbox::repository();
+    let test = |code: &str| {
+        let text = fresh_test("f").replace("riscv64", "amdgcn");
+        sandbox.write("t.ll", text.replace("addi a0, a0, 1", code));
+    };
+    for (old, new, status) in [
+        ("v3", "v23", 0),
+        ("v23", "v24", 1),
+        ("v24", "v27", 0),
+        ("v27", "v28", 1),
+        ("v3", "v3 ; 4-byte Folded Reload", 1),
+    ] {
+        test(&format!("v_mov_b32 {old}\n; CHECK-NEXT: s_nop 0"));
+        sandbox.commit();
+        test(&format!("v_mov_b32 {new}"));
+        sandbox.recheck(&["report", "--fail-on-regression"]).exits(status).says("1 smaller");
+    }
+}
+
+#[test]
 fn revisions_ranges_and_paths() {
     let sandbox = changed();
     let changed = |arguments: &[&str]| report(&sandbox, arguments)["summary"]["changed"].clone();

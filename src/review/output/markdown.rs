@@ -2,6 +2,7 @@
 
 use super::outline::{self, Column, Table};
 use crate::review::Report;
+use crate::text::count;
 
 /// GitHub takes 65,536 characters. The rest is left for the words of whoever posts it.
 const MAX_BYTES: usize = 60_000;
@@ -35,7 +36,7 @@ fn section(table: &Table) -> String {
         text += &row(cells.collect());
     }
     if table.left_out > 0 {
-        text += &format!("\nand {} more\n", table.left_out);
+        text += &format!("\nand {}\n", count(table.left_out, "more row"));
     }
     match table.is_detail {
         true => format!("\n<details><summary>{}</summary>\n\n{text}\n</details>\n", table.title),

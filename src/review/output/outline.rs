@@ -56,6 +56,15 @@ pub fn verdict(report: &Report) -> String {
 /// The sentences below the verdict. They hold no text from tests.
 pub fn facts(report: &Report) -> Vec<String> {
     let mut facts = Vec::new();
+    let ways = [
+        (report.count(Change::grew).0, "more instructions"),
+        (report.count(Change::spills_more).0, "more spills and reloads"),
+        (report.count(Change::needs_more_vgprs).0, "more VGPRs"),
+    ];
+    if ways[1..].iter().any(|(functions, _)| *functions > 0) {
+        let ways = ways.iter().filter(|way| way.0 > 0).map(|(n, what)| format!("{n} with {what}"));
+        facts.push(format!("Worse: {}.", list(ways)));
+    }
     if report.tally.total() > 0 {
         facts.push(format!("In {}, {}.", count(report.tests.len(), "test"), report.tally));
     }

@@ -27,7 +27,10 @@ function readRows(test) {
 
 const shortWords = (kind) => (kind === "other" ? "same size" : classWords.get(kind).replace(/^in /, ""));
 const fileName = (c) => c.test.path.split("/").slice(-2).join("/");
-const percent = (c) => (c.growth ? `${signed(Number((c.share * 100).toFixed(Math.abs(c.share) < 0.1 ? 1 : 0)))}%` : "");
+function percent({ growth, share }) {
+  if (share >= 9) return `×${Math.round(share + 1)}`;
+  return growth ? `${signed(Number((share * 100).toFixed(Math.abs(share) < 0.1 ? 1 : 0)))}%` : "";
+}
 
 /** Each has the key that it sorts by, and the text and style of its cells. */
 const COLUMNS = [
@@ -102,14 +105,15 @@ function drawTargets() {
     make("td", { className: `number ${tone(totals.regressions)}` }, plain(totals.regressions)),
     growth(totals.instructions), growth(totals.spills_and_reloads));
   const targets = worstFirst(data.targets);
-  const opened = targets.length === 1 ? targets[0][0] : view.picks.get("target")?.target;
-  fill(byId("targets"), targets.flatMap(([target, totals]) => [
-    row("target", target, { target, label: target, accepts: (c) => c.target === target }, totals),
-    ...worstFirst(target === opened ? totals.subtargets : {}).map(([name, own]) => {
+  const target = view.picks.get("target")?.target ?? targets[0]?.[0];
+  fill(byId("targets"), [
+    ...targets.map(([name, totals]) => row("target", name, { target: name, label: name, accepts: (c) => c.target === name }, totals)),
+    ...worstFirst(data.targets[target]?.subtargets ?? {}).map(([name, totals]) => {
+      const label = `${target} ${name}`;
       const accepts = (c) => c.target === target && c.subtargets.includes(name);
-      return row("subtarget", name, { target, label: `${target} ${name}`, accepts }, own);
+      return row("subtarget", label, { target, label, accepts }, totals);
     }),
-  ]));
+  ]);
 }
 
 function drawOpcodes(shown) {
