@@ -4,7 +4,7 @@
 //! the stages before a compiler (`sed`, say) need not be understood.
 
 use std::fs::{self, OpenOptions};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -206,7 +206,11 @@ impl Interpreter<'_> {
             state: &state,
         };
         let is_mir = command.value("x") == Some("mir");
-        let reads_ir = (is_llc || name == "opt") && !command.is_negated() && !stdin.is_empty();
+        // A wrapper or another llc-like tool may read comments.
+        let reads_ir = matches!(name, "llc" | "opt")
+            && !command.is_negated()
+            && !stdin.is_empty()
+            && !is_script(&program);
         if let Some(lean) =
             reads_ir.then(|| compiler_input::without_comments(&stdin, is_mir)).flatten()
         {
@@ -294,6 +298,11 @@ struct Call<'a> {
     merged: bool,
     cacheable: bool,
     state: &'a State,
+}
+
+fn is_script(program: &Path) -> bool {
+    let mut start = [0; 2];
+    fs::File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
 }
 
 fn assignment(word: &str) -> (String, Option<String>) {
