@@ -302,7 +302,8 @@ struct Call<'a> {
 
 fn is_script(program: &Path) -> bool {
     let mut start = [0; 2];
-    fs::File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
+    fs::File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"#!"
 }
 
 fn assignment(word: &str) -> (String, Option<String>) {

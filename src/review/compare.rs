@@ -80,10 +80,14 @@ impl<'a> Side<'a> {
         // A generated test may hold hand-written checks too. Filters and old formats lack `-NEXT`.
         let is_unbroken = patterns.len() > 1
             && directives().skip(1).all(|d| matches!(d.kind, Kind::Next | Kind::Empty));
+        // Generated assembly keeps its indentation.
+        let is_landmark =
+            !is_mir && patterns.len() == 1 && directives().all(|d| !d.pattern.starts_with("  "));
         let is_whole = is_unbroken
             || (self.is_generated
                 && (last.inside || self.checks_at_end)
                 && last.label().is_some()
+                && !is_landmark
                 && directives().all(|d| matches!(d.kind, Kind::Plain | Kind::Next | Kind::Empty)));
         let body = Body { patterns, syntax: Syntax { target: run.target, is_mir } };
         Some(Checks { body, prefix: last.prefix, line: last.line(), is_whole })

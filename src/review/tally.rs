@@ -136,7 +136,7 @@ mod tests {
     #[test]
     fn functions_that_the_compiler_makes_are_compared_too() {
         let note = NOTE.replace('\n', " UTC_ARGS: --include-generated-funcs\n");
-        let old = "; GCN-LABEL: OUTLINED_0:\n; GCN: s_nop 0\n; GCN: s_endpgm\n";
+        let old = "; GCN-LABEL: OUTLINED_0:\n; GCN: s_nop 0\n; GCN:    s_endpgm\n";
         let new = old.replace("; GCN: s_nop 0\n", "");
         assert_eq!(
             line(&[&note, RUNS, old], &[&note, RUNS, &new]),
@@ -155,6 +155,8 @@ mod tests {
         assert_eq!(line(&by_hand, &generated[1..]), "0 functions changed");
         let under_note = [NOTE, RUNS, by_hand[1]];
         assert_eq!(line(&under_note, &generated), "1 function changed: 1 newly checked");
+        let inside = "define void @f() {\n; GCN-LABEL: f:\n; GCN: loop\n}\n";
+        assert_eq!(line(&[NOTE, RUNS, inside], &generated), "1 function changed: 1 newly checked");
         let edited = by_hand[1].replace("s_endpgm", "s_nop");
         assert_eq!(line(&under_note, &[NOTE, RUNS, &edited]), "0 functions changed");
     }
