@@ -53,8 +53,8 @@ pub fn rewrite(
     let mut removed = BTreeSet::new();
     if policy != Policy::Fix {
         for (prefix, lines) in mentions::dead_blocks(test) {
-            let size = count(lines.len(), "line");
-            let message = format!("`{prefix}` is on no RUN line, so its {size} of checks go");
+            let size = count(lines.len(), "check line");
+            let message = format!("`{prefix}` is on no RUN line: removing its {size}");
             diagnostics
                 .push(Diagnostic::note(Code::DeadPrefix, message).at(lines[0]).about(prefix));
             removed.extend(lines);
