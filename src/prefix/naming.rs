@@ -74,12 +74,8 @@ impl<'a> Namer<'a> {
             if self.is_free(&plain) {
                 return Some(Phrase { text: plain, ..phrase });
             }
-            let text = format!("{plain}-COMMON");
-            (runs.len() > 1 && self.is_free(&text)).then(|| Phrase {
-                text,
-                runs,
-                cost: phrase.cost + SUFFIX_COST,
-            })
+            let text = format!("{plain}-{}", if runs.len() > 1 { "COMMON" } else { "ONLY" });
+            self.is_free(&text).then(|| Phrase { text, runs, cost: phrase.cost + SUFFIX_COST })
         });
         available.min_by_key(|phrase| phrase.cost).unwrap_or_else(|| self.last_resort(runs))
     }
@@ -138,12 +134,15 @@ impl<'a> Namer<'a> {
     fn compound(&self, words: &[&Word], runs: RunSet) -> Phrase {
         let mut words = words.to_vec();
         let mut cost: usize = words.iter().map(|word| cost_of(word)).sum();
-        let subjects = words.iter().filter(|word| word.axis == Axis::Processor).count();
-        if subjects > 1 {
-            cost += PLAIN_COST;
+        let subjects: Vec<_> = words.iter().filter(|word| word.axis == Axis::Processor).collect();
+        if let [first, second, ..] = subjects[..] {
+            // `BF16-AVX512` reads well enough, and `AVX-AVX2` does not.
+            cost +=
+                if first.text.get(..3) == second.text.get(..3) { PLAIN_COST } else { SUFFIX_COST };
         } else if runs == self.vocabulary.all {
             // `GCN` and `CHECK` stay true when a RUN line is added, and `GFX9PLUS` or `SDAG` may not.
-            cost += if subjects == 0 || words[0].source > Source::Family { PLAIN_COST } else { 0 };
+            let is_lasting = subjects.first().is_some_and(|word| word.source <= Source::Family);
+            cost += if is_lasting { 0 } else { PLAIN_COST };
         } else if words.iter().all(|word| word.axis > Axis::Processor) {
             words.extend(self.subject(runs));
         }

@@ -56,6 +56,10 @@ impl Profile {
                     ("march", Some(arch)) => march = Some(arch),
                     ("mcpu", cpu) => profile.cpu = cpu.map(str::to_owned),
                     ("mattr", Some(list)) => profile.add_features(list),
+                    // Only llc's own `-passes` says which pass manager generates the code.
+                    ("passes", Some(list)) if command.program() == "opt" => {
+                        profile.flags.push(format!("opt-passes={list}"));
+                    }
                     ("O", Some(level)) => profile.flags.push(format!("O{level}")),
                     (_, None | Some("1" | "true")) => profile.flags.push(name.to_owned()),
                     (_, Some("false")) => profile.flags.push(format!("{name}=0")),

@@ -51,8 +51,17 @@ pub fn rewrite(
     }
     let mut diagnostics = Vec::new();
     let mut removed = BTreeSet::new();
+    let dead = mentions::dead_blocks(test);
+    // A dead block that is removed, or that the generator would replace, does not hold its name.
+    let holder = |line: &usize| test.file.function_at(*line);
+    let regenerated: HashSet<usize> = placement.replaced.iter().filter_map(holder).collect();
+    let is_transient = |line: &usize| {
+        policy != Policy::Fix
+            || holder(line).is_some_and(|function| regenerated.contains(&function))
+    };
+    let transient = dead.values().flatten().copied().filter(is_transient).collect();
     if policy != Policy::Fix {
-        for (prefix, lines) in mentions::dead_blocks(test) {
+        for (prefix, lines) in dead {
             let size = count(lines.len(), "check line");
             let message = format!("`{prefix}` is on no RUN line: removing its {size}");
             diagnostics
@@ -61,7 +70,7 @@ pub fn rewrite(
         }
     }
 
-    let header = Header::read(test, agreement, placement);
+    let header = Header::read(test, agreement, placement, &transient);
     let lists = header.choose(agreement, families, policy);
     let dropped = &names(&header.lists) - &names(&lists);
     let stale = test.file.checks(0..test.file.lines.len(), &dropped);
@@ -89,7 +98,12 @@ struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
-    fn read(test: &'a Test<'a>, agreement: &Agreement, placement: &'a Placement) -> Self {
+    fn read(
+        test: &'a Test<'a>,
+        agreement: &Agreement,
+        placement: &'a Placement,
+        ignored: &HashSet<usize>,
+    ) -> Self {
         let checkers: Vec<_> = agreement.checkers.iter().map(|&c| &test.checkers[c]).collect();
         let lists: Lists = checkers.iter().map(|checker| checker.prefixes.clone()).collect();
         let others = (0..test.checkers.len()).filter(|c| !agreement.checkers.contains(c));
@@ -102,6 +116,7 @@ impl<'a> Header<'a> {
                     placeholders.insert(check.prefix);
                     continue;
                 }
+                _ if ignored.contains(&index) => continue,
                 _ => line.text,
             };
             hand_written.extend(mentions::in_directives(rest));

@@ -146,7 +146,8 @@ impl Vocabulary {
         let is_simple = !word.text.contains('_')
             && !word.text.starts_with("NO")
             && !self.meanings.get(&word.text).is_some_and(|meaning| meaning.is_negative);
-        let is_fit = matches!(word.source, Source::Family | Source::Feature | Source::Flag);
+        let is_fit = matches!(word.source, Source::Family | Source::Feature | Source::Flag)
+            || (word.source == Source::Cpu && word.axis == Axis::Processor);
         let text = format!("NO{}", word.text);
         let runs = self.all - word.runs;
         let negation = Word { text, runs, axis: Axis::Mode, source: Source::Negation };

@@ -183,6 +183,15 @@ fn a_new_name_wakes_no_directive_and_takes_no_disabled_line_s_prefix() {
 }
 
 #[test]
+fn the_name_of_a_dead_block_is_free_if_that_block_will_be_replaced() {
+    let case = Case::new(&["-mcpu=fiji|A", "-mcpu=gfx900|A"], &[("ab", 5)]);
+    let case = case
+        .with("define void @f0() {", "; GFX9-LABEL: f0:\ndefine void @f0() {\n; GFX8-LABEL: f0:");
+    assert_eq!(case.after(Policy::Fix).header(), "A,GFX8 A,GFX900");
+    assert_eq!(case.after(SHARE).header(), "A,GFX8 A,GFX9");
+}
+
+#[test]
 fn no_block_moves_to_or_from_a_prefix_that_another_run_line_reads() {
     let runs = ["-mcpu=fiji|A", "-mcpu=gfx900|B", "-filetype=obj|A"];
     assert_eq!(header(SHARE, &runs, &[("aa", 50)]), "A B A");
