@@ -1,6 +1,7 @@
 //! What a program is, for a cache key: its bytes and those of the libraries that it loads.
 
 use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -13,6 +14,7 @@ use super::platform::{self, Stamp};
 /// Longer than a tick of any file system's clock. A file changed more recently than this could
 /// change again and keep its stamp.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
+const PIECE_BYTES: u64 = 12 << 20;
 
 #[derive(Debug)]
 pub struct Identity {
@@ -89,6 +91,39 @@ fn stamp(path: &Path) -> Option<Stamp> {
     fs::metadata(path).ok().as_ref().map(Stamp::of)
 }
 
+/// Every command waits for this, and libLLVM is large, so its pieces are hashed side by side.
 fn content(path: &Path) -> Option<Hash> {
-    Some(blake3::Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize())
+    let piece = |index: u64| {
+        let mut file = File::open(path).ok()?;
+        file.seek(SeekFrom::Start(index * PIECE_BYTES)).ok()?;
+        Some(blake3::Hasher::new().update_reader(file.take(PIECE_BYTES)).ok()?.finalize())
+    };
+    let count = fs::metadata(path).ok()?.len().div_ceil(PIECE_BYTES).max(1);
+    let pieces: Vec<Option<Hash>> = std::thread::scope(|scope| {
+        let start = |index| std::thread::Builder::new().spawn_scoped(scope, move || piece(index));
+        let others: Vec<_> = (1..count).map(start).collect();
+        let others = others.into_iter().map(|thread| thread.ok()?.join().ok()?);
+        std::iter::once(piece(0)).chain(others).collect()
+    });
+    let whole = pieces.into_iter().try_fold(Key::new("pieces"), |key, hash| Some(key.with(hash?.as_bytes())));
+    whole.map(|key| key.hash())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_byte_in_the_last_piece_counts() {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        let mut ending_in = |byte: &[u8]| {
+            file.seek(SeekFrom::Start(2 * PIECE_BYTES)).unwrap();
+            file.write_all(byte).unwrap();
+            content(file.path()).unwrap()
+        };
+        let [first, other, again] = [b"a", b"b", b"a"].map(|byte| ending_in(byte));
+        assert!(first == again && first != other);
+    }
 }
