@@ -105,7 +105,9 @@ fn content(path: &Path) -> Option<Hash> {
         let others = others.into_iter().map(|thread| thread.ok()?.join().ok()?);
         std::iter::once(piece(0)).chain(others).collect()
     });
-    let whole = pieces.into_iter().try_fold(Key::new("pieces"), |key, hash| Some(key.with(hash?.as_bytes())));
+    let whole = pieces
+        .into_iter()
+        .try_fold(Key::new("pieces"), |key, hash| Some(key.with(hash?.as_bytes())));
     whole.map(|key| key.hash())
 }
 

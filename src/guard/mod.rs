@@ -1,5 +1,6 @@
 //! The one way from a new text to the disk. Every command that writes goes through [`conclude`].
 
+mod addresses;
 mod kept_lines;
 mod loss;
 mod patch;
@@ -67,6 +68,7 @@ fn inspect_and_deliver(
         crate::lit::Dialect { force_branches: before.script.is_forced(), ..job.dialect() };
     let after = Test::parse(&job.name, change.after, &dialect)?;
     kept_lines::inspect(before, &after, change.edit)?;
+    addresses::inspect(before, &after)?;
     let mut losses = loss::find(before, &after, change.explain);
     if job.env.allow_loss {
         diagnostics.extend(losses.into_iter().map(loss::allowed));
