@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use blake3::Hash;
@@ -28,8 +28,8 @@ struct Member {
     path: PathBuf,
     stamp: Stamp,
     content: Hash,
-    /// Whether the stamp alone vouches for the content.
-    settled: AtomicBool,
+    /// A stamp that vouches for the content by itself.
+    trusted: Mutex<Option<Stamp>>,
 }
 
 impl Identity {
@@ -52,18 +52,7 @@ impl Identity {
 
     /// Whether the program is still what it was, or has been relinked since.
     pub fn is_current(&self) -> bool {
-        self.files.iter().all(|file| {
-            if stamp(&file.path).as_ref() != Some(&file.stamp) {
-                return false;
-            }
-            if file.settled.load(Ordering::Relaxed) {
-                return true;
-            }
-            let settled = has_settled(&file.stamp);
-            let same = content(&file.path) == Some(file.content);
-            file.settled.store(settled && same, Ordering::Relaxed);
-            same
-        })
+        self.files.iter().all(Member::is_current)
     }
 }
 
@@ -79,7 +68,24 @@ impl Member {
         if settled && remembered.is_none() {
             cache.put(&memo, content.as_bytes());
         }
-        Some(Self { path, stamp: before, content, settled: settled.into() })
+        let trusted = Mutex::new(settled.then(|| before.clone()));
+        Some(Self { path, stamp: before, content, trusted })
+    }
+
+    fn is_current(&self) -> bool {
+        let Some(now) = stamp(&self.path) else { return false };
+        // A new hard link or mode moves the change time alone. The content then decides.
+        if (Stamp { changed: self.stamp.changed, ..now.clone() }) != self.stamp {
+            return false;
+        }
+        let mut trusted = self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
+        if trusted.as_ref() == Some(&now) {
+            return true;
+        }
+        let settled = has_settled(&now);
+        let same = content(&self.path) == Some(self.content);
+        *trusted = (settled && same).then_some(now);
+        same
     }
 }
 
@@ -116,6 +122,22 @@ mod tests {
     use std::io::Write;
 
     use super::*;
+
+    #[test]
+    fn a_new_link_is_no_relink_but_new_content_is() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("library");
+        fs::write(&path, "old").unwrap();
+        let member =
+            Member::of(path.clone(), &Cache::new(folder.path().join("cache"), 1 << 20)).unwrap();
+        std::thread::sleep(Duration::from_millis(20));
+        fs::hard_link(&path, folder.path().join("link")).unwrap();
+        assert!(member.is_current());
+        fs::write(&path, "new").unwrap();
+        let file = File::options().write(true).open(&path).unwrap();
+        file.set_modified(member.stamp.modified.unwrap()).unwrap();
+        assert!(!member.is_current());
+    }
 
     #[test]
     fn a_byte_in_the_last_piece_counts() {
