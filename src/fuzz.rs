@@ -25,7 +25,10 @@ pub fn test_file(bytes: &[u8]) {
         test.script.unmet(&features);
     }
     let _ = crate::lint::findings(name_of(&text), &text);
-    let _ = crate::prefix::families::source::load(Some(("prefixes.toml", &text)));
+    // Each load also reads the built-in families, which is slow.
+    if text.starts_with("version") {
+        let _ = crate::prefix::families::source::load(Some(("prefixes.toml", &text)));
+    }
     if let Ok(options) = Options::parse(&text) {
         assert!(Options::parse(&options.written()).is_ok());
     }

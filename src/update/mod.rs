@@ -8,7 +8,7 @@ mod reprefix;
 
 pub use reprefix::Reprefix;
 
-use crate::diagnostic::{Code, Diagnostic, Stop};
+use crate::diagnostic::{Code, Diagnostic, Severity, Stop};
 use crate::exec::{Feed, Session};
 use crate::generator::Generator;
 use crate::guard::{self, Change, Edit};
@@ -120,6 +120,10 @@ fn conclude(road: &Road, before: &Test, regenerated: Regenerated) -> Outcome {
     };
     let change = Change { before, after, edit, feed: Feed::Stdin, explain: Some(&explain) };
     let mut outcome = guard::conclude(job, road.session, &change, diagnostics);
+    if matches!(outcome.status, Status::Refused | Status::Error) && edit == Edit::Prefixes {
+        // No prefix has changed after all.
+        outcome.diagnostics.retain(|d| d.code != Code::Prefixes || d.severity != Severity::Note);
+    }
     if outcome.status == Status::Stale && edit == Edit::Checks && job.env.mode != Mode::Write {
         outcome.diagnostics.push(stale(before, after));
     }
