@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Explain;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::lit::Test;
-use crate::prefix::coverage::{FunctionKey, coverage};
+use crate::prefix::coverage::{FunctionKey, coverage_with};
 use crate::text::{count, list};
 
 /// How many groups of functions are explained in full.
@@ -14,16 +14,19 @@ const MAX_GROUPS: usize = 4;
 /// One message for each group of functions that the same RUN lines would stop checking.
 pub fn find(before: &Test, after: &Test, explain: Option<Explain>) -> Vec<Diagnostic> {
     let mut losers: BTreeMap<FunctionKey, Vec<usize>> = BTreeMap::new();
-    let kept = coverage(after);
-    for (checker, functions) in coverage(before).into_iter().enumerate() {
+    // A function that the compiler creates may well vanish, but not be dropped over a conflict.
+    let is_disputed = |key: FunctionKey| explain.is_some_and(|explain| explain(key).is_some());
+    let kept = coverage_with(after, is_disputed);
+    for (checker, functions) in coverage_with(before, is_disputed).into_iter().enumerate() {
         let is_lost = |key: &FunctionKey| !kept.get(checker).is_some_and(|now| now.contains(key));
         for function in functions.into_iter().filter(is_lost) {
             losers.entry(function).or_default().push(checker);
         }
     }
     let mut groups: Vec<(Vec<usize>, usize, Vec<FunctionKey>)> = Vec::new();
-    for function in &before.file.functions {
-        let key = (function.part, function.name);
+    let defined = before.file.functions.iter().map(|f| ((f.part, f.name), f.line()));
+    let created: Vec<_> = losers.keys().map(|&key| (key, 0)).collect();
+    for (key, line) in defined.chain(created) {
         let Some(checkers) = losers.remove(&key) else { continue };
         let last = MAX_GROUPS - 1;
         match groups
@@ -32,7 +35,7 @@ pub fn find(before: &Test, after: &Test, explain: Option<Explain>) -> Vec<Diagno
             .or(groups.get(last).and(Some(last)))
         {
             Some(group) => groups[group].2.push(key),
-            None => groups.push((checkers, function.line(), vec![key])),
+            None => groups.push((checkers, line, vec![key])),
         }
     }
     let describe = |(checkers, line, functions): (Vec<usize>, usize, Vec<FunctionKey>)| {

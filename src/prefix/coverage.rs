@@ -109,10 +109,21 @@ pub type FunctionKey<'a> = (Option<&'a str>, &'a str);
 
 /// For each of the test's checkers, the functions that it has a directive for.
 pub fn coverage<'a>(test: &Test<'a>) -> Vec<BTreeSet<FunctionKey<'a>>> {
+    coverage_with(test, |_| false)
+}
+
+/// Also counts the labels of those functions that the compiler creates.
+pub fn coverage_with<'a>(
+    test: &Test<'a>,
+    is_created: impl Fn(FunctionKey) -> bool,
+) -> Vec<BTreeSet<FunctionKey<'a>>> {
     let mut by_prefix: HashMap<&str, Vec<FunctionKey>> = HashMap::new();
     for block in blocks(&test.file, &test.prefixes()) {
         let function = block.function.map(|index| &test.file.functions[index]);
-        by_prefix.entry(block.prefix).or_default().extend(function.map(|f| (f.part, f.name)));
+        let created =
+            || names_in(block.label()?).map(|name| (None, name)).find(|key| is_created(*key));
+        let key = function.map(|f| (f.part, f.name)).or_else(created);
+        by_prefix.entry(block.prefix).or_default().extend(key);
     }
     (test.checkers.iter())
         .map(|checker| {

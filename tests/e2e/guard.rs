@@ -31,6 +31,23 @@ fn a_function_that_is_no_longer_printed_is_a_loss() {
 }
 
 #[test]
+fn a_function_that_the_compiler_creates_may_vanish_but_not_be_lost_to_a_conflict() {
+    let sandbox = Sandbox::new();
+    let test = crate::support::testdata("recorded/generated-functions.ll");
+    let run = test.lines().nth(1).unwrap();
+    sandbox.write(
+        "a.ll",
+        test.replace(run, &format!("{run}\n{}", run.replace("llc", "llc -x86-asm-syntax=intel"))),
+    );
+    sandbox
+        .recheck(&["a.ll"])
+        .exits(1)
+        .says("would no longer check `jump`, `__llvm_retpoline_r11`");
+    sandbox.write("a.ll", test.replace("+retpoline", "-retpoline"));
+    sandbox.recheck(&["a.ll"]).exits(0).says("1 updated");
+}
+
+#[test]
 fn filecheck_has_the_last_word_with_the_run_lines_own_flags() {
     let sandbox = Sandbox::new();
     let strict =
