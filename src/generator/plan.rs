@@ -103,6 +103,18 @@ impl<'a> Plan<'a> {
                 let mut blocks = self.existing.inside(None, &prefixes);
                 run.is_accepted && blocks.all(|block| form_of(block).is_some())
             };
+            // Earlier scripts left MIR lines to people, and a block would repeat their labels.
+            let is_hand_written = || {
+                let mut blocks = self.existing.all().filter(|b| prefixes.contains(b.prefix));
+                self.task.rules().writes_assembly
+                    && self.task.release.has(Behaviour::MirInLlcTests)
+                    && !self.settings.is_new
+                    && !self.settings.last().options.is_on(Key::GeneratedFunctions)
+                    && blocks.any(|block| !block.inside && block.function.is_some())
+            };
+            if listing.is_mir && is_hand_written() {
+                continue;
+            }
             if !is_foreign && (!listing.functions.is_empty() || is_kept()) {
                 listings.push(listing);
             }
@@ -170,7 +182,7 @@ impl<'a> Plan<'a> {
                 (_, true, _) if self.task.has_sibling => return None,
                 (_, false, false) if test.file.notes.len() > 1 => return None,
                 (_, true, _) => {
-                    "this RUN line is skipped: it prints no functions for this generator"
+                    "this RUN line is skipped: its checks are hand-written, or it prints no functions"
                 }
                 (_, false, true) => {
                     "this RUN line is skipped: LLVM's script takes no line of this form"

@@ -110,8 +110,8 @@ fn rejected(before: &Test, checker: usize, message: &str) -> Diagnostic {
         None => diagnostic,
     };
     located.detail(crate::text::excerpt(message, 16)).help(
-        "FileCheck's line numbers are those of the new text, which `--no-verify --diff` shows; \
-         give this RUN line a prefix of its own, or correct the directive by hand",
+        "its line numbers are those of the new text; if a hand-written directive is out of date, \
+         update with --no-verify and then run `recheck mend`",
     )
 }
 

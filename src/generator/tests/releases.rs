@@ -105,6 +105,14 @@ fn mir_follows_assembly_in_one_test_since_22() {
 }
 
 #[test]
+fn a_mir_line_with_checks_above_its_functions_stays_hand_written() {
+    let case =
+        mixed(["MIR", "ASM", "MIR"]).edited("define", "; MIR-LABEL: name: f\n; MIR: COPY\ndefine");
+    assert_eq!(case.checks()[..3], ["MIR-LABEL: name: f", "MIR: COPY", "ASM-LABEL: f:"]);
+    assert_eq!(case.checks().len(), 5);
+}
+
+#[test]
 fn only_stop_flags_with_an_equals_sign_make_a_mir_line() {
     let case = mixed(["A", "ASM", "B"]).edited("--stop-after=isel", "-stop-after isel");
     assert!(
