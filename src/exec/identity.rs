@@ -1,12 +1,13 @@
 //! What a program is, for a cache key: its bytes and those of the libraries that it loads.
 
 use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use blake3::Hash;
+use twox_hash::XxHash3_128;
 
 use super::cache::{Cache, Key};
 use super::platform::{self, Stamp};
@@ -98,14 +99,22 @@ fn stamp(path: &Path) -> Option<Stamp> {
 }
 
 /// Every command waits for this, and libLLVM is large, so its pieces are hashed side by side.
+/// A compiler is trusted, so the hash need only be safe from accidents.
 fn content(path: &Path) -> Option<Hash> {
     let piece = |index: u64| {
         let mut file = File::open(path).ok()?;
         file.seek(SeekFrom::Start(index * PIECE_BYTES)).ok()?;
-        Some(blake3::Hasher::new().update_reader(file.take(PIECE_BYTES)).ok()?.finalize())
+        let mut reader = BufReader::with_capacity(128 << 10, file.take(PIECE_BYTES));
+        let mut hasher = XxHash3_128::new();
+        while let bytes @ [_, ..] = reader.fill_buf().ok()? {
+            let length = bytes.len();
+            hasher.write(bytes);
+            reader.consume(length);
+        }
+        Some(hasher.finish_128())
     };
     let count = fs::metadata(path).ok()?.len().div_ceil(PIECE_BYTES).max(1);
-    let pieces: Vec<Option<Hash>> = std::thread::scope(|scope| {
+    let pieces: Vec<Option<u128>> = std::thread::scope(|scope| {
         let start = |index| std::thread::Builder::new().spawn_scoped(scope, move || piece(index));
         let others: Vec<_> = (1..count).map(start).collect();
         let others = others.into_iter().map(|thread| thread.ok()?.join().ok()?);
@@ -113,7 +122,7 @@ fn content(path: &Path) -> Option<Hash> {
     });
     let whole = pieces
         .into_iter()
-        .try_fold(Key::new("pieces"), |key, hash| Some(key.with(hash?.as_bytes())));
+        .try_fold(Key::new("pieces"), |key, hash| Some(key.with(hash?.to_le_bytes())));
     whole.map(|key| key.hash())
 }
 
