@@ -8,7 +8,6 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Instant;
 
 use super::platform::{from_os, to_os};
 use super::process::{Exit, Finished};
@@ -282,11 +281,8 @@ impl Interpreter<'_> {
         stdin: Bytes,
         merged: bool,
     ) -> Result<Finished, Cause> {
-        let start = Instant::now();
         let finished = super::process::run(command, stdin, merged, self.runner.timeout);
-        let mut footprint = self.footprint();
-        footprint.time += start.elapsed();
-        footprint.is_repeatable &= finished.is_ok();
+        self.footprint().is_repeatable &= finished.is_ok();
         finished
     }
 }

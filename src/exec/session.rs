@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use super::interpreter::{Bytes, Interpreter, State};
 use super::platform::{from_os, to_os};
@@ -40,8 +39,6 @@ pub struct Footprint {
     pub programs: BTreeSet<PathBuf>,
     /// Whether every result follows from the test's text and those programs alone.
     pub is_repeatable: bool,
-    /// How long the commands took that were not cached.
-    pub time: Duration,
 }
 
 impl Footprint {
@@ -75,11 +72,7 @@ impl<'a> Session<'a> {
         llc_like: Option<String>,
         skip_verifier: bool,
     ) -> Self {
-        let footprint = Mutex::new(Footprint {
-            programs: BTreeSet::new(),
-            is_repeatable: true,
-            time: Duration::ZERO,
-        });
+        let footprint = Mutex::new(Footprint { programs: BTreeSet::new(), is_repeatable: true });
         let shell =
             Interpreter { runner, toolchain, workspace, llc_like, skip_verifier, footprint };
         Self { shell, results: Mutex::default() }

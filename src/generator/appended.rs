@@ -31,10 +31,9 @@ impl<'a> Drafter<'a> {
         }
         let is_old = |&index: &usize| {
             let line = &file.lines[index];
-            let is_separator = matches!(line.text.trim_ascii_start(), ";" | ";.");
             let is_check = line.text.trim_ascii_start().starts_with(';')
                 && line.check(&self.prefixes).is_some();
-            settings.is_enabled(index) && (is_separator || is_check)
+            settings.is_enabled(index) && (line.is_ir_separator() || is_check)
         };
         let old: Vec<usize> = (0..file.lines.len()).filter(is_old).collect();
         self.edits.remove(old);

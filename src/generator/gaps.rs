@@ -1,8 +1,8 @@
 //! Messages about what generated checks leave unchecked.
 
+use super::Task;
 use super::blocks::Readers;
 use super::body::Variants;
-use super::{Task, asm};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::text::{excerpt, lines, list};
 
@@ -82,7 +82,7 @@ pub fn partial(variants: &Variants, name: &str, line: usize) -> Option<Diagnosti
     let mut printed = variants.printed.iter().flatten();
     let is_stress = (0..variants.printed.len())
         .any(|run| variants.body(run).is_some_and(|b| b.whole.is_some()));
-    let (why, help) = if is_stress && asm::is_stress_test(name) {
+    let (why, help) = if is_stress {
         (
             "the last line, since its name starts with `stress`",
             "rename it to have all of it checked",

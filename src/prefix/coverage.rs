@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::lit::Test;
-use crate::testfile::{Directive, Kind, Prefixes, TestFile};
-use crate::text::{is_word, take_while};
+use crate::testfile::{Directive, Kind, Prefixes, TestFile, is_name_char};
+use crate::text::take_while;
 
 /// The directives of one prefix from a `-LABEL` up to the next, or up to the edge of a function.
 #[derive(Clone, Debug)]
@@ -95,7 +95,7 @@ pub fn names_in(pattern: &str) -> impl Iterator<Item = &str> {
             .map_or(text, |(_, rest)| rest);
     }
     let whole = text.strip_suffix("{{$}}").unwrap_or(text).trim_end_matches([':', '(', '"', '\'']);
-    let (word, _) = take_while(text, |c| is_word(c) || matches!(c, '.' | '$' | '-'));
+    let (word, _) = take_while(text, is_name_char);
     let undecorated =
         [".L", "_", ".", "L_", "l_"].into_iter().filter_map(move |lead| word.strip_prefix(lead));
     [whole, word]

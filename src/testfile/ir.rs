@@ -42,13 +42,18 @@ fn definition<'a>(lines: &[Line<'a>], start: usize) -> Option<Function<'a>> {
     Some(Function { name, span: start..end, part: None, form: Form::Ir { header_end, quoted } })
 }
 
+/// Whether `c` can be part of a global's name without quotes.
+pub fn is_name_char(c: char) -> bool {
+    is_word(c) || matches!(c, '.' | '$' | '-')
+}
+
 /// The first `@name` of a line, and whether it is quoted.
 fn global_name(line: &str) -> Option<(&str, bool)> {
     let (_, rest) = line.split_once('@')?;
     match rest.strip_prefix('"') {
         Some(quoted) => Some((quoted.split_once('"')?.0, true)),
         None => {
-            let (name, _) = take_while(rest, |c| is_word(c) || matches!(c, '.' | '$' | '-'));
+            let (name, _) = take_while(rest, is_name_char);
             (!name.is_empty()).then_some((name, false))
         }
     }

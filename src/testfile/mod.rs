@@ -11,6 +11,7 @@ mod writer;
 use std::ops::Range;
 
 pub use directive::{Directive, Kind, Prefixes};
+pub use ir::is_name_char;
 pub use note::Note;
 pub use writer::Writer;
 
@@ -59,6 +60,11 @@ impl<'a> Line<'a> {
     /// Whether it is an empty comment, which generators put between blocks.
     pub fn is_separator(&self) -> bool {
         matches!(self.text.trim_ascii_start(), ";" | ";." | "#" | "//" | "//.")
+    }
+
+    /// Whether it is one of the two separators that the llc script drops.
+    pub fn is_ir_separator(&self) -> bool {
+        matches!(self.text.trim_ascii_start(), ";" | ";.")
     }
 
     pub fn is_trailer_note(&self) -> bool {

@@ -12,7 +12,7 @@ use crate::diagnostic::{Code, Diagnostic, Severity, Stop};
 use crate::exec::{Feed, Session};
 use crate::generator::Generator;
 use crate::guard::{self, Change, Edit};
-use crate::job::{Environment, Job, Mode, Selected};
+use crate::job::{Environment, Job, Selected};
 use crate::lit::Test;
 use crate::outcome::{Outcome, Status};
 use crate::prefix::coverage::FunctionKey;
@@ -124,7 +124,7 @@ fn conclude(road: &Road, before: &Test, regenerated: Regenerated) -> Outcome {
         // No prefix has changed after all.
         outcome.diagnostics.retain(|d| d.code != Code::Prefixes || d.severity != Severity::Note);
     }
-    if outcome.status == Status::Stale && edit == Edit::Checks && job.env.mode != Mode::Write {
+    if outcome.status == Status::Stale && edit == Edit::Checks {
         outcome.diagnostics.push(stale(before, after));
     }
     outcome

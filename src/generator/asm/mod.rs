@@ -96,7 +96,7 @@ fn printed(found: Vec<(Opening, Range<usize>)>, scrub: Scrub) -> Vec<Printed> {
 }
 
 /// LLVM's format checks only the last line of such a function.
-pub fn is_stress_test(name: &str) -> bool {
+fn is_stress_test(name: &str) -> bool {
     name.starts_with("stress")
 }
 

@@ -6,8 +6,8 @@ use super::{Generator, Ground, Rules, Sight, Site, Survey, opens_definition};
 use crate::prefix::assign::Order;
 use crate::release::Behaviour;
 use crate::testfile::options::Key;
-use crate::testfile::{Form, Function, Line};
-use crate::text::{indent, is_word};
+use crate::testfile::{Form, Function, Line, is_name_char};
+use crate::text::indent;
 
 pub const GENERATOR: Generator = Generator {
     name: "llc",
@@ -35,20 +35,15 @@ fn accepts(line: &str, tool: Option<&str>) -> bool {
         && stages.next().and_then(|stage| stage.split(' ').next()).is_some_and(is_llc)
 }
 
-fn is_separator(line: &Line) -> bool {
-    matches!(line.text.trim_ascii_start(), ";" | ";.")
-}
-
 /// For each line, the line that opened the function which the script takes it to be in.
 /// Only a `}` alone on its line ends a function for the script.
 fn openers(ground: &Ground) -> Vec<Option<usize>> {
     let mut open = None;
-    let in_name = |c| is_word(c) || matches!(c, '.' | '$' | '-');
     let step = |(index, line): (usize, &Line)| {
         if !ground.settings.is_enabled(index) {
             return None;
         }
-        if open.is_none() && opens_definition(line.text, in_name, true) {
+        if open.is_none() && opens_definition(line.text, is_name_char, true) {
             let function = ground.file.function_at(index).map(|f| &ground.file.functions[f]);
             open = function.filter(|f| ground.settings.selects(f)).map(|_| index);
         }
@@ -80,7 +75,7 @@ fn survey(ground: &Ground) -> Survey {
         while tops.next_if(|site| site.at <= index).is_some() {}
         let is_on_top =
             tops.peek().is_some_and(|site| file.functions[site.function].span.start <= index);
-        if openers[index].is_some() && !is_on_top && is_separator(line) {
+        if openers[index].is_some() && !is_on_top && line.is_ir_separator() {
             survey.litter.push(index);
         }
     }
@@ -111,7 +106,7 @@ fn ir_site(
     });
     let at = found.or(is_one_line.then_some(limit))?;
     let is_reached = |line: usize| sight != Sight::Seen || openers[line].is_some();
-    let is_old = |line: usize| ground.is_check(line) || is_separator(&file.lines[line]);
+    let is_old = |line: usize| ground.is_check(line) || file.lines[line].is_ir_separator();
     replaces
         .extend((at..span.end).filter(|&l| settings.is_enabled(l) && is_reached(l) && is_old(l)));
     let depth = if file.is_mir() { indent(file.lines[span.start].text).max(2) } else { 0 };
@@ -129,7 +124,7 @@ fn mir_site(ground: &Ground, index: usize, body_line: usize) -> Site {
         at: body.start,
         sight: Sight::Unseen,
         replaces: body
-            .filter(|&line| ground.is_check(line) || is_separator(&lines[line]))
+            .filter(|&line| ground.is_check(line) || lines[line].is_ir_separator())
             .collect(),
         indent: depth..=depth,
         is_in_block: false,
