@@ -2,13 +2,14 @@
 //!
 //! An input is a test and, after a zero byte, what its RUN lines print.
 
-use crate::generator::{self, Plan, Task};
-use crate::lit::{Dialect, Test};
-use crate::release::Release;
-use crate::review::Tally;
-use crate::testfile::conflict::{self, Side};
-use crate::testfile::options::Options;
-use crate::text::{decode, encode};
+use crate::base::release::Release;
+use crate::base::text::{decode, encode};
+use crate::codediff::Tally;
+use crate::generators::{self, Plan, Task};
+use crate::lit::Dialect;
+use crate::model::Test;
+use crate::syntax::conflict::{self, Side};
+use crate::syntax::options::Options;
 
 fn name_of(text: &str) -> &'static str {
     if text.starts_with('#') { "t.mir" } else { "t.ll" }
@@ -24,7 +25,7 @@ pub fn test_file(bytes: &[u8]) {
         conflict::text_of(&test.file, &conflict::hunks(&test.file), Side::Both);
         test.script.unmet(&features);
     }
-    let _ = crate::lint::findings(name_of(&text), &text);
+    let _ = crate::commands::lint::findings(name_of(&text), &text);
     // Each load also reads the built-in families, which is slow.
     if text.starts_with("version") {
         let _ = crate::prefix::families::source::load(Some(("prefixes.toml", &text)));
@@ -41,7 +42,7 @@ pub fn regeneration(bytes: &[u8]) {
     let Ok(test) = Test::read(name_of(text), text) else { return };
     let typed = Options::default();
     for (generator, major) in
-        generator::ALL.iter().flat_map(|g| [13, 21, 99].map(|major| (*g, major)))
+        generators::ALL.iter().flat_map(|g| [13, 21, 99].map(|major| (*g, major)))
     {
         let plan = Plan::new(Task {
             generator,
@@ -54,7 +55,7 @@ pub fn regeneration(bytes: &[u8]) {
         });
         let draft = plan.and_then(|plan| {
             let outputs = output.split("=== next RUN line\n").cycle().take(plan.runs.len());
-            generator::draft(&plan, &outputs.collect::<Vec<_>>())
+            generators::draft(&plan, &outputs.collect::<Vec<_>>())
         });
         if let Some(new_text) = draft.ok().and_then(|draft| draft.text)
             && let Ok(new) = Test::read(name_of(text), &new_text)
@@ -70,6 +71,43 @@ pub fn directives(bytes: &[u8]) {
     let (text, output) = text.split_once('\0').unwrap_or((&text, ""));
     if let Ok(test) = Test::read(name_of(text), text) {
         let calls: Vec<_> = test.checkers.iter().map(|checker| (checker, output)).collect();
-        let _ = crate::mend::repair::repair(&test.file, &calls);
+        let _ = crate::commands::mend::repair::repair(&test.file, &calls);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    /// Each recorded test, followed by a zero byte and its output.
+    fn seeds() -> Vec<Vec<u8>> {
+        let pattern = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/**/*.out");
+        let seed = |output: std::path::PathBuf| {
+            [output.with_extension(""), output].map(|path| std::fs::read(path).unwrap()).join(&0)
+        };
+        glob::glob(pattern).unwrap().flatten().map(seed).filter(|seed| seed.len() < 4096).collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn no_bytes_make_a_parser_panic(
+            mut bytes in prop::sample::select(seeds()),
+            splices in prop::collection::vec((any::<prop::sample::Index>(), 0..40_usize, any::<Vec<u8>>()), 1..6),
+        ) {
+            for (at, removed, noise) in splices {
+                let at = at.index(bytes.len() + 1);
+                bytes.splice(at..bytes.len().min(at + removed), noise.into_iter().take(4));
+            }
+            super::test_file(&bytes);
+            super::regeneration(&bytes);
+            super::directives(&bytes);
+        }
     }
 }

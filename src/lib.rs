@@ -1,30 +1,38 @@
 //! recheck keeps the FileCheck expectations of LLVM's tests up to date.
 
-mod baseline;
-mod batch;
-mod cli;
-mod diagnostic;
-mod exec;
+// A module imports only from those above it. `tests/layers.rs` reads this order.
+mod base;
+
+mod syntax;
+
+mod lit;
+
 mod filecheck;
+
+mod model;
+
+mod prefix;
+
+mod generators;
+
+mod codediff;
+
+mod exec;
+
+mod pipeline;
+
+mod select;
+
+mod output;
+
+mod driver;
+
+mod commands;
+
+mod cli;
+
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
-mod generator;
-mod git;
-mod guard;
-mod job;
-mod limits;
-mod lint;
-mod lit;
-mod mend;
-mod outcome;
-mod prefix;
-mod release;
-mod report;
-mod review;
-mod select;
-mod testfile;
-mod text;
-mod update;
 
 pub use cli::run;

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use clap::{Arg, Command};
 
-use crate::generator;
-use crate::testfile::options::{Key, find_spec};
+use crate::generators;
+use crate::syntax::options::{Key, find_spec};
 
 const DEFAULT_COMMAND: &str = "update";
 /// LLVM's script that hands each test to the generator that its NOTE names.
@@ -55,7 +55,7 @@ fn implied_by_name(program: &OsString) -> Option<Vec<&'static str>> {
     if stem == Some(DISPATCHING_SCRIPT) {
         return Some(vec!["--update-only"]);
     }
-    let generator = generator::ALL.iter().find(|g| g.script.split('.').next() == stem)?;
+    let generator = generators::ALL.iter().find(|g| g.script.split('.').next() == stem)?;
     Some(vec!["--generator", generator.name])
 }
 

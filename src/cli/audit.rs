@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 
-use crate::baseline::Baseline;
-use crate::batch::Batch;
-use crate::diagnostic::Stop;
-use crate::job::Selected;
-use crate::outcome::{Outcome, Status};
-use crate::report::Record;
+use crate::base::diagnostic::Stop;
+use crate::driver::Batch;
+use crate::output::Record;
+use crate::output::baseline::Baseline;
+use crate::pipeline::job::Selected;
+use crate::pipeline::outcome::{Outcome, Status};
 use crate::select::{Candidate, Selection, portable_name};
 
 #[derive(Args, Default)]

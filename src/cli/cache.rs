@@ -4,8 +4,8 @@ use clap::{Args, Subcommand};
 use indicatif::BinaryBytes;
 
 use super::flags::Global;
-use crate::diagnostic::{Code, Diagnostic, Stop};
-use crate::report::{Format, console};
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::output::{Format, console};
 
 /// The version of the JSON that this command prints.
 const JSON_VERSION: u32 = 1;

@@ -6,12 +6,12 @@ use super::audit::BaselineFlags;
 use super::flags::{GeneratorFlags, Global, ToolFlags};
 use super::hook;
 use super::selection::SelectFlags;
-use crate::diagnostic::{Code, Stop};
-use crate::job::Mode;
-use crate::outcome::Status;
-use crate::report::Record;
+use crate::base::diagnostic::{Code, Stop};
+use crate::commands::update::{self, Request};
+use crate::output::Record;
+use crate::pipeline::job::Mode;
+use crate::pipeline::outcome::Status;
 use crate::select::Wanted;
-use crate::update::{self, Request};
 
 const EXAMPLES: &str = "\
 Examples:

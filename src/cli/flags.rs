@@ -9,17 +9,17 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 
 use super::script_options::ScriptOptions;
-use crate::batch::Batch;
+use crate::base::platform::{self, from_os};
+use crate::base::release::Release;
+use crate::base::text::{shell_quote, take_while};
+use crate::commands::update::Request;
+use crate::driver::Batch;
 use crate::exec::cache::{Cache, DEFAULT_CAP};
-use crate::exec::platform::{self, from_os};
 use crate::exec::{Choice, Runner, Toolchains};
-use crate::generator::{self, Generator};
-use crate::job::{Environment, Mode};
-use crate::release::Release;
-use crate::report::{Format, Style};
-use crate::testfile::options::{Setting, Takes};
-use crate::text::{shell_quote, take_while};
-use crate::update::Request;
+use crate::generators::{self, Generator};
+use crate::output::{Format, Style};
+use crate::pipeline::job::{Environment, Mode};
+use crate::syntax::options::{Setting, Takes};
 
 /// More threads than any machine has cores would only exhaust its memory.
 const MAX_JOBS: usize = 4096;
@@ -220,8 +220,8 @@ impl GeneratorFlags {
 }
 
 fn generator_names() -> impl TypedValueParser<Value = &'static Generator> {
-    PossibleValuesParser::new(generator::ALL.iter().map(|generator| generator.name)).try_map(
-        |name| generator::ALL.iter().copied().find(|g| g.name == name).ok_or("no such generator"),
+    PossibleValuesParser::new(generators::ALL.iter().map(|generator| generator.name)).try_map(
+        |name| generators::ALL.iter().copied().find(|g| g.name == name).ok_or("no such generator"),
     )
 }
 

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::selection::SelectFlags;
-use crate::batch::toolchains_of;
-use crate::diagnostic::{Code, Diagnostic};
-use crate::exec::platform;
-use crate::git::{Repository, State};
-use crate::job::Environment;
-use crate::report::announce;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::git::{Repository, State};
+use crate::base::platform;
+use crate::base::text::list;
+use crate::driver::toolchains_of;
+use crate::output::announce;
+use crate::pipeline::job::Environment;
 use crate::select::{Selection, fork_point};
-use crate::text::list;
 
 /// Where the sources of llc are, in LLVM's repository and in one that holds only its `llvm` folder.
 const PROJECT_FOLDERS: &[&str] = &["llvm", ""];

@@ -5,8 +5,8 @@ use clap::Args;
 use super::audit::BaselineFlags;
 use super::flags::Global;
 use super::selection::SelectFlags;
-use crate::diagnostic::Stop;
-use crate::outcome::Status;
+use crate::base::diagnostic::Stop;
+use crate::pipeline::outcome::Status;
 use crate::select::{Selection, Wanted};
 
 const EXAMPLES: &str = "\
@@ -34,7 +34,7 @@ impl Lint {
 }
 
 pub fn lint(global: &Global, selection: &Selection, baseline: &BaselineFlags) -> Result<u8, Stop> {
-    baseline.audit(global.batch("lint"), selection, crate::lint::run, |record, _| {
+    baseline.audit(global.batch("lint"), selection, crate::commands::lint::run, |record, _| {
         record.status == Status::Flagged
     })
 }

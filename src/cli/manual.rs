@@ -7,8 +7,8 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 
 use super::Cli;
-use crate::diagnostic::Stop;
-use crate::report::console;
+use crate::base::diagnostic::Stop;
+use crate::output::console;
 
 const EXAMPLES: &str = "\
 Examples:

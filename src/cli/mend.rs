@@ -4,8 +4,8 @@ use clap::Args;
 
 use super::flags::{Global, ToolFlags};
 use super::selection::SelectFlags;
-use crate::diagnostic::{Code, Diagnostic, Stop};
-use crate::job::Mode;
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::pipeline::job::Mode;
 use crate::select::Wanted;
 
 const EXAMPLES: &str = "\
@@ -46,6 +46,8 @@ impl Mend {
                 .into());
         }
         let selection = self.tests.select(global, Wanted::HandWritten)?;
-        self.tools.batch("mend", global, &env).run(&selection, |test| crate::mend::run(&env, test))
+        self.tools
+            .batch("mend", global, &env)
+            .run(&selection, |test| crate::commands::mend::run(&env, test))
     }
 }

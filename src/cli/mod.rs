@@ -20,8 +20,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::diagnostic::{Code, Diagnostic, Stop};
-use crate::git;
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::git;
 use flags::Global;
 
 const EXAMPLES: &str = "\
@@ -91,7 +91,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let parsed = definition.try_get_matches_from(words);
     ExitCode::from(match parsed.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli.run().unwrap_or_else(|stop| {
-            crate::report::announce(&stop);
+            crate::output::announce(&stop);
             2
         }),
         Err(usage) => {

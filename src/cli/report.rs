@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint};
 
 use super::flags::Global;
-use crate::diagnostic::{Code, Diagnostic, Stop};
-use crate::git::{self, Repository, State};
-use crate::report::{Format, announce, console};
-use crate::review::output::{html, json, markdown, terminal};
-use crate::review::{self, Range};
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::git::{self, Repository, State};
+use crate::commands::report::output::{html, json, markdown, terminal};
+use crate::commands::report::{self, Range};
+use crate::output::{Format, announce, console};
 use crate::select;
 
 const EXAMPLES: &str = "\
@@ -46,7 +46,7 @@ impl Report {
         let render = match global.output_format {
             Format::Text => render_for_stdout,
             Format::Markdown => markdown::render,
-            Format::Json => |report: &review::Report, _| json::render(report),
+            Format::Json => |report: &report::Report, _| json::render(report),
             Format::Junit | Format::Github => {
                 let message = "a report has no such format";
                 let help = "use --output-format text, markdown or json, or --html FILE";
@@ -59,7 +59,7 @@ impl Report {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(global.jobs()).build();
         let report = pool
             .map_err(|error| Diagnostic::error(Code::Io, format!("cannot start threads: {error}")))?
-            .install(|| review::Report::gather(&repository, range, &files, self.html.is_some()))?;
+            .install(|| report::Report::gather(&repository, range, &files, self.html.is_some()))?;
 
         for (path, error) in &report.errors {
             let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
@@ -140,7 +140,7 @@ fn changed_files(
     Ok(if paths.is_empty() && !arguments.is_empty() { Vec::new() } else { changes(&paths)? })
 }
 
-fn render_for_stdout(report: &review::Report, top: usize) -> String {
+fn render_for_stdout(report: &report::Report, top: usize) -> String {
     let text = terminal::render(report, top);
     if console::stdout_has_colour() {
         text
@@ -152,7 +152,7 @@ fn render_for_stdout(report: &review::Report, top: usize) -> String {
 /// `--html a.ll` with the page's name forgotten must not cost a test.
 fn write_page(file: &Path, page: &str) -> Result<(), Stop> {
     let name = file.display();
-    if review::is_test_name(file) {
+    if report::is_test_name(file) {
         let message = format!("--html would overwrite {name}, which is named like a test");
         return Err(Diagnostic::error(Code::BadOption, message).help("name a .html file").into());
     }

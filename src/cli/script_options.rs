@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint, value_parser};
 
-use crate::exec::platform::from_os;
-use crate::testfile::options::{Key, Options, SPECS, Spec, Takes};
+use crate::base::platform::from_os;
+use crate::syntax::options::{Key, Options, SPECS, Spec, Takes};
 
 /// In the order typed, which decides between filters.
 pub struct ScriptOptions(pub Options);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, ValueHint};
 
 use super::flags::Global;
-use crate::diagnostic::Stop;
+use crate::base::diagnostic::Stop;
 use crate::select::{Query, Selection, Shard, Source, Wanted};
 
 #[derive(Args)]

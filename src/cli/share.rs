@@ -6,12 +6,12 @@ use clap::{Args, ValueHint};
 
 use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
 use super::selection::SelectFlags;
-use crate::diagnostic::Stop;
-use crate::job::Mode;
+use crate::base::diagnostic::Stop;
+use crate::commands::update::{self, Reprefix, Request};
+use crate::pipeline::job::Mode;
 use crate::prefix::families::FamilySource;
 use crate::prefix::rewrite::Policy;
 use crate::select::Wanted;
-use crate::update::{self, Reprefix, Request};
 
 const EXAMPLES: &str = "\
 Existing prefixes keep their names and their RUN lines. Blocks whose prefix is on no RUN line are

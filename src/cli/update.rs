@@ -7,9 +7,9 @@ use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
 use super::hook;
 use super::selection::SelectFlags;
 use super::share::FixFlags;
-use crate::diagnostic::Stop;
+use crate::base::diagnostic::Stop;
+use crate::commands::update::{self, Request};
 use crate::select::Wanted;
-use crate::update::{self, Request};
 
 const EXAMPLES: &str = "\
 A named test without a NOTE line is converted, unless -u is given. A folder yields only tests

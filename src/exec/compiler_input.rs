@@ -7,10 +7,10 @@ pub fn without_comments(input: &[u8], is_mir: bool) -> Option<Vec<u8>> {
     if memchr::memchr(0, input).is_some() {
         return None;
     }
-    let text = crate::text::decode(input);
+    let text = crate::base::text::decode(input);
     let mut kept = String::with_capacity(text.len() / 2);
     let mut in_string = false;
-    for raw in crate::text::lines_with_endings(&text) {
+    for raw in crate::base::text::lines_with_endings(&text) {
         let line = raw.trim_ascii();
         // YAML knows only `#` comments. `;` is for the indented blocks of IR and machine code.
         let is_comment = match is_mir {
@@ -27,7 +27,7 @@ pub fn without_comments(input: &[u8], is_mir: bool) -> Option<Vec<u8>> {
             kept.extend([raw.trim_ascii_end(), "\n"]);
         }
     }
-    (!in_string).then(|| crate::text::encode(&kept).into_owned())
+    (!in_string).then(|| crate::base::text::encode(&kept).into_owned())
 }
 
 /// A string, such as inline assembly, may span lines, and all that it holds is code.

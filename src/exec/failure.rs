@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::process::Exit;
-use crate::diagnostic::{Code, Diagnostic};
-use crate::limits;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::limits;
+use crate::base::text::{excerpt, is_word, take_while};
 use crate::lit::Script;
-use crate::text::{excerpt, is_word, take_while};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Cause {

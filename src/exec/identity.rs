@@ -7,10 +7,10 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use blake3::Hash;
-use twox_hash::XxHash3_128;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::cache::{Cache, Key};
-use super::platform::{self, Stamp};
+use crate::base::platform::{self, Stamp};
 
 /// Longer than a tick of any file system's clock. A file changed more recently than this could
 /// change again and keep its stamp.
@@ -105,13 +105,13 @@ fn content(path: &Path) -> Option<Hash> {
         let mut file = File::open(path).ok()?;
         file.seek(SeekFrom::Start(index * PIECE_BYTES)).ok()?;
         let mut reader = BufReader::with_capacity(128 << 10, file.take(PIECE_BYTES));
-        let mut hasher = XxHash3_128::new();
+        let mut hasher = Xxh3Default::new();
         while let bytes @ [_, ..] = reader.fill_buf().ok()? {
             let length = bytes.len();
-            hasher.write(bytes);
+            hasher.update(bytes);
             reader.consume(length);
         }
-        Some(hasher.finish_128())
+        Some(hasher.digest128())
     };
     let count = fs::metadata(path).ok()?.len().div_ceil(PIECE_BYTES).max(1);
     let pieces: Vec<Option<u128>> = std::thread::scope(|scope| {

@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::platform::{from_os, to_os};
 use super::process::{Exit, Finished};
 use super::session::Footprint;
 use super::{Cause, Runner, Toolchain, Workspace, compiler_input, key};
+use crate::base::platform::{from_os, to_os};
+use crate::base::text::decode;
 use crate::lit::paths;
 use crate::lit::shell::{Command, Redirect, Stream, split_option};
-use crate::text::decode;
 
 pub type Bytes = Arc<Vec<u8>>;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Workspace;
 use super::cache::Key;
-use super::platform::{from_os, to_os};
+use crate::base::platform::{from_os, to_os};
 use crate::lit::paths;
 use crate::lit::shell::{Command, split_option};
 

@@ -1,13 +1,11 @@
 //! The outside world: finding tools, running them and remembering what they printed.
 
 pub mod cache;
-pub mod checkout;
 mod compiler_input;
 mod failure;
 mod identity;
 mod interpreter;
 mod key;
-pub mod platform;
 pub mod process;
 mod runner;
 mod session;

@@ -8,8 +8,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::{Cause, platform};
-use crate::limits;
+use super::Cause;
+use crate::base::limits;
+use crate::base::platform;
 
 /// How long a stream may stay open after its process group has ended.
 const STRAGGLER_GRACE: Duration = Duration::from_secs(5);

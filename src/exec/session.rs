@@ -6,14 +6,14 @@ use std::process;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::interpreter::{Bytes, Interpreter, State};
-use super::platform::{from_os, to_os};
 use super::process::Exit;
 use super::{Cause, Failure, Runner, Toolchain, Workspace};
+use crate::base::platform::{from_os, to_os};
+use crate::base::text::{decode, encode};
 use crate::filecheck::Checker;
-use crate::lit::Test;
 use crate::lit::paths::{self, Place};
 use crate::lit::shell::{Command, Redirect, When};
-use crate::text::{decode, encode};
+use crate::model::Test;
 
 /// What FileCheck reads, with `\n` line endings.
 pub type Output = Arc<String>;
@@ -368,6 +368,6 @@ fn part_alone(test: &Test, part: &str) -> String {
 }
 
 fn to_output(bytes: Bytes) -> Output {
-    let text = crate::text::decode_owned(Arc::unwrap_or_clone(bytes));
+    let text = crate::base::text::decode_owned(Arc::unwrap_or_clone(bytes));
     Arc::new(if text.contains('\r') { text.replace("\r\n", "\n") } else { text })
 }

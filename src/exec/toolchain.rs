@@ -5,10 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::{Cause, Runner, checkout, platform};
+use super::{Cause, Runner};
+use crate::base::checkout;
+use crate::base::platform;
+use crate::base::release::Release;
+use crate::base::text::take_while;
 use crate::lit::condition::Features;
-use crate::release::Release;
-use crate::text::take_while;
 
 /// How llc's list of targets and lit's `NAME-registered-target` differ, by the start of the name.
 const BACKENDS: &[(&str, &str)] = &[

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use tempfile::TempDir;
 
-use super::platform::{self, from_os, to_os};
+use crate::base::platform::{self, from_os, to_os};
 use crate::lit::paths::{self, Place};
 
 pub struct Workspace {

@@ -2,7 +2,7 @@
 
 use crate::lit::shell::{Command, split_option};
 use crate::lit::{Script, paths};
-use crate::testfile::{Prefixes, TestFile};
+use crate::syntax::{Prefixes, TestFile};
 
 /// FileCheck's options whose value may be the next word.
 const TAKE_A_VALUE: &[&str] = &[
@@ -127,13 +127,13 @@ fn read_arguments<'a>(command: &'a Command, checker: &mut Checker) -> Option<&'a
 
 #[cfg(test)]
 mod tests {
-    use crate::lit::Test;
+    use crate::filecheck::sample;
 
     #[test]
     fn every_spelling_of_the_arguments() {
         let text = "; RUN: llc | FileCheck -check-prefix A --check-prefixes=\"B,A\" %s --check-prefixes C,D -D X=1\n\
                     ; RUN: FileCheck --input-file %t.s %s && FileCheck %S/other.txt\n";
-        let test = Test::read("t.ll", text).unwrap();
+        let test = sample(text);
         let [piped, from_file] = &test.checkers[..] else { panic!("{:?}", test.checkers) };
         assert_eq!(piped.prefixes, ["A", "B", "C", "D"]);
         assert_eq!(piped.flags, ["-D", "X=1"]);

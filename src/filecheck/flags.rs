@@ -74,13 +74,13 @@ impl Flags {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lit::Test;
+    use crate::filecheck::sample;
 
     #[test]
     fn flags_in_every_spelling() {
         let text = "; RUN: FileCheck %s -DA=1 -D B=2 -D#%x,C=3 -implicit-check-not x \
                     --implicit-check-not='y z' --strict-whitespace --ignore-case=false";
-        let flags = Flags::of(&Test::read("t.ll", text).unwrap().checkers[0]);
+        let flags = Flags::of(&sample(text).checkers[0]);
         assert_eq!(flags.definitions, ["A=1", "#%x,C=3", "B=2"]);
         assert_eq!(flags.implicit_nots, ["x", "y z"]);
         assert!(flags.strict_whitespace && !flags.ignore_case);

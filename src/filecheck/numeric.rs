@@ -1,8 +1,8 @@
 //! Numeric substitution blocks: `[[#%.4x,NAME: == EXPRESSION]]`, with every part optional.
 
 use super::pattern::split_name;
-use crate::limits;
-use crate::text::take_while;
+use crate::base::limits;
+use crate::base::text::take_while;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 enum Conversion {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::numeric::Numeric;
-use crate::text::take_while;
+use crate::base::text::take_while;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece<'a> {

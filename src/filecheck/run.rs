@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::{Check, Flags, Input, Matcher, Pattern, Search, Undefined, Variables};
-use crate::testfile::Kind;
+use crate::syntax::Kind;
 
 /// Why a directive fails.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -258,8 +258,8 @@ mod tests {
     use proptest::sample::select;
 
     use super::*;
+    use crate::filecheck::sample;
     use crate::filecheck::scan;
-    use crate::lit::Test;
 
     const KINDS: &[&str] =
         &[":", ":", "-NEXT:", "-SAME:", "-DAG:", "-DAG:", "-NOT:", "-COUNT-2:", "{LITERAL}:"];
@@ -319,7 +319,7 @@ mod tests {
             // Status 2 is for a test that FileCheck cannot read, such as one that starts with -NEXT.
             prop_assume!(status.code() != Some(2));
 
-            let test = Test::read("t.ll", &text).unwrap();
+            let test = sample(&text);
             let flags = Flags::of(&test.checkers[0]);
             let run = Run::new(scan(&test.file, &test.checkers[0], &flags).unwrap(), &output, flags);
             prop_assert_eq!(run.failing_blocks().is_empty(), status.success());

@@ -1,8 +1,8 @@
 //! Finds directives as FileCheck does: anywhere in a line, unless `COM:` comes first.
 
 use super::{Checker, Flags, Pattern};
-use crate::testfile::directive::is_prefix_char;
-use crate::testfile::{Directive, Kind, Prefixes, TestFile};
+use crate::syntax::directive::is_prefix_char;
+use crate::syntax::{Directive, Kind, Prefixes, TestFile};
 
 /// A directive with its pattern read.
 #[derive(Clone, Debug)]
@@ -73,13 +73,13 @@ fn first_directive<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lit::Test;
+    use crate::filecheck::sample;
 
     #[test]
     fn directives_stand_anywhere_but_after_a_comment_prefix() {
         let text = "; RUN: FileCheck %s # CHECK: no\nret ; note: CHECK-NEXT:  a \n; COM: CHECK: no\n\
                     ; XCHECK: no\n/* COM-NOT: CHECK{LITERAL}:[[b\n";
-        let test = Test::read("t.ll", text).unwrap();
+        let test = sample(text);
         let checks = scan(&test.file, &test.checkers[0], &Flags::of(&test.checkers[0])).unwrap();
         let found: Vec<_> =
             checks.iter().map(|c| (c.line, c.kind, c.pattern_column, c.pattern.text)).collect();

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::limits;
-use crate::text::take_while;
+use crate::base::limits;
+use crate::base::text::take_while;
 
 pub type Features = BTreeSet<String>;
 

@@ -1,9 +1,9 @@
 //! Expands `DEFINE` names, `-D` names and `%if` in the text of a RUN line.
 
 use super::condition::{self, Features};
-use crate::diagnostic::{Code, Diagnostic, Stop};
-use crate::limits;
-use crate::text::is_word;
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::limits;
+use crate::base::text::is_word;
 
 /// What lit's configuration would supply. The default suits reading a test without running it.
 #[derive(Clone, Copy, Debug, Default)]

@@ -7,19 +7,17 @@ pub mod condition;
 mod expand;
 pub mod paths;
 pub mod shell;
-mod test;
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::diagnostic::{Code, Diagnostic, Stop};
-use crate::limits;
-use crate::testfile::TestFile;
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::limits;
+use crate::syntax::TestFile;
 pub use expand::Dialect;
 use expand::Expander;
 use shell::Step;
-pub use test::Test;
 
 /// One RUN directive, with its continuation lines.
 #[derive(Clone, Debug)]
@@ -57,10 +55,6 @@ pub struct Script {
     xfail: Vec<String>,
 }
 
-/// The words before a colon that lit obeys.
-pub const KEYWORDS: &[&str] =
-    &["RUN", "XFAIL", "REQUIRES", "UNSUPPORTED", "DEFINE", "REDEFINE", "ALLOW_RETRIES"];
-
 /// lit takes these anywhere in a line, not only at the start of a comment.
 static KEYWORD: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?:RUN|XFAIL|REQUIRES|UNSUPPORTED|(?:RE)?DEFINE):|END\.").ok());
@@ -73,7 +67,7 @@ fn keyword_lines<'a>(file: &'a TestFile) -> impl Iterator<Item = (usize, &'a str
             return None;
         }
         index += memchr::memchr_iter(b'\n', &file.text.as_bytes()[counted..found.start()]).count();
-        let rest = crate::text::lines(&file.text[found.end()..]).next().unwrap_or("");
+        let rest = crate::base::text::lines(&file.text[found.end()..]).next().unwrap_or("");
         (counted, line_end) = (found.start(), found.end() + rest.len());
         Some((index, found.as_str(), rest.trim_end()))
     })

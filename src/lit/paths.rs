@@ -1,7 +1,7 @@
 //! lit's substitutions for paths: `%s`, `%S`, `%p`, `%t`, `%T` and their variants.
 
 use super::shell::Command;
-use crate::text::{is_word, take_while};
+use crate::base::text::{is_word, take_while};
 
 /// The path that a substitution starts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ fn braced(whole: &str) -> Piece<'_> {
         _ => None,
     };
     match name {
-        "pathsep" => Piece::Text(crate::exec::platform::PATH_LIST_SEPARATOR),
+        "pathsep" => Piece::Text(crate::base::platform::PATH_LIST_SEPARATOR),
         "fs-sep" | "fs-src-root" | "fs-tmp-root" => Piece::Text(std::path::MAIN_SEPARATOR_STR),
         "s:basename" | "t:stem" => Piece::Path(Place::Test, Style::FileName),
         _ => name.split_once(':').and_then(styled).unwrap_or(Piece::Unknown(whole)),

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::text::shell_quote;
+use crate::base::text::shell_quote;
 
 /// When a pipeline runs, given the one before it on the line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

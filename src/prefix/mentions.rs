@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::coverage::blocks;
-use crate::lit::Test;
-use crate::testfile::directive::is_prefix_char;
-use crate::testfile::{Directive, Kind, Line, Prefixes, TestFile};
+use crate::model::Test;
+use crate::model::coverage::blocks;
+use crate::syntax::directive::is_prefix_char;
+use crate::syntax::{Directive, Kind, Line, Prefixes, TestFile};
 
 /// Words with which people label a comment or switch a check off.
 const PARKING_WORDS: &[&str] = &[

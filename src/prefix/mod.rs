@@ -1,7 +1,6 @@
 //! Which prefixes check what, and which should.
 
 pub mod assign;
-pub mod coverage;
 pub mod families;
 pub mod mentions;
 mod naming;

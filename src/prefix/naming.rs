@@ -9,7 +9,7 @@ use super::families::{Axis, is_valid_name};
 use super::problem::Lists;
 use super::runset::RunSet;
 use super::vocabulary::{HOUSE_STYLE, Source, Vocabulary, Word};
-use crate::text::take_while;
+use crate::base::text::take_while;
 
 /// How many of the best words are combined, and how many one compound may hold.
 const COMBINED_WORDS: usize = 20;

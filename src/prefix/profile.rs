@@ -2,7 +2,7 @@
 
 use crate::filecheck::Checker;
 use crate::lit::shell::split_option;
-use crate::testfile::TestFile;
+use crate::syntax::TestFile;
 
 /// Options whose value may be the next word.
 const TAKE_A_VALUE: &[&str] = &[
@@ -96,7 +96,7 @@ impl Profile {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lit::Test;
+    use crate::model::Test;
 
     #[test]
     fn spellings_of_one_option_are_one_fact() {

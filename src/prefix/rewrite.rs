@@ -11,12 +11,12 @@ use super::runset::RunSet;
 use super::solver::Solver;
 use super::vocabulary::Vocabulary;
 use super::{Agreement, Placement, mentions};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::limits;
+use crate::base::text::{count, list};
 use crate::filecheck::Checker;
-use crate::limits;
-use crate::lit::Test;
-use crate::testfile::{Prefixes, Writer};
-use crate::text::{count, list};
+use crate::model::Test;
+use crate::syntax::{Prefixes, Writer};
 
 /// Sharing is repeated on its own result, so that a second `share` finds nothing to do.
 const MAX_ROUNDS: usize = 4;

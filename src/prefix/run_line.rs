@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use crate::lit::paths;
 use crate::lit::shell::{Token, split_option, tokens};
-use crate::lit::{Test, paths};
+use crate::model::Test;
 
 /// One `--check-prefix` or `--check-prefixes` with its value.
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RunSet(u128);
 
-const _: () = assert!(crate::limits::SOLVED_RUN_LINES <= u128::BITS as usize);
+const _: () = assert!(crate::base::limits::SOLVED_RUN_LINES <= u128::BITS as usize);
 
 impl RunSet {
     pub const EMPTY: Self = Self(0);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::{Candidate, Selection, kind, relative_to};
-use crate::git::{self, Change, ObjectId, Repository, State};
+use crate::base::git::{self, Change, ObjectId, Repository, State};
 
 /// Where `HEAD` left `revision`. What others have committed there since is no change of ours.
 pub fn fork_point(repository: &Repository, revision: &str) -> Result<ObjectId, git::Error> {

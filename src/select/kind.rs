@@ -6,8 +6,8 @@ use std::path::{Component, Path};
 
 use memchr::memmem;
 
-use crate::limits;
-use crate::testfile::note;
+use crate::base::limits;
+use crate::syntax::note;
 
 /// Enough for the NOTE and RUN lines of nearly every test.
 const HEAD_BYTES: u64 = 2048;

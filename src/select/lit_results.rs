@@ -7,9 +7,9 @@ use serde::Deserialize;
 
 use super::paths::read_list;
 use super::{Selection, relative_to};
-use crate::diagnostic::{Code, Diagnostic, Stop};
-use crate::exec::platform::to_os;
-use crate::outcome::{Outcome, Status};
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::platform::to_os;
+use crate::pipeline::outcome::{Outcome, Status};
 
 /// Between a suite's name and a test's path in it.
 const SEPARATOR: &str = " :: ";

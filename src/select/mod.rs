@@ -16,13 +16,13 @@ pub use changed::fork_point;
 pub use kind::Wanted;
 pub use shard::Shard;
 
-use crate::diagnostic::{Code, Diagnostic, Stop};
-use crate::exec::checkout;
-use crate::exec::platform::from_os;
-use crate::git::{Blobs, ObjectId};
-use crate::job::Selected;
-use crate::outcome::{Outcome, Status};
-use crate::text::list;
+use crate::base::checkout;
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::git::{Blobs, ObjectId};
+use crate::base::platform::from_os;
+use crate::base::text::list;
+use crate::pipeline::job::Selected;
+use crate::pipeline::outcome::{Outcome, Status};
 
 /// Where the candidates come from. With any source but `Paths`, paths only narrow them down.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{Candidate, Selection, kind};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::exec::platform::{from_os, to_os};
-use crate::limits;
-use crate::text::decode_owned;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::limits;
+use crate::base::platform::{from_os, to_os};
+use crate::base::text::decode_owned;
 
 impl Selection {
     /// The existing paths that the arguments stand for. Any other is recorded as missing.

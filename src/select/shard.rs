@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::text::encode;
+use crate::base::text::encode;
 
 /// One of `count` parts, numbered from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use toml::Spanned;
 
 use super::profile::Profile;
-use crate::testfile::directive::is_prefix_char;
+use crate::syntax::directive::is_prefix_char;
 pub use format::Axis;
 use format::{Document, Glob, Mistake, Rule, Rules};
 pub use source::FamilySource;
@@ -265,7 +265,7 @@ impl Target {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lit::Test;
+    use crate::model::Test;
 
     fn true_names(extension: &str, flags: &str) -> Vec<String> {
         let families = source::load(Some(("own.toml", extension))).unwrap();

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Families;
 use super::format::Mistake;
-use crate::diagnostic::{Code, Diagnostic, Stop};
-use crate::{job, text};
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::{files, text};
 
 const FILE_NAME: &str = "prefixes.toml";
 const BUILT_IN: &str = include_str!("../../../prefixes.toml");
@@ -47,7 +47,7 @@ impl FamilySource {
         let families = loaded.entry(path).or_insert_with_key(|path| {
             let Some(path) = path else { return load(None).map(Arc::new) };
             let name = path.display().to_string();
-            let bytes = job::read_file(path).map_err(|mut stop| {
+            let bytes = files::read_file(path).map_err(|mut stop| {
                 stop.message = format!("{name} {}", stop.message);
                 stop
             })?;

@@ -1,0 +1,10 @@
+//! What every other module may use. Nothing here knows what a test is.
+
+pub mod checkout;
+pub mod diagnostic;
+pub mod files;
+pub mod git;
+pub mod limits;
+pub mod platform;
+pub mod release;
+pub mod text;

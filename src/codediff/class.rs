@@ -1,0 +1,133 @@
+//! The kinds of change, and which one turns a body into another.
+
+use std::cmp::Ordering;
+
+use serde::Serialize;
+
+use super::code::{Body, Digest};
+
+/// Gravest first. The names appear in JSON, so they never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Class {
+    /// The function is still there, but the RUN line no longer checks it, or is gone.
+    CoverageLost,
+    Larger,
+    Smaller,
+    /// As many instructions as before, but not the same ones.
+    Other,
+    /// The same instructions in another order, perhaps with other registers.
+    Reordered,
+    Renamed,
+    Comments,
+    /// The function was there, but this RUN line had no generated checks for it.
+    NewlyChecked,
+    Added,
+    Removed,
+}
+
+impl Class {
+    pub const ALL: [Self; 10] = [
+        Self::CoverageLost,
+        Self::Larger,
+        Self::Smaller,
+        Self::Other,
+        Self::Reordered,
+        Self::Renamed,
+        Self::Comments,
+        Self::NewlyChecked,
+        Self::Added,
+        Self::Removed,
+    ];
+
+    /// Takes time in proportion to the bodies, which must differ.
+    pub fn of(old: &Body, new: &Body) -> Self {
+        match new.instructions().count().cmp(&old.instructions().count()) {
+            Ordering::Less => return Self::Smaller,
+            Ordering::Greater => return Self::Larger,
+            Ordering::Equal => {}
+        }
+        let (old, new) = (Digest::of(old), Digest::of(new));
+        if old.text == new.text {
+            Self::Comments
+        } else if old.flow == new.flow && old.names == new.names {
+            // Only flags such as MIR's `killed` are left to differ.
+            Self::Other
+        } else if old.sorted_text == new.sorted_text {
+            Self::Reordered
+        } else if old.flow == new.flow {
+            Self::Renamed
+        } else if old.sorted_flow == new.sorted_flow {
+            Self::Reordered
+        } else {
+            Self::Other
+        }
+    }
+
+    /// Whether it comes from comparing two bodies.
+    pub fn is_of_code(self) -> bool {
+        (Self::Larger..=Self::Comments).contains(&self)
+    }
+
+    /// The words that follow a number of functions.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::CoverageLost => "lost coverage",
+            Self::Larger => "larger",
+            Self::Smaller => "smaller",
+            Self::Other => "different at the same size",
+            Self::Reordered => "reordered only",
+            Self::Renamed => "renamed only",
+            Self::Comments => "in comments only",
+            Self::NewlyChecked => "newly checked",
+            Self::Added => "added",
+            Self::Removed => "removed",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::diagnostic::name_of;
+
+    #[test]
+    fn written_pairs_get_their_class() {
+        let pairs = include_str!("../../testdata/report/pairs.txt").split("\n=== ").skip(1);
+        let mut wrong = Vec::new();
+        let mut seen = std::collections::BTreeSet::new();
+        for pair in pairs {
+            let (title, bodies) = pair.split_once('\n').unwrap();
+            let [expected, architecture, _] = title.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+                panic!("bad title: {title}")
+            };
+            let (old, new) = bodies.split_once("\n---\n").unwrap();
+            let (old, new) = (Body::of(architecture, old), Body::of(architecture, new));
+            let class = Class::of(&old, &new);
+            let reverse = match class {
+                Class::Larger => Class::Smaller,
+                Class::Smaller => Class::Larger,
+                same => same,
+            };
+            if name_of(class) != expected || Class::of(&new, &old) != reverse {
+                wrong.push(format!("{title}: got {class:?}"));
+            }
+            seen.insert(class);
+        }
+        assert_eq!(wrong, [""; 0]);
+        assert_eq!(seen.len(), 6, "every class of a pair has a case");
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn any_text_has_a_class(
+            old in r"(bb.0\n)?([\[\]{}():=,;#$%@ \né]|v|s|t|gpr|BB|xmm|4294967295|[0-9]){0,40}",
+            architecture in "amdgcn|x86_64|arm|ppc|hexagon|mips|riscv|aarch64",
+        ) {
+            let new = format!("{old}\n; comment");
+            let (old, new) = (Body::of(&architecture, &old), Body::of(&architecture, &new));
+            super::super::code::Metrics::of(&old);
+            proptest::prop_assert_eq!(Class::of(&old, &new), Class::Comments);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Whether the compiler was given the same function on both sides.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::model::coverage::FunctionKey;
+use crate::syntax::TestFile;
+
+/// A hash of each function's IR or MIR, without comments and layout.
+pub fn digests<'a>(file: &TestFile<'a>) -> HashMap<FunctionKey<'a>, u64> {
+    // Attribute groups count by what they hold, since their numbers shift.
+    let groups: HashMap<&str, &str> = (file.lines.iter())
+        .filter_map(|line| line.text.trim_ascii_start().strip_prefix("attributes "))
+        .filter_map(|group| group.split_once('='))
+        .map(|(number, attributes)| (number.trim(), attributes.trim()))
+        .collect();
+    let mut hashers: HashMap<FunctionKey, DefaultHasher> = HashMap::new();
+    for function in &file.functions {
+        let hasher = hashers.entry((function.part, function.name)).or_default();
+        for line in file.lines[function.span.clone()].iter().filter(|line| !line.is_comment()) {
+            let code = match line.text.split_once(';') {
+                Some((code, _)) if code.matches('"').count() % 2 == 0 => code,
+                _ => line.text,
+            };
+            (code.split_ascii_whitespace())
+                .for_each(|word| groups.get(word).unwrap_or(&word).hash(hasher));
+        }
+    }
+    hashers.into_iter().map(|(function, hasher)| (function, hasher.finish())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_and_attributes_count_but_comments_and_numbering_do_not() {
+        let text =
+            "define void @f() #0 {\n; CHECK: a\n  ret void ; b\n}\nattributes #0 = { optsize }\n";
+        let digest = |text: &str| digests(&TestFile::parse("t.ll", text))[&(None, "f")];
+        for (from, to, is_same) in [
+            ("CHECK: a", "CHECK: c", true),
+            ("  ret void ; b", "ret  void", true),
+            ("#0", "#7", true),
+            ("ret void", "unreachable", false),
+            ("optsize", "minsize", false),
+        ] {
+            assert_eq!(digest(text) == digest(&text.replace(from, to)), is_same, "{to}");
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! What a RUN line compiles for, and which RUN line of the old test it continues.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::code::Target;
+use crate::filecheck::Checker;
+use crate::lit::shell::Command;
+use crate::model::Test;
+
+/// Words that do not change the code that a command prints.
+const IDLE_WORDS: &[&str] = &["%s", "o", "", "verify-machineinstrs", "verify-machineinstrs=0"];
+
+#[derive(Debug)]
+pub struct Run<'a> {
+    pub checker: &'a Checker,
+    pub target: &'static Target,
+    architecture: &'a str,
+    processor: Option<&'a str>,
+    /// The processor or, without one, the architecture and its features.
+    pub subtarget: String,
+    /// The words of the commands that make FileCheck's input, in a fixed order.
+    pub words: Vec<&'a str>,
+}
+
+pub fn runs<'a>(test: &'a Test) -> Vec<Run<'a>> {
+    test.checkers.iter().map(|checker| Run::new(test, checker)).collect()
+}
+
+impl<'a> Run<'a> {
+    fn new(test: &'a Test, checker: &'a Checker) -> Self {
+        let commands = producer(test, checker);
+        let value = |name| commands.iter().rev().find_map(|command| command.value(name));
+        let triple = (value("march").or(value("mtriple")))
+            .or_else(|| test.file.triple(checker.part.as_deref()));
+        let architecture = triple.and_then(|triple| triple.split('-').next()).unwrap_or("host");
+        let features = commands.iter().flat_map(|command| command.values("mattr"));
+        let processor = value("mcpu");
+        let subtarget = match processor {
+            Some(processor) => processor.to_owned(),
+            None => [architecture].into_iter().chain(features).collect::<Vec<_>>().join(" "),
+        };
+        let words = commands.iter().flat_map(|command| &command.words);
+        let mut words: Vec<&str> = (words.map(|word| word.trim_start_matches('-')))
+            .filter(|word| !IDLE_WORDS.contains(word))
+            .collect();
+        words.sort_unstable();
+        Self {
+            checker,
+            target: Target::of(architecture),
+            architecture,
+            processor,
+            subtarget,
+            words,
+        }
+    }
+
+    /// The number of words that only one has, unless they compile for different machines.
+    fn distance(&self, other: &Self) -> Option<usize> {
+        let only_in = |a: &Self, b: &Self| {
+            a.words.iter().filter(|word| b.words.binary_search(word).is_err()).count()
+        };
+        let same_processor = self.processor.zip(other.processor).is_none_or(|(a, b)| a == b);
+        (self.architecture == other.architecture && same_processor)
+            .then(|| only_in(self, other) + only_in(other, self))
+    }
+}
+
+/// The commands before FileCheck or, if it reads a file, the last pipeline to name that file.
+fn producer<'a>(test: &'a Test, checker: &'a Checker) -> &'a [Command] {
+    let Some(input) = &checker.input_file else { return &checker.producer };
+    let earlier = test.script.runs.iter().take(checker.run + 1);
+    let pipelines = earlier.flat_map(|run| run.steps.iter().flatten()).map(|step| &step.pipeline);
+    let writes_it = |command: &Command| {
+        command.program() != "FileCheck" && command.to_string().contains(input.as_str())
+    };
+    pipelines.rev().find(|pipeline| pipeline.iter().any(writes_it)).map_or(&[], Vec::as_slice)
+}
+
+/// Every RUN line of both tests, each with its counterpart if it has one.
+pub fn pair(old: &[Run], new: &[Run]) -> Vec<(Option<usize>, Option<usize>)> {
+    type Key = for<'r> fn(&'r Run) -> (&'r [&'r str], &'r [String], &'r str);
+    // Surest first. Prefixes move when blocks are shared, and commands are edited too.
+    let keys: [Key; 3] = [
+        |run| (&run.words, &run.checker.prefixes, ""),
+        |run| (&run.words, &[], ""),
+        |run| (&[], &run.checker.prefixes, run.target.name),
+    ];
+    let mut origins: Vec<Option<usize>> = vec![None; new.len()];
+    let mut is_taken = vec![false; old.len()];
+    for key in keys {
+        let mut free: HashMap<_, VecDeque<usize>> = HashMap::new();
+        for (index, run) in old.iter().enumerate().filter(|(index, _)| !is_taken[*index]) {
+            free.entry(key(run)).or_default().push_back(index);
+        }
+        for (origin, run) in origins.iter_mut().zip(new).filter(|(origin, _)| origin.is_none()) {
+            *origin = free.get_mut(&key(run)).and_then(VecDeque::pop_front);
+            if let Some(index) = *origin {
+                is_taken[index] = true;
+            }
+        }
+    }
+    for (index, run) in old.iter().enumerate() {
+        let free = (0..new.len()).filter(|&at| !is_taken[index] && origins[at].is_none());
+        if let Some((_, at)) = free.filter_map(|at| Some((run.distance(&new[at])?, at))).min() {
+            (origins[at], is_taken[index]) = (Some(index), true);
+        }
+    }
+    // Nothing is lost with a RUN line whose twin stays.
+    let is_gone =
+        |&index: &usize| !is_taken[index] && !new.iter().any(|run| run.words == old[index].words);
+    let gone = (0..old.len()).filter(is_gone).map(|index| (Some(index), None));
+    origins.into_iter().zip((0..).map(Some)).chain(gone).collect()
+}

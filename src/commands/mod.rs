@@ -1,0 +1,6 @@
+//! What each command does with a test.
+
+pub mod lint;
+pub mod mend;
+pub mod report;
+pub mod update;

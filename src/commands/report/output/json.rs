@@ -1,0 +1,70 @@
+//! The whole report as one JSON document. `docs/report.md` describes its fields.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::base::diagnostic::Code;
+use crate::base::text::printable;
+use crate::codediff::change::Change;
+use crate::codediff::class::Class;
+use crate::codediff::totals::Targets;
+use crate::commands::report::Report;
+
+/// Raised when a field is removed or changes its meaning. New fields do not raise it.
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    command: &'static str,
+    from: &'a str,
+    to: &'a str,
+    summary: Summary,
+    targets: &'a Targets,
+    changes: Vec<&'a Change>,
+    not_compared: &'a [String],
+    errors: Vec<Error<'a>>,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    tests: usize,
+    changed: usize,
+    regressions: usize,
+    classes: BTreeMap<Class, usize>,
+}
+
+#[derive(Serialize)]
+struct Error<'a> {
+    path: &'a str,
+    line: Option<usize>,
+    code: Code,
+    message: String,
+}
+
+pub fn render(report: &Report) -> String {
+    let errors = report.errors.iter().map(|(path, error)| Error {
+        path,
+        line: error.line,
+        code: error.code,
+        message: printable(&error.message).into_owned(),
+    });
+    let document = Document {
+        version: VERSION,
+        command: "report",
+        from: &report.from,
+        to: &report.to,
+        summary: Summary {
+            tests: report.tests.len(),
+            changed: report.tally.total(),
+            regressions: report.regressions(),
+            classes: Class::ALL.map(|class| (class, report.tally.of(class))).into(),
+        },
+        targets: &report.targets,
+        changes: report.worst_first(),
+        not_compared: &report.not_compared,
+        errors: errors.collect(),
+    };
+    serde_json::to_string(&document).unwrap_or_default() + "\n"
+}

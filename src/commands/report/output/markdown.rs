@@ -1,0 +1,71 @@
+//! The report as a comment on a pull request.
+
+use super::outline::{self, Column, Table};
+use crate::base::text::count;
+use crate::commands::report::Report;
+
+/// GitHub takes 65,536 characters. The rest is left for the words of whoever posts it.
+const MAX_BYTES: usize = 60_000;
+
+/// Shows fewer than `top` rows in each table if that is what it takes to fit.
+pub fn render(report: &Report, mut top: usize) -> String {
+    loop {
+        let tables = outline::tables(report, top);
+        let mut text = format!("### {}\n\n", outline::verdict(report));
+        text += &format!("From {} to {}.", literal(&report.from), literal(&report.to));
+        text.extend(outline::facts(report).iter().map(|fact| format!(" {fact}")));
+        text.push('\n');
+        text.extend(tables.iter().map(section));
+        if text.len() <= MAX_BYTES || top == 0 {
+            return text;
+        }
+        top = tables.iter().map(|table| table.rows.len()).max().unwrap_or(0) / 2;
+    }
+}
+
+fn section(table: &Table) -> String {
+    let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let rule = |column| if column == Column::Number { "--:" } else { ":--" }.to_owned();
+    let mut text = row(table.columns.iter().map(|column| column.0.to_owned()).collect());
+    text += &row(table.columns.iter().map(|column| rule(column.1)).collect());
+    for cells in &table.rows {
+        let cells = cells.iter().zip(table.columns).map(|(cell, column)| match column.1 {
+            Column::Name => literal(cell),
+            Column::Number | Column::Words => cell.clone(),
+        });
+        text += &row(cells.collect());
+    }
+    if table.left_out > 0 {
+        text += &format!("\nand {}\n", count(table.left_out, "more row"));
+    }
+    match table.is_detail {
+        true => format!("\n<details><summary>{}</summary>\n\n{text}\n</details>\n", table.title),
+        false => format!("\n**{}**\n\n{text}", table.title),
+    }
+}
+
+/// `text` as code, where it can end no cell, link nowhere and mention nobody.
+fn literal(text: &str) -> String {
+    if text.is_empty() {
+        return String::new();
+    }
+    if !text.contains(['`', '|']) {
+        return format!("`{text}`");
+    }
+    let escaped = text.chars().map(|c| match c.is_ascii_punctuation() {
+        true => format!("&#{};", u32::from(c)),
+        false => c.to_string(),
+    });
+    format!("<code>{}</code>", escaped.collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_text() {
+        assert_eq!(literal("<b>@someone"), "`<b>@someone`");
+        assert_eq!(literal("a|`<b>"), "<code>a&#124;&#96;&#60;b&#62;</code>");
+    }
+}

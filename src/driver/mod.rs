@@ -1,0 +1,185 @@
+//! Works through a selection on several threads, and reports on it in the order of its paths.
+
+mod progress;
+mod schedule;
+mod spool;
+mod tools;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::exec::{Runner, process};
+use crate::output::{self, Format, Record, Style, Summary, console};
+use crate::pipeline::job::{Environment, Selected};
+use crate::pipeline::outcome::{Outcome, Status};
+use crate::select::{Candidate, Selection};
+use progress::Progress;
+use schedule::Times;
+use spool::Spool;
+pub use tools::toolchains_of;
+
+/// As much as a main thread has, so that how deep an input may nest does not depend on `-j`.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Has the last word on a record before it is counted.
+pub type Judge<'a> = &'a (dyn Fn(&Candidate, &mut Record) + Sync);
+
+pub struct Batch<'a> {
+    /// `None` for a command that runs no tool.
+    pub env: Option<&'a Environment>,
+    pub jobs: usize,
+    pub fail_fast: bool,
+    pub format: Format,
+    pub style: Style,
+    pub judge: Option<Judge<'a>>,
+}
+
+impl Batch<'_> {
+    /// Does `work` on each test, prints the results and gives the exit status.
+    pub fn run(
+        &self,
+        selection: &Selection,
+        work: impl Fn(&Selected) -> Outcome + Sync,
+    ) -> Result<u8, Stop> {
+        if self.format == Format::Markdown {
+            let message = "only `recheck report` writes Markdown";
+            let help = "use --output-format text, json, junit or github";
+            return Err(Diagnostic::error(Code::BadOption, message).help(help).into());
+        }
+        let start = Instant::now();
+        process::stop_on_interrupt().map_err(|error| {
+            Diagnostic::error(Code::Io, format!("cannot watch for Ctrl-C: {error}"))
+        })?;
+        if let Some(env) = self.env {
+            tools::announce(env, selection);
+        }
+        let (mut spool, done) = self.drive(selection, &work);
+        process::die_on_interrupt();
+        for outcome in &selection.missing {
+            spool.push(&Record::new(outcome.clone(), true));
+        }
+
+        let mut summary = Summary::default();
+        summary.not_run = selection.tests.len() - done;
+        summary.interrupted_by = process::interruption();
+        let mut reporter = self.format.reporter(&self.style);
+        console::print(|out| {
+            for record in spool.into_sorted() {
+                let record = record?;
+                summary.add(&record);
+                reporter.record(&record, out)?;
+            }
+            reporter.finish(&summary, out)
+        })?;
+        console::say(&output::summary_line(&summary, &self.style, start.elapsed()));
+        if summary.functions.total() > 0 && !self.style.is_audit {
+            console::say(&summary.functions.to_string());
+        }
+        Ok(summary.exit_status())
+    }
+
+    /// A record for each test that it got to, and their number.
+    fn drive(
+        &self,
+        selection: &Selection,
+        work: &(dyn Fn(&Selected) -> Outcome + Sync),
+    ) -> (Spool, usize) {
+        let cache = self.env.and_then(|env| env.runner.cache.as_ref());
+        let times = Times::load(cache.filter(|_| selection.tests.len() > 1));
+        let queue = times.longest_first(&selection.tests);
+        let progress = Progress::start(queue.iter().map(|(_, cost)| *cost));
+        let (next, done, halted) =
+            (AtomicUsize::new(0), AtomicUsize::new(0), AtomicBool::new(false));
+        let spool = Mutex::new(Spool::default());
+        let driver = || {
+            while !halted.load(Ordering::Relaxed) && process::interruption().is_none() {
+                let Some(&(test, cost)) = queue.get(next.fetch_add(1, Ordering::Relaxed)) else {
+                    break;
+                };
+                let mut record = Record::new(attempt(selection, test, work), test.is_named);
+                let spent = Runner::take_time_spent();
+                // Ctrl-C has killed its commands, so only a write is a fact about the test.
+                if process::interruption().is_some() && record.status != Status::Updated {
+                    break;
+                }
+                times.record(test, spent);
+                self.judge.inspect(|judge| judge(test, &mut record));
+                halted.fetch_or(self.fail_fast && record.fails, Ordering::Relaxed);
+                progress.advance(cost, record.fails);
+                spool.lock().unwrap_or_else(PoisonError::into_inner).push(&record);
+                done.fetch_add(1, Ordering::Relaxed);
+            }
+        };
+        std::thread::scope(|scope| {
+            for _ in 1..self.jobs.min(queue.len()) {
+                // If a thread cannot be had, the others do its share.
+                let _ =
+                    std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, driver);
+            }
+            driver();
+        });
+        if let Some(cache) = cache {
+            times.save(cache);
+            cache.trim();
+        }
+        (spool.into_inner().unwrap_or_else(PoisonError::into_inner), done.into_inner())
+    }
+}
+
+/// The outcome of one test, even if the work panics.
+fn attempt(
+    selection: &Selection,
+    test: &Candidate,
+    work: &dyn Fn(&Selected) -> Outcome,
+) -> Outcome {
+    let failed = |diagnostic| Outcome::new(test.path.clone(), Status::Error, vec![diagnostic]);
+    let selected = match selection.load(test) {
+        Ok(selected) => selected,
+        Err(stop) => return failed(*stop),
+    };
+    catch_unwind(AssertUnwindSafe(|| work(&selected))).unwrap_or_else(|payload| {
+        let why = (payload.downcast_ref::<String>().map(String::as_str))
+            .or_else(|| payload.downcast_ref::<&str>().copied());
+        failed(
+            Diagnostic::error(Code::Internal, "recheck hit a bug of its own on this test")
+                .detail(why.unwrap_or_default())
+                .help("please report it, with the test"),
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::select::{Query, Source, Wanted};
+
+    #[test]
+    fn a_panic_costs_one_test() {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = ["a.ll", "b.ll", "c.ll"].map(|name| folder.path().join(name)).to_vec();
+        paths.iter().for_each(|path| std::fs::write(path, "").unwrap());
+        let query = Query {
+            source: Source::Paths,
+            paths,
+            wanted: Wanted::Generated,
+            sift_named: false,
+            allow_empty: false,
+            shard: None,
+            jobs: 1,
+        };
+        let (format, style) = (Format::Text, Style::default());
+        let batch = Batch { env: None, jobs: 2, fail_fast: false, format, style, judge: None };
+        let work = |test: &Selected| {
+            assert!(!test.path.ends_with("b.ll"), "no b");
+            Outcome::new(test.path.clone(), Status::Updated, Vec::new())
+        };
+        let (spool, _) = batch.drive(&Selection::of(&query).unwrap(), &work);
+        let records: Vec<Record> = spool.into_sorted().map(Result::unwrap).collect();
+        let statuses: Vec<Status> = records.iter().map(|record| record.status).collect();
+        assert_eq!(statuses, [Status::Updated, Status::Error, Status::Updated]);
+        assert_eq!(records[1].diagnostics[0].detail, ["no b"]);
+    }
+}

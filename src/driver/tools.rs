@@ -1,0 +1,52 @@
+//! Tells the user which tools a run takes, before it starts.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::files;
+use crate::base::text::printable;
+use crate::exec::Toolchain;
+use crate::output::{self, console};
+use crate::pipeline::job::Environment;
+use crate::select::Selection;
+
+/// One toolchain for each checkout that holds a selected test.
+pub fn toolchains_of(env: &Environment, selection: &Selection) -> Vec<Arc<Toolchain>> {
+    let mut folders = BTreeSet::new();
+    let mut found: Vec<Arc<Toolchain>> = Vec::new();
+    for test in selection.tests.iter().filter(|test| folders.insert(test.path.parent())) {
+        let Ok(path) = files::absolute(&test.path) else { continue };
+        let toolchain = env.toolchains.for_folder(path.parent().unwrap_or(&path));
+        if !found.iter().any(|known| Arc::ptr_eq(known, &toolchain)) {
+            found.push(toolchain);
+        }
+    }
+    found
+}
+
+/// Says nothing of a missing llc: each test that needs it reports that.
+pub fn announce(env: &Environment, selection: &Selection) {
+    let mut said = BTreeSet::new();
+    let mut lacks_filecheck = false;
+    for toolchain in toolchains_of(env, selection) {
+        let Some(llc) = &toolchain.llc else { continue };
+        let facts = toolchain.facts(&env.runner);
+        let line = format!(
+            "using {} (LLVM {}, from {}), in the format of release {}",
+            llc.display(),
+            facts.version.as_deref().unwrap_or("of unknown version"),
+            toolchain.origin,
+            facts.release,
+        );
+        if said.insert(line.clone()) {
+            console::say(&printable(&line));
+        }
+        lacks_filecheck |= env.verify && toolchain.tool("FileCheck").is_err();
+    }
+    if lacks_filecheck {
+        let message = "FileCheck was not found beside llc or on PATH, so no test is verified";
+        let help = "build it, or pass --no-verify to go without";
+        output::announce(&Diagnostic::warning(Code::Unverified, message).help(help));
+    }
+}

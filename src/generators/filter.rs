@@ -1,0 +1,142 @@
+//! `--filter`, `--filter-out` and `--filter-out-after`.
+
+use std::borrow::Cow;
+
+use fancy_regex::Regex;
+
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::text::{lines, lines_with_endings};
+use crate::syntax::options::{Key, Options};
+
+#[derive(Debug, Default)]
+pub struct Filters(Vec<(Key, Regex)>);
+
+impl Filters {
+    pub fn new(options: &Options) -> Result<Self, Stop> {
+        let compile = |setting: &crate::syntax::options::Setting| {
+            let regex = Regex::new(&from_python(setting.value())).map_err(|error| {
+                let (name, pattern) = (setting.spec.name, setting.value());
+                Diagnostic::error(
+                    Code::BadOption,
+                    format!("`--{name} {pattern}` is not a valid pattern"),
+                )
+                .detail(error.to_string())
+                .help("filters are Python regular expressions; correct this one")
+            })?;
+            Ok((setting.spec.key, regex))
+        };
+        options.filters().map(compile).collect::<Result<_, Stop>>().map(Self)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether lines that are kept may not be adjacent in the output.
+    pub fn leave_gaps(&self) -> bool {
+        self.0.iter().any(|(key, _)| *key != Key::FilterOutAfter)
+    }
+
+    /// The text up to and including the first line that a `--filter-out-after` matches.
+    pub fn cut<'a>(&self, text: &'a str) -> Result<&'a str, Stop> {
+        let mut end = 0;
+        for line in lines_with_endings(text) {
+            end += line.len();
+            for (_, regex) in self.0.iter().filter(|(key, _)| *key == Key::FilterOutAfter) {
+                if matches(regex, line.trim_end_matches('\n'))? {
+                    return Ok(&text[..end]);
+                }
+            }
+        }
+        Ok(text)
+    }
+
+    /// The first filter that matches decides. If none does, a line stays unless there is a `--filter`.
+    pub fn keeps(&self, line: &str) -> Result<bool, Stop> {
+        for (key, regex) in self.0.iter().filter(|(key, _)| *key != Key::FilterOutAfter) {
+            if matches(regex, line)? {
+                return Ok(*key == Key::Filter);
+            }
+        }
+        Ok(self.0.iter().all(|(key, _)| *key != Key::Filter))
+    }
+
+    pub fn apply<'a>(&self, text: &'a str) -> Result<Cow<'a, str>, Stop> {
+        if self.is_empty() {
+            return Ok(Cow::Borrowed(text));
+        }
+        let mut kept = Vec::new();
+        for line in lines(self.cut(text)?) {
+            kept.extend(self.keeps(line)?.then_some(line));
+        }
+        Ok(Cow::Owned(kept.join("\n")))
+    }
+}
+
+fn matches(regex: &Regex, line: &str) -> Result<bool, Stop> {
+    regex.is_match(line).map_err(|error| {
+        Diagnostic::error(Code::Limit, format!("the filter `{}` takes too long", regex.as_str()))
+            .detail(error.to_string())
+            .help("write it without nested repetition")
+            .into()
+    })
+}
+
+/// Respells what Python takes literally but Rust's syntax does not.
+fn from_python(pattern: &str) -> String {
+    let mut out = String::new();
+    let mut class_start = None;
+    let mut chars = pattern.char_indices();
+    while let Some((at, c)) = chars.next() {
+        match (c, class_start) {
+            ('\\', _) => match chars.next().map(|(_, escaped)| escaped) {
+                Some('Z') => out.push_str(r"\z"),
+                Some(plain @ ('<' | '>')) => out.push(plain),
+                escaped => out.extend([Some('\\'), escaped].into_iter().flatten()),
+            },
+            ('[', None) => {
+                class_start = Some(at + 1 + usize::from(pattern[at + 1..].starts_with('^')));
+                out.push(c);
+            }
+            (']', Some(start)) if at > start => {
+                class_start = None;
+                out.push(c);
+            }
+            ('[' | ']' | '&' | '~', Some(_)) => out.extend(['\\', c]),
+            ('{', None) if !is_repetition(&pattern[at + 1..]) => out.push_str(r"\{"),
+            _ => out.push(c),
+        }
+    }
+    out
+}
+
+fn is_repetition(after_brace: &str) -> bool {
+    let (bounds, rest) =
+        crate::base::text::take_while(after_brace, |c| c.is_ascii_digit() || c == ',');
+    !bounds.is_empty() && rest.starts_with('}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn kept(arguments: &str, text: &str) -> String {
+        Filters::new(&Options::parse(arguments).unwrap()).unwrap().apply(text).unwrap().into_owned()
+    }
+
+    #[test]
+    fn the_first_filter_that_matches_decides() {
+        assert_eq!(kept("--filter-out ab --filter a", "a\nab\nc\n"), "a");
+        assert_eq!(kept("--filter a --filter-out ab", "a\nab\nc\n"), "a\nab");
+        assert_eq!(kept("--filter-out a --filter-out-after c", "a\nb\nc\nd"), "b\nc");
+    }
+
+    #[test]
+    fn patterns_are_pythons() {
+        assert_eq!(
+            kept(r"--filter '^(?!mov).*[[{]\<{%k}'", "mov [<{%k}\nadd [<{%k}\nadd"),
+            "add [<{%k}"
+        );
+        assert!(Filters::new(&Options::parse("--filter (").unwrap()).is_err());
+    }
+}

@@ -1,0 +1,153 @@
+//! The findings that a tree has agreed to live with, so that only new ones fail `lint` and `check`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::diagnostic::{Code, Diagnostic, Stop, name_of};
+use crate::base::text::printable;
+use crate::output::Record;
+use crate::pipeline::outcome::Status;
+
+const VERSION: u32 = 1;
+/// What can be accepted, besides a test's status. An error or a merge conflict never can.
+const ACCEPTABLE: &[Code] = &[
+    Code::Uncovered,
+    Code::DeadPrefix,
+    Code::MisspeltPrefix,
+    Code::UnusedPrefix,
+    Code::SavedFunction,
+    Code::PartialBody,
+];
+
+/// By the portable name of a test. A finding is a status, or a code and its subject: no line
+/// number, so that it outlasts edits.
+type Findings = BTreeMap<String, Vec<String>>;
+
+#[derive(Serialize, Deserialize)]
+struct Document {
+    version: u32,
+    /// By command.
+    #[serde(default)]
+    findings: BTreeMap<String, Findings>,
+}
+
+pub struct Baseline {
+    file: PathBuf,
+    command: &'static str,
+    document: Document,
+    /// The findings of this run, if they are to replace the old ones.
+    recorded: Option<Mutex<Findings>>,
+}
+
+impl Baseline {
+    pub fn open(file: &Path, command: &'static str, is_recording: bool) -> Result<Self, Stop> {
+        let unusable = |why: String, help: &str| {
+            let message = format!("cannot use the baseline {}: {why}", file.display());
+            Diagnostic::error(Code::Io, message).help(help)
+        };
+        let document = match fs::read(file) {
+            Ok(bytes) => parse(&bytes).map_err(|why| {
+                unusable(why, "correct it, or delete it and pass --write-baseline")
+            })?,
+            Err(error) if is_recording && error.kind() == io::ErrorKind::NotFound => {
+                Document { version: VERSION, findings: BTreeMap::new() }
+            }
+            Err(error) => {
+                return Err(unusable(error.to_string(), "--write-baseline creates it").into());
+            }
+        };
+        Ok(Self {
+            file: file.to_owned(),
+            command,
+            document,
+            recorded: is_recording.then(Mutex::default),
+        })
+    }
+
+    /// Takes the accepted findings out of a record. Says whether its status is among them.
+    pub fn apply(&self, name: &str, record: &mut Record) -> bool {
+        let name = printable(name).into_owned();
+        let has_conflict = record.diagnostics.iter().any(|d| d.code == Code::ConflictMarker);
+        let is_verdict = matches!(
+            record.status,
+            Status::Skipped | Status::Stale | Status::Failing | Status::Refused
+        );
+        let status = (is_verdict && !has_conflict).then(|| name_of(record.status));
+        let mut accepted = match &self.recorded {
+            Some(recorded) if record.status != Status::Error => {
+                let mut all: Vec<String> =
+                    record.diagnostics.iter().filter_map(key).chain(status.clone()).collect();
+                all.sort();
+                recorded.lock().unwrap_or_else(PoisonError::into_inner).insert(name, all.clone());
+                all
+            }
+            _ => self
+                .document
+                .findings
+                .get(self.command)
+                .and_then(|f| f.get(&name))
+                .cloned()
+                .unwrap_or_default(),
+        };
+        // Each entry excuses one finding, so a second slip of the same kind is new.
+        let before = accepted.len();
+        let mut spend = |finding: Option<String>| {
+            let place =
+                finding.and_then(|finding| accepted.iter().position(|known| *known == finding));
+            place.map(|place| accepted.swap_remove(place)).is_some()
+        };
+        let is_excused = spend(status);
+        record.diagnostics.retain(|diagnostic| match key(diagnostic) {
+            None => !is_excused,
+            finding => !spend(finding),
+        });
+        record.baselined = before - accepted.len();
+        if is_excused {
+            record.patch.clear();
+        }
+        is_excused
+    }
+
+    /// Writes what was recorded. Tests that this run did not see keep their entries.
+    pub fn save(mut self) -> Result<(), Stop> {
+        let Some(recorded) = self.recorded.take() else { return Ok(()) };
+        let findings = self.document.findings.entry(self.command.to_owned()).or_default();
+        findings.append(&mut recorded.into_inner().unwrap_or_else(PoisonError::into_inner));
+        findings.retain(|_, list| !list.is_empty());
+        self.write().map_err(|error| {
+            Diagnostic::error(Code::Io, format!("cannot write {}: {error}", self.file.display()))
+                .into()
+        })
+    }
+
+    fn write(&self) -> io::Result<()> {
+        let target = self.file.canonicalize().or_else(|_| std::path::absolute(&self.file))?;
+        let folder = target.parent().unwrap_or(&target);
+        let mut draft =
+            tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+        writeln!(draft, "{}", serde_json::to_string_pretty(&self.document)?)?;
+        draft.persist(&target).map(drop).map_err(io::Error::from)
+    }
+}
+
+fn parse(bytes: &[u8]) -> Result<Document, String> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    match serde_json::from_slice::<Versioned>(bytes).map_err(|error| error.to_string())?.version {
+        VERSION => serde_json::from_slice(bytes).map_err(|error| error.to_string()),
+        other => Err(format!("it has format {other}, and this recheck reads only {VERSION}")),
+    }
+}
+
+fn key(diagnostic: &Diagnostic) -> Option<String> {
+    let subject = printable(diagnostic.subject.as_deref().unwrap_or_default());
+    (ACCEPTABLE.contains(&diagnostic.code))
+        .then(|| format!("{} {subject}", diagnostic.code.name()).trim_end().to_owned())
+}

@@ -1,0 +1,45 @@
+//! The program's two streams. A reader that has gone away is no error on either.
+
+use std::io::{self, BufWriter, Write};
+
+use anstream::{AutoStream, ColorChoice};
+
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+
+/// Writes a line to stderr, with colours only if it can show them.
+pub fn say(line: &str) {
+    // There is nowhere left to report a failure.
+    let _ = anstream::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+pub fn stdout_has_colour() -> bool {
+    AutoStream::choice(&io::stdout()) != ColorChoice::Never
+}
+
+/// Lets `write` put results on stdout, byte for byte.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Stop> {
+    let mut out = BufWriter::new(Forgiving(io::stdout().lock()));
+    write(&mut out).and_then(|()| out.flush()).map_err(|error| {
+        Diagnostic::error(Code::Io, format!("cannot write the results: {error}")).into()
+    })
+}
+
+/// Swallows what a closed pipe refuses, so that messages and the exit status stay complete.
+struct Forgiving<W>(W);
+
+fn forgive<T>(result: io::Result<T>, as_if: T) -> io::Result<T> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(as_if),
+        other => other,
+    }
+}
+
+impl<W: Write> Write for Forgiving<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        forgive(self.0.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        forgive(self.0.flush(), ())
+    }
+}

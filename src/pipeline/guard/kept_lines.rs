@@ -1,0 +1,136 @@
+//! No line that a person wrote is removed or changed, apart from checks.
+
+use super::Edit;
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::model::Test;
+use crate::syntax::directive::comment_text;
+use crate::syntax::{Directive, Kind, Line, Prefixes};
+
+pub fn inspect(before: &Test, after: &Test, edit: Edit) -> Result<(), Stop> {
+    let mut prefixes = before.prefixes();
+    prefixes.extend(after.prefixes());
+    if edit == Edit::Prefixes {
+        let directives = before.file.lines.iter().filter_map(|line| line.directive);
+        prefixes.extend(directives.filter(|d| d.kind != Kind::Plain).map(|d| d.prefix));
+    }
+    let mut kept = own_lines(after, &prefixes, edit);
+    let lost = own_lines(before, &prefixes, edit)
+        .find(|(_, text)| !kept.any(|(_, other)| other == *text))
+        .map(|(index, _)| index);
+    match lost.or_else(|| changed_command(before, after)) {
+        None => Ok(()),
+        Some(index) => Err(Diagnostic::error(
+            Code::LostLine,
+            "rewriting would remove or change this line, which is not a check",
+        )
+        .at(index)
+        .detail(before.file.lines[index].text)
+        .help("the test is left alone; move the line away from the generated checks")
+        .into()),
+    }
+}
+
+/// Points messages about the old text at the same lines of the new one.
+pub fn relocate(diagnostics: &mut [Diagnostic], before: &Test, after: &Test) {
+    let mut prefixes = before.prefixes();
+    prefixes.extend(after.prefixes());
+    if diagnostics.iter().any(|diagnostic| diagnostic.line.is_some()) {
+        let [old, new] = [before, after].map(|test| {
+            own_lines(test, &prefixes, Edit::Checks).map(|(index, _)| index + 1).collect::<Vec<_>>()
+        });
+        for line in diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.line.as_mut()) {
+            let nearest = old.partition_point(|own| own <= line).checked_sub(1);
+            *line = nearest.and_then(|rank| new.get(rank).copied()).unwrap_or(*line);
+        }
+    }
+}
+
+/// The lines that must survive, each with its index.
+fn own_lines<'a>(
+    test: &'a Test,
+    prefixes: &'a Prefixes,
+    edit: Edit,
+) -> impl Iterator<Item = (usize, &'a str)> {
+    test.file.lines.iter().enumerate().filter_map(move |(index, line)| {
+        let is_lit_line = |d: Directive| matches!(d.word, "RUN" | "DEFINE" | "REDEFINE");
+        let is_generated = line.check(prefixes).is_some()
+            || line.is_blank()
+            || line.is_separator()
+            || line.is_trailer_note()
+            || line.directive.is_some_and(|d| d.is_placeholder())
+            || test.file.notes.iter().any(|note| note.line == index);
+        match edit {
+            _ if is_generated => None,
+            Edit::Prefixes if line.directive.is_some_and(is_lit_line) => None,
+            Edit::Directives => before_directive(line, prefixes).map(|code| (index, code)),
+            _ => Some((index, line.text)),
+        }
+    })
+}
+
+/// The line up to its directive, if that is more than a comment marker.
+fn before_directive<'a>(line: &Line<'a>, prefixes: &Prefixes) -> Option<&'a str> {
+    let Some(start) = line.find_check(prefixes) else { return Some(line.text) };
+    let code = line.text[..start].trim_end();
+    (!code.is_empty() && comment_text(code) != Some("")).then_some(code)
+}
+
+/// The line of the first RUN line that differs in more than its prefixes.
+fn changed_command(before: &Test, after: &Test) -> Option<usize> {
+    let (old, new) = (&before.script.runs, &after.script.runs);
+    let differs = |run: usize| match new.get(run) {
+        Some(line) if line.expanded == old[run].expanded => false,
+        Some(_) => {
+            let calls = |test: &Test| {
+                let own = test.checkers.iter().filter(|checker| checker.run == run);
+                own.map(|c| (c.producer.clone(), c.flags.clone())).collect::<Vec<_>>()
+            };
+            let is_kept = |flag: &String| !flag.contains("allow-unused-prefixes");
+            let [mut old_calls, mut new_calls] = [calls(before), calls(after)];
+            old_calls.iter_mut().chain(&mut new_calls).for_each(|call| call.1.retain(is_kept));
+            old_calls.is_empty() || old_calls != new_calls
+        }
+        None => true,
+    };
+    // Output that holds `RUN:` would make a command of a check.
+    let added = || old.last().filter(|_| new.len() > old.len());
+    (0..old.len()).find(|&run| differs(run)).map(|run| &old[run]).or_else(added).map(|r| r.line())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lost_line(before: &str, after: &str, edit: Edit) -> Option<usize> {
+        let [before, after] = [before, after].map(|text| Test::read("t.ll", text).unwrap());
+        inspect(&before, &after, edit).err().and_then(|stop| stop.line)
+    }
+
+    const RUN: &str = "; RUN: llc < %s | FileCheck %s\n";
+
+    #[test]
+    fn checks_and_separators_may_go_but_comments_and_code_may_not() {
+        let before = format!("{RUN}; CHECK: a\n;\n\n; why\n; OTHER: b\nret\n");
+        assert_eq!(lost_line(&before, &format!("{RUN}; why\n; OTHER: b\nret"), Edit::Checks), None);
+        assert_eq!(lost_line(&before, &format!("{RUN}; OTHER: b\nret"), Edit::Checks), Some(5));
+        assert_eq!(lost_line(&before, &format!("{RUN}; why\nret"), Edit::Checks), Some(6));
+    }
+
+    #[test]
+    fn a_directive_after_code_may_change_but_the_code_may_not() {
+        let before = format!("{RUN}add ; CHECK: a\n");
+        assert_eq!(lost_line(&before, &format!("{RUN}add ; CHECK: b\n"), Edit::Directives), None);
+        assert_eq!(
+            lost_line(&before, &format!("{RUN}sub ; CHECK: a\n"), Edit::Directives),
+            Some(2)
+        );
+    }
+
+    #[test]
+    fn only_the_prefixes_of_a_run_line_may_change() {
+        let renamed = "; RUN: llc < %s | FileCheck %s --check-prefix=A\n";
+        assert_eq!(lost_line(RUN, renamed, Edit::Prefixes), None);
+        assert_eq!(lost_line(RUN, renamed, Edit::Checks), Some(1));
+        assert_eq!(lost_line(RUN, &renamed.replace("llc", "llc -O0"), Edit::Prefixes), Some(1));
+    }
+}

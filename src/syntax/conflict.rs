@@ -1,0 +1,90 @@
+//! Merge conflicts, in git's merge and diff3 styles.
+
+use std::ops::Range;
+
+use super::directive::LIT_KEYWORDS;
+use super::{Line, TestFile};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Hunk {
+    /// From `<<<<<<<` to `>>>>>>>`, or to the end of the file if that is missing.
+    pub span: Range<usize>,
+    /// The first marker after our side: `=======`, or `|||||||` before the base in diff3 style.
+    ours_end: usize,
+    /// The line after `=======`.
+    theirs_start: usize,
+    pub closed: bool,
+}
+
+/// The character that this line repeats, if it is a conflict marker.
+fn marker(line: &Line) -> Option<u8> {
+    let bytes = line.text.as_bytes();
+    let first = *bytes.first().filter(|first| b"<|=>".contains(first))?;
+    let length = bytes.iter().take_while(|&&byte| byte == first).count();
+    let labelled = first != b'=' && bytes.get(length) == Some(&b' ');
+    (length >= 7 && (length == bytes.len() || labelled)).then_some(first)
+}
+
+pub fn hunks(file: &TestFile) -> Vec<Hunk> {
+    let mut hunks: Vec<Hunk> = Vec::new();
+    for (index, line) in file.lines.iter().enumerate() {
+        let Some(marker) = marker(line) else { continue };
+        match (hunks.last_mut().filter(|hunk| !hunk.closed), marker) {
+            (None, b'<') => {
+                let end = file.lines.len();
+                hunks.push(Hunk {
+                    span: index..end,
+                    ours_end: end,
+                    theirs_start: end,
+                    closed: false,
+                });
+            }
+            (Some(hunk), b'|') => hunk.ours_end = hunk.ours_end.min(index),
+            (Some(hunk), b'=') => {
+                (hunk.ours_end, hunk.theirs_start) = (hunk.ours_end.min(index), index + 1)
+            }
+            (Some(hunk), b'>') => (hunk.span.end, hunk.closed) = (index + 1, true),
+            _ => {}
+        }
+    }
+    hunks
+}
+
+impl Hunk {
+    /// The first line that no generator could have written, or the start if it is not closed.
+    pub fn first_of_its_own(&self, file: &TestFile) -> Option<usize> {
+        let could_be_generated = |line: &Line| {
+            line.directive.is_some_and(|directive| !LIT_KEYWORDS.contains(&directive.word))
+                || line.is_separator()
+                || line.is_blank()
+                || marker(line).is_some()
+        };
+        self.span.clone().find(|&index| !self.closed || !could_be_generated(&file.lines[index]))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Ours,
+    Theirs,
+    Both,
+}
+
+/// The text without markers, and with only this side of each hunk.
+pub fn text_of(file: &TestFile, hunks: &[Hunk], side: Side) -> String {
+    let mut writer = super::Writer::like(file);
+    let mut next = 0;
+    for hunk in hunks {
+        file.lines[next..hunk.span.start].iter().for_each(|line| writer.copy(line));
+        let is_kept = |&index: &usize| match side {
+            _ if marker(&file.lines[index]).is_some() => false,
+            Side::Ours => index < hunk.ours_end,
+            Side::Theirs => index >= hunk.theirs_start,
+            Side::Both => !(hunk.ours_end..hunk.theirs_start).contains(&index),
+        };
+        hunk.span.clone().filter(is_kept).for_each(|index| writer.copy(&file.lines[index]));
+        next = hunk.span.end;
+    }
+    file.lines[next..].iter().for_each(|line| writer.copy(line));
+    writer.finish()
+}
