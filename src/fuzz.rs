@@ -54,7 +54,7 @@ pub fn regeneration(bytes: &[u8]) {
             has_sibling: false,
         });
         let draft = plan.and_then(|plan| {
-            let outputs = output.split("=== next RUN line\n").cycle().take(plan.runs.len());
+            let outputs = output.split("\n=== $ ").cycle().take(plan.runs.len());
             generators::draft(&plan, &outputs.collect::<Vec<_>>())
         });
         if let Some(new_text) = draft.ok().and_then(|draft| draft.text)

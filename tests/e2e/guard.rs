@@ -33,7 +33,7 @@ fn a_function_that_is_no_longer_printed_is_a_loss() {
 #[test]
 fn a_function_that_the_compiler_creates_may_vanish_but_not_be_lost_to_a_conflict() {
     let sandbox = Sandbox::new();
-    let test = crate::support::testdata("recorded/generated-functions.ll");
+    let test = crate::support::testdata("fixtures/recorded/generated-functions.ll");
     let run = test.lines().nth(1).unwrap();
     sandbox.write(
         "a.ll",

@@ -13,12 +13,13 @@ fn real_output_gives_the_scripts_bytes_whatever_the_jobs() {
     for jobs in ["-j1", "-j7"] {
         let sandbox = Sandbox::new();
         for name in names {
-            let spoiled = testdata(&format!("recorded/{name}")).replace("-NEXT: ", "-NEXT: old ");
+            let spoiled =
+                testdata(&format!("fixtures/recorded/{name}")).replace("-NEXT: ", "-NEXT: old ");
             sandbox.write(name, spoiled);
         }
         sandbox.recheck(&[jobs, "."]).exits(0).says("5 updated");
         for name in names {
-            assert_eq!(sandbox.read(name), testdata(&format!("recorded/{name}")));
+            assert_eq!(sandbox.read(name), testdata(&format!("fixtures/recorded/{name}")));
         }
     }
 }

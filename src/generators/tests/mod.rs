@@ -2,7 +2,6 @@
 
 mod departures;
 mod properties;
-mod recorded;
 mod releases;
 
 use super::{ALL, Draft, Plan, Task, draft, generator_for};
