@@ -5,11 +5,11 @@
 use crate::base::release::Release;
 use crate::base::text::{decode, encode};
 use crate::codediff::Tally;
-use crate::generators::{self, Plan, Task};
+use crate::generators::{self, Context, Request, Tools};
 use crate::lit::Dialect;
 use crate::model::Test;
 use crate::syntax::conflict::{self, Side};
-use crate::syntax::options::Options;
+use crate::syntax::options::{Key, Options};
 
 fn name_of(text: &str) -> &'static str {
     if text.starts_with('#') { "t.mir" } else { "t.ll" }
@@ -22,7 +22,7 @@ pub fn test_file(bytes: &[u8]) {
     let features = ["asserts".to_owned()].into();
     let dialect = Dialect { features: Some(&features), ..Dialect::default() };
     if let Ok(test) = Test::parse(name_of(&text), &text, &dialect) {
-        conflict::text_of(&test.file, &conflict::hunks(&test.file), Side::Both);
+        assert!(conflict::text_of(&test.file, &conflict::hunks(&test.file), Side::Both).is_ok());
         test.script.unmet(&features);
     }
     let _ = crate::commands::lint::findings(name_of(&text), &text);
@@ -31,7 +31,7 @@ pub fn test_file(bytes: &[u8]) {
         let _ = crate::prefix::families::source::load(Some(("prefixes.toml", &text)));
     }
     if let Ok(options) = Options::parse(&text) {
-        assert!(Options::parse(&options.written()).is_ok());
+        assert!(Options::parse(&options.written(&[Key::Function, Key::Tool])).is_ok());
     }
 }
 
@@ -40,24 +40,18 @@ pub fn regeneration(bytes: &[u8]) {
     let text = decode(bytes);
     let (text, output) = text.split_once('\0').unwrap_or((&text, ""));
     let Ok(test) = Test::read(name_of(text), text) else { return };
-    let typed = Options::default();
-    for (generator, major) in
-        generators::ALL.iter().flat_map(|g| [13, 21, 99].map(|major| (*g, major)))
+    let choices = [(13, false), (21, false), (99, true)];
+    for (generator, (major, complete)) in
+        generators::all().iter().flat_map(|g| choices.map(|c| (&**g, c)))
     {
-        let plan = Plan::new(Task {
-            generator,
-            test: &test,
-            typed: &typed,
-            release: Release::nearest(major),
-            default_triple: None,
-            complete: major == 99,
-            has_sibling: false,
+        let request = Request { complete, ..Request::default() };
+        let tools = Tools { release: Release::nearest(major), default_triple: None };
+        let draft = Context::new(generator, &test, &request, tools).and_then(|cx| {
+            let count = generator.invocations(&cx)?.len();
+            let outputs = output.split("\n=== $ ").cycle().take(count);
+            generators::draft(generator, &cx, &outputs.collect::<Vec<_>>())
         });
-        let draft = plan.and_then(|plan| {
-            let outputs = output.split("\n=== $ ").cycle().take(plan.runs.len());
-            generators::draft(&plan, &outputs.collect::<Vec<_>>())
-        });
-        if let Some(new_text) = draft.ok().and_then(|draft| draft.text)
+        if let Ok((Some(new_text), _)) = draft
             && let Ok(new) = Test::read(name_of(text), &new_text)
         {
             Tally::between(&test, &new);
@@ -71,7 +65,7 @@ pub fn directives(bytes: &[u8]) {
     let (text, output) = text.split_once('\0').unwrap_or((&text, ""));
     if let Ok(test) = Test::read(name_of(text), text) {
         let calls: Vec<_> = test.checkers.iter().map(|checker| (checker, output)).collect();
-        let _ = crate::commands::mend::repair::repair(&test.file, &calls);
+        let _ = crate::commands::mend::repair::repair(&test, &calls);
     }
 }
 

@@ -10,10 +10,21 @@ use crate::base::text::take_while;
 const VERSION_FILES: &[&str] =
     &["cmake/Modules/LLVMVersion.cmake", "llvm/CMakeLists.txt", "CMakeLists.txt"];
 
+/// Whether this folder is the top of a git work tree.
+pub fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").exists()
+}
+
+/// The top of the git work tree that holds a folder. git reads the paths of a patch from there.
+pub fn repository_of(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| is_repository(folder))
+}
+
 /// The nearest folder above that is a repository or holds LLVM's sources.
 pub fn root_of(folder: &Path) -> Option<&Path> {
-    let marks = [".git", "llvm/test", "llvm/CMakeLists.txt"];
-    folder.ancestors().find(|folder| marks.iter().any(|mark| folder.join(mark).exists()))
+    let holds_llvm =
+        |top: &Path| ["llvm/test", "llvm/CMakeLists.txt"].iter().any(|m| top.join(m).exists());
+    folder.ancestors().find(|folder| is_repository(folder) || holds_llvm(folder))
 }
 
 pub fn release_of(root: &Path) -> Option<Release> {

@@ -1,5 +1,6 @@
 //! What every other module may use. Nothing here knows what a test is.
 
+pub mod arch;
 pub mod checkout;
 pub mod diagnostic;
 pub mod files;

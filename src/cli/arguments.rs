@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::{Arg, Command};
 
-use crate::generators;
+use crate::generators::{self, Generator, ScriptInfo};
 use crate::syntax::options::{Key, find_spec};
 
 const DEFAULT_COMMAND: &str = "update";
@@ -55,19 +55,19 @@ fn implied_by_name(program: &OsString) -> Option<Vec<&'static str>> {
     if stem == Some(DISPATCHING_SCRIPT) {
         return Some(vec!["--update-only"]);
     }
-    let generator = generators::ALL.iter().find(|g| g.script.split('.').next() == stem)?;
-    Some(vec!["--generator", generator.name])
+    let is_named = |script: &ScriptInfo| script.file.split('.').next() == stem;
+    let name = generators::all().iter().map(|g| g.script()).find(is_named)?.name;
+    Some(vec!["--generator", name])
 }
 
 /// Keeps every abbreviation that a script takes, even where one of recheck's flags starts alike.
 fn spell_out_script_options(words: &mut [OsString], implied: &[&str], flags: &[&Arg]) {
-    use Key::*;
-    let is_of_script = |key| match key {
-        PrintFixedStack | RemoveCommonPrefixes => implied.contains(&"mir"),
-        Function | ExtraScrub | ScrubSp | ScrubRip | KeepMemShuffle | Tool | DefaultMarch => {
-            implied.contains(&"llc")
-        }
-        _ => true,
+    let own_options =
+        |generator: &dyn Generator| generator.script().note.map_or(&[][..], |n| n.options);
+    let own = implied.last().and_then(|name| generators::by_name(name)).map(|g| own_options(&*g));
+    let is_of_script = |key: Key| {
+        own.is_some_and(|own| own.contains(&key))
+            || generators::all().iter().all(|other| !own_options(&**other).contains(&key))
     };
     for word in words.iter_mut().take_while(|word| *word != "--") {
         let Some(long) = word.to_str().and_then(|word| word.strip_prefix("--")) else { continue };

@@ -43,9 +43,7 @@ impl BaselineFlags {
             }
             record.fails = record.status == Status::Error || fails(record, is_excused);
         };
-        let mut batch = Batch { judge: Some(&judge), ..batch };
-        batch.style.is_audit = true;
-        let status = batch.run(selection, work)?;
+        let status = batch.run(selection, work, Some(&judge))?;
         baseline.map(Baseline::save).transpose()?;
         Ok(status)
     }

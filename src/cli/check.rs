@@ -5,10 +5,12 @@ use clap::{Args, ValueEnum};
 use super::audit::BaselineFlags;
 use super::flags::{GeneratorFlags, Global, ToolFlags};
 use super::hook;
+use super::resolve::RunFlags;
 use super::selection::SelectFlags;
 use crate::base::diagnostic::{Code, Stop};
-use crate::commands::update::{self, Request};
+use crate::commands::update::Update;
 use crate::output::Record;
+use crate::pipeline;
 use crate::pipeline::job::Mode;
 use crate::pipeline::outcome::Status;
 use crate::select::Wanted;
@@ -74,13 +76,20 @@ impl Check {
             return super::lint::lint(global, &selection, &self.baseline);
         }
         hook::warn_of_an_old_llc(&self.tests, &env, &selection);
-        let request = Request { judges_old_text: env.verify, ..self.generator.request() };
-        let mut batch = self.tools.batch("check", global, &env);
-        batch.style.generator_flags = self.generator.repeated();
+        let request = self.generator.request();
+        let update = Update { request, judges_old_text: env.verify, ..Update::default() };
+        let batch = RunFlags {
+            command: "check",
+            global,
+            is_audit: true,
+            tools: Some((&self.tools, &env)),
+            generator: Some(&self.generator),
+        }
+        .batch();
         self.baseline.audit(
             batch,
             &selection,
-            |test| update::run(&env, &request, test),
+            |test| pipeline::run(&env, &update, test),
             |record, is_excused| self.fail_on.iter().any(|kind| kind.is_in(record, is_excused)),
         )
     }

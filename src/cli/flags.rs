@@ -12,12 +12,11 @@ use super::script_options::ScriptOptions;
 use crate::base::platform::{self, from_os};
 use crate::base::release::Release;
 use crate::base::text::{shell_quote, take_while};
-use crate::commands::update::Request;
-use crate::driver::Batch;
+
 use crate::exec::cache::{Cache, DEFAULT_CAP};
-use crate::exec::{Choice, Runner, Toolchains};
-use crate::generators::{self, Generator};
-use crate::output::{Format, Style};
+use crate::exec::{Runner, ToolChoice, Toolchains};
+use crate::generators::{self, Request};
+use crate::output::Format;
 use crate::pipeline::job::{Environment, Mode};
 use crate::syntax::options::{Setting, Takes};
 
@@ -72,13 +71,6 @@ impl Global {
             given(&self.cache_dir).or_else(|| Some(platform::cache_home()?.join("recheck")));
         Some(Cache::new(folder?, self.cache_size.unwrap_or(DEFAULT_CAP)))
     }
-
-    /// A batch for a command that runs no tool.
-    pub fn batch<'a>(&self, command: &'static str) -> Batch<'a> {
-        let style = Style { command, verbose: self.verbose, ..Style::default() };
-        let (jobs, format) = (self.jobs(), self.output_format);
-        Batch { env: None, jobs, fail_fast: false, format, style, judge: None }
-    }
 }
 
 /// How RUN lines are run.
@@ -108,7 +100,7 @@ pub struct ToolFlags {
     utc_dir: Vec<PathBuf>,
     /// Start no more tests once one has failed
     #[arg(long)]
-    fail_fast: bool,
+    pub fail_fast: bool,
 }
 
 impl ToolFlags {
@@ -116,7 +108,7 @@ impl ToolFlags {
         let cache = global.cache().filter(|_| !global.no_cache);
         Environment {
             runner: Runner::new(global.jobs(), self.timeout, cache),
-            toolchains: Toolchains::new(Choice {
+            toolchains: Toolchains::new(ToolChoice {
                 llc_binary: self.llc_binary.clone(),
                 llvm_bin: given(&global.llvm_bin),
                 release: global.release,
@@ -131,22 +123,8 @@ impl ToolFlags {
         }
     }
 
-    /// A batch whose tests run in `env`.
-    pub fn batch<'a>(
-        &self,
-        command: &'static str,
-        global: &Global,
-        env: &'a Environment,
-    ) -> Batch<'a> {
-        let mut batch =
-            Batch { env: Some(env), fail_fast: self.fail_fast, ..global.batch(command) };
-        batch.style.prints_patch = env.mode == Mode::Preview { diff: true };
-        batch.style.repeated_flags = self.repeated(global);
-        batch
-    }
-
     /// The flags without which another command would see other output from the same test.
-    fn repeated(&self, global: &Global) -> Vec<String> {
+    pub fn repeated(&self, global: &Global) -> Vec<String> {
         let is_typed =
             |bin: &PathBuf| std::env::var_os(LLVM_BIN_VARIABLE).is_none_or(|v| v != *bin);
         let single = [
@@ -189,7 +167,7 @@ impl WriteFlags {
 pub struct GeneratorFlags {
     /// The kind of checks for a test without a NOTE line (default: from its RUN lines)
     #[arg(long, value_name = "NAME", value_parser = generator_names())]
-    generator: Option<&'static Generator>,
+    generator: Option<&'static str>,
     /// Also check the functions and RUN lines that LLVM's scripts pass over
     #[arg(long)]
     complete: bool,
@@ -200,7 +178,7 @@ pub struct GeneratorFlags {
 impl GeneratorFlags {
     pub fn request(&self) -> Request {
         let (generator, complete) = (self.generator, self.complete);
-        Request { options: self.options.0.clone(), generator, complete, ..Request::default() }
+        Request { options: self.options.0.clone(), generator, complete }
     }
 
     /// These flags as words for a shell.
@@ -210,7 +188,7 @@ impl GeneratorFlags {
             let values = setting.values.iter().map(|value| shell_quote(value));
             values.fold(flag, |text, value| format!("{text} {value}"))
         });
-        let generator = self.generator.map(|generator| format!("--generator {}", generator.name));
+        let generator = self.generator.map(|generator| format!("--generator {generator}"));
         // The last word must not be one of a list, which would swallow the path.
         let takes_list = |setting: &Setting| matches!(setting.spec.takes, Takes::Many(_));
         let complete = self.complete.then(|| "--complete".to_owned());
@@ -219,10 +197,11 @@ impl GeneratorFlags {
     }
 }
 
-fn generator_names() -> impl TypedValueParser<Value = &'static Generator> {
-    PossibleValuesParser::new(generators::ALL.iter().map(|generator| generator.name)).try_map(
-        |name| generators::ALL.iter().copied().find(|g| g.name == name).ok_or("no such generator"),
-    )
+fn generator_names() -> impl TypedValueParser<Value = &'static str> {
+    PossibleValuesParser::new(generators::all().iter().map(|generator| generator.script().name))
+        .try_map(|name| {
+            generators::by_name(&name).map(|g| g.script().name).ok_or("no such generator")
+        })
 }
 
 fn path_or_empty() -> impl TypedValueParser<Value = PathBuf> {

@@ -4,6 +4,7 @@ use clap::Args;
 
 use super::audit::BaselineFlags;
 use super::flags::Global;
+use super::resolve::RunFlags;
 use super::selection::SelectFlags;
 use crate::base::diagnostic::Stop;
 use crate::pipeline::outcome::Status;
@@ -34,7 +35,8 @@ impl Lint {
 }
 
 pub fn lint(global: &Global, selection: &Selection, baseline: &BaselineFlags) -> Result<u8, Stop> {
-    baseline.audit(global.batch("lint"), selection, crate::commands::lint::run, |record, _| {
+    let flags = RunFlags { command: "lint", global, is_audit: true, tools: None, generator: None };
+    baseline.audit(flags.batch(), selection, crate::commands::lint::run, |record, _| {
         record.status == Status::Flagged
     })
 }

@@ -3,8 +3,11 @@
 use clap::Args;
 
 use super::flags::{Global, ToolFlags};
+use super::resolve::RunFlags;
 use super::selection::SelectFlags;
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::commands::mend;
+use crate::pipeline;
 use crate::pipeline::job::Mode;
 use crate::select::Wanted;
 
@@ -46,8 +49,14 @@ impl Mend {
                 .into());
         }
         let selection = self.tests.select(global, Wanted::HandWritten)?;
-        self.tools
-            .batch("mend", global, &env)
-            .run(&selection, |test| crate::commands::mend::run(&env, test))
+        let batch = RunFlags {
+            command: "mend",
+            global,
+            is_audit: false,
+            tools: Some((&self.tools, &env)),
+            generator: None,
+        }
+        .batch();
+        batch.run(&selection, |test| pipeline::run(&env, &mend::Mend, test), None)
     }
 }

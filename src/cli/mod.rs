@@ -10,6 +10,7 @@ mod lint;
 mod manual;
 mod mend;
 mod report;
+mod resolve;
 mod script_options;
 mod selection;
 mod share;

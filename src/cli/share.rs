@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 
 use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
+use super::resolve::RunFlags;
 use super::selection::SelectFlags;
 use crate::base::diagnostic::Stop;
-use crate::commands::update::{self, Reprefix, Request};
+use crate::commands::update::{Reprefix, Update};
+use crate::pipeline;
 use crate::pipeline::job::Mode;
 use crate::prefix::families::FamilySource;
 use crate::prefix::rewrite::Policy;
@@ -57,9 +59,16 @@ impl Share {
             mode => mode,
         };
         let env = self.tools.environment(global, mode, self.write.allow_loss);
-        let request = Request { reprefix, ..self.generator.request() };
-        let batch = self.tools.batch("share", global, &env);
-        batch.run(&selection, |test| update::run(&env, &request, test))
+        let update = Update { request: self.generator.request(), reprefix, ..Update::default() };
+        let batch = RunFlags {
+            command: "share",
+            global,
+            is_audit: false,
+            tools: Some((&self.tools, &env)),
+            generator: Some(&self.generator),
+        }
+        .batch();
+        batch.run(&selection, |test| pipeline::run(&env, &update, test), None)
     }
 }
 

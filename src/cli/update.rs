@@ -5,10 +5,12 @@ use clap::Args;
 use super::audit::BaselineFlags;
 use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
 use super::hook;
+use super::resolve::RunFlags;
 use super::selection::SelectFlags;
 use super::share::FixFlags;
 use crate::base::diagnostic::Stop;
-use crate::commands::update::{self, Request};
+use crate::commands::update;
+use crate::pipeline;
 use crate::select::Wanted;
 
 const EXAMPLES: &str = "\
@@ -49,10 +51,20 @@ impl Update {
             return super::lint::lint(global, &selection, &BaselineFlags::default());
         }
         hook::warn_of_an_old_llc(&self.tests, &env, &selection);
-        let request =
-            Request { only_failing: self.only_failing, reprefix, ..self.generator.request() };
-        let mut batch = self.tools.batch("update", global, &env);
-        batch.style.generator_flags = self.generator.repeated();
-        batch.run(&selection, |test| update::run(&env, &request, test))
+        let update = update::Update {
+            request: self.generator.request(),
+            only_failing: self.only_failing,
+            judges_old_text: false,
+            reprefix,
+        };
+        let batch = RunFlags {
+            command: "update",
+            global,
+            is_audit: false,
+            tools: Some((&self.tools, &env)),
+            generator: Some(&self.generator),
+        }
+        .batch();
+        batch.run(&selection, |test| pipeline::run(&env, &update, test), None)
     }
 }

@@ -8,7 +8,7 @@ use super::class::Class;
 use super::code::{Body, Metrics};
 use super::compare::{Difference, Side};
 use crate::base::text::printable;
-use crate::model::coverage::FunctionKey;
+use crate::model::Unit;
 
 /// No AMDGPU allocates VGPRs in smaller blocks, so growth within one is free.
 const VGPR_BLOCK: u32 = 4;
@@ -48,7 +48,7 @@ pub struct RunLine {
 impl Change {
     pub fn new(
         path: &str,
-        function: FunctionKey,
+        function: Unit,
         difference: &Difference,
         (old, new): (&Side, &Side),
         ir_changed: bool,
@@ -63,13 +63,18 @@ impl Change {
             before.zip(after).is_some_and(|(b, a)| old.runs[b].words != new.runs[a].words)
         };
         let definition = || {
-            new.test.file.functions.iter().rfind(|f| (f.part, f.name) == function).map(|f| f.line())
+            new.test
+                .file
+                .functions
+                .iter()
+                .rfind(|f| Unit::function(f) == function)
+                .map(|f| f.line())
         };
         let checks = difference.new.as_ref().or(difference.old.as_ref());
         let mut change = Self {
             path: path.to_owned(),
             line: difference.new.as_ref().map(|c| c.line).or_else(definition).map(|line| line + 1),
-            function: printable(function.1).into_owned(),
+            function: printable(function.name).into_owned(),
             prefix: checks.map(|checks| checks.prefix.to_owned()).unwrap_or_default(),
             target: difference.target(),
             runs: runs.collect(),

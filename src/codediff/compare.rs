@@ -5,21 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::class::Class;
 use super::code::{Body, Syntax};
 use super::run::{self, Run};
+use crate::generators;
 use crate::model::Test;
-use crate::model::coverage::{Block, FunctionKey, blocks, names_in};
+use crate::model::{Block, Ownership, Unit, names_in};
 use crate::syntax::Kind;
-
-/// The scripts whose checks hold machine code.
-const SCRIPTS: &[&str] = &["update_llc_test_checks.py", "update_mir_test_checks.py"];
 
 /// One version of a test.
 pub struct Side<'a> {
     pub test: &'a Test<'a>,
     pub runs: Vec<Run<'a>>,
     pub is_generated: bool,
-    checks_at_end: bool,
+    ownership: Ownership<'a>,
     /// Each function that the test defines or has a label for, with its blocks.
-    functions: BTreeMap<FunctionKey<'a>, Vec<Block<'a>>>,
+    functions: BTreeMap<Unit<'a>, Vec<&'a Block<'a>>>,
 }
 
 /// What one or more RUN lines check for a function.
@@ -46,25 +44,29 @@ pub struct Difference<'a> {
 impl<'a> Side<'a> {
     pub fn new(test: &'a Test<'a>) -> Self {
         let file = &test.file;
-        let checks_at_end = file.notes.iter().any(|n| n.arguments.contains("--include-generated"));
-        let mut functions: BTreeMap<_, Vec<Block>> =
-            file.functions.iter().map(|f| ((f.part, f.name), Vec::new())).collect();
-        for block in blocks(file, &test.prefixes()) {
+        let ownership = generators::ownership(test);
+        let mut functions: BTreeMap<_, Vec<&Block>> =
+            file.functions.iter().map(|f| (Unit::function(f), Vec::new())).collect();
+        for block in test.blocks.iter() {
             // The compiler makes functions of its own, as when it outlines.
-            let made = || Some((None, names_in(block.label()?).next()?)).filter(|_| checks_at_end);
-            let defined = block.function.map(|index| &file.functions[index]);
-            if let Some(key) = defined.map(|f| (f.part, f.name)).or_else(made) {
-                functions.entry(key).or_default().push(block);
+            let created = || {
+                let name = names_in(block.label()?).next()?;
+                ownership.is_generated(block.line()).then(|| Unit::function_named(name))
+            };
+            let defined = block.function.map(|index| Unit::function(&file.functions[index]));
+            if let Some(unit) = defined.or_else(created) {
+                functions.entry(unit).or_default().push(block);
             }
         }
-        let is_generated = file.notes.iter().any(|note| SCRIPTS.contains(&note.script_name()));
-        Self { test, runs: run::runs(test), is_generated, checks_at_end, functions }
+        let is_generated =
+            generators::named_by(file).iter().any(|g| g.script().checks_machine_code);
+        Self { test, runs: run::runs(test), is_generated, ownership, functions }
     }
 
     /// Which of a function's blocks a RUN line reads.
-    fn read_by(&self, function: FunctionKey<'a>, run: Option<usize>) -> Vec<&Block<'a>> {
-        let checker = run.map(|run| self.runs[run].checker).filter(|c| c.sees(function.0));
-        let blocks = self.functions.get(&function).into_iter().flatten();
+    fn read_by(&self, function: Unit<'a>, run: Option<usize>) -> Vec<&Block<'a>> {
+        let checker = run.map(|run| self.runs[run].checker).filter(|c| c.sees(function.part));
+        let blocks = self.functions.get(&function).into_iter().flatten().copied();
         blocks.filter(|block| checker.is_some_and(|c| c.has_prefix(block.prefix))).collect()
     }
 
@@ -85,8 +87,7 @@ impl<'a> Side<'a> {
             !is_mir && patterns.len() == 1 && directives().all(|d| !d.pattern.starts_with("  "));
         let is_whole = is_unbroken
             || (self.is_generated
-                && (last.inside || self.checks_at_end)
-                && last.label().is_some()
+                && self.ownership.is_generated(last.line())
                 && !is_landmark
                 && directives().all(|d| matches!(d.kind, Kind::Plain | Kind::Next | Kind::Empty)));
         let body = Body { patterns, syntax: Syntax { target: run.target, is_mir } };
@@ -98,7 +99,7 @@ impl<'a> Side<'a> {
 pub fn differences<'a, 's>(
     old: &'s Side<'a>,
     new: &'s Side<'a>,
-) -> impl Iterator<Item = (FunctionKey<'a>, Vec<Difference<'a>>)> + 's {
+) -> impl Iterator<Item = (Unit<'a>, Vec<Difference<'a>>)> + 's {
     let runs = run::pair(&old.runs, &new.runs);
     let mut functions = BTreeSet::new();
     if old.is_generated || new.is_generated {
@@ -110,7 +111,7 @@ pub fn differences<'a, 's>(
 }
 
 fn differences_in<'a>(
-    function: FunctionKey<'a>,
+    function: Unit<'a>,
     old_side: &Side<'a>,
     new_side: &Side<'a>,
     runs: &[(Option<usize>, Option<usize>)],

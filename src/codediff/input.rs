@@ -3,20 +3,20 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::model::coverage::FunctionKey;
+use crate::model::Unit;
 use crate::syntax::TestFile;
 
 /// A hash of each function's IR or MIR, without comments and layout.
-pub fn digests<'a>(file: &TestFile<'a>) -> HashMap<FunctionKey<'a>, u64> {
+pub fn digests<'a>(file: &TestFile<'a>) -> HashMap<Unit<'a>, u64> {
     // Attribute groups count by what they hold, since their numbers shift.
     let groups: HashMap<&str, &str> = (file.lines.iter())
         .filter_map(|line| line.text.trim_ascii_start().strip_prefix("attributes "))
         .filter_map(|group| group.split_once('='))
         .map(|(number, attributes)| (number.trim(), attributes.trim()))
         .collect();
-    let mut hashers: HashMap<FunctionKey, DefaultHasher> = HashMap::new();
+    let mut hashers: HashMap<Unit, DefaultHasher> = HashMap::new();
     for function in &file.functions {
-        let hasher = hashers.entry((function.part, function.name)).or_default();
+        let hasher = hashers.entry(Unit::function(function)).or_default();
         for line in file.lines[function.span.clone()].iter().filter(|line| !line.is_comment()) {
             let code = match line.text.split_once(';') {
                 Some((code, _)) if code.matches('"').count() % 2 == 0 => code,
@@ -37,7 +37,8 @@ mod tests {
     fn code_and_attributes_count_but_comments_and_numbering_do_not() {
         let text =
             "define void @f() #0 {\n; CHECK: a\n  ret void ; b\n}\nattributes #0 = { optsize }\n";
-        let digest = |text: &str| digests(&TestFile::parse("t.ll", text))[&(None, "f")];
+        let digest =
+            |text: &str| digests(&TestFile::parse("t.ll", text))[&Unit::function_named("f")];
         for (from, to, is_same) in [
             ("CHECK: a", "CHECK: c", true),
             ("  ret void ; b", "ret  void", true),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use super::code::Target;
 use crate::filecheck::Checker;
-use crate::lit::shell::Command;
+
 use crate::model::Test;
 
 /// Words that do not change the code that a command prints.
@@ -28,16 +28,11 @@ pub fn runs<'a>(test: &'a Test) -> Vec<Run<'a>> {
 
 impl<'a> Run<'a> {
     fn new(test: &'a Test, checker: &'a Checker) -> Self {
-        let commands = producer(test, checker);
-        let value = |name| commands.iter().rev().find_map(|command| command.value(name));
-        let triple = (value("march").or(value("mtriple")))
-            .or_else(|| test.file.triple(checker.part.as_deref()));
-        let architecture = triple.and_then(|triple| triple.split('-').next()).unwrap_or("host");
-        let features = commands.iter().flat_map(|command| command.values("mattr"));
-        let processor = value("mcpu");
+        let (commands, target) = (test.producer(checker), test.target(checker));
+        let (architecture, processor) = (target.architecture().unwrap_or("host"), target.processor);
         let subtarget = match processor {
             Some(processor) => processor.to_owned(),
-            None => [architecture].into_iter().chain(features).collect::<Vec<_>>().join(" "),
+            None => [&[architecture], &target.feature_lists[..]].concat().join(" "),
         };
         let words = commands.iter().flat_map(|command| &command.words);
         let mut words: Vec<&str> = (words.map(|word| word.trim_start_matches('-')))
@@ -63,17 +58,6 @@ impl<'a> Run<'a> {
         (self.architecture == other.architecture && same_processor)
             .then(|| only_in(self, other) + only_in(other, self))
     }
-}
-
-/// The commands before FileCheck or, if it reads a file, the last pipeline to name that file.
-fn producer<'a>(test: &'a Test, checker: &'a Checker) -> &'a [Command] {
-    let Some(input) = &checker.input_file else { return &checker.producer };
-    let earlier = test.script.runs.iter().take(checker.run + 1);
-    let pipelines = earlier.flat_map(|run| run.steps.iter().flatten()).map(|step| &step.pipeline);
-    let writes_it = |command: &Command| {
-        command.program() != "FileCheck" && command.to_string().contains(input.as_str())
-    };
-    pipelines.rev().find(|pipeline| pipeline.iter().any(writes_it)).map_or(&[], Vec::as_slice)
 }
 
 /// Every RUN line of both tests, each with its counterpart if it has one.

@@ -34,7 +34,6 @@ pub struct Batch<'a> {
     pub fail_fast: bool,
     pub format: Format,
     pub style: Style,
-    pub judge: Option<Judge<'a>>,
 }
 
 impl Batch<'_> {
@@ -43,6 +42,7 @@ impl Batch<'_> {
         &self,
         selection: &Selection,
         work: impl Fn(&Selected) -> Outcome + Sync,
+        judge: Option<Judge>,
     ) -> Result<u8, Stop> {
         if self.format == Format::Markdown {
             let message = "only `recheck report` writes Markdown";
@@ -56,7 +56,7 @@ impl Batch<'_> {
         if let Some(env) = self.env {
             tools::announce(env, selection);
         }
-        let (mut spool, done) = self.drive(selection, &work);
+        let (mut spool, done) = self.drive(selection, &work, judge);
         process::die_on_interrupt();
         for outcome in &selection.missing {
             spool.push(&Record::new(outcome.clone(), true));
@@ -86,6 +86,7 @@ impl Batch<'_> {
         &self,
         selection: &Selection,
         work: &(dyn Fn(&Selected) -> Outcome + Sync),
+        judge: Option<Judge>,
     ) -> (Spool, usize) {
         let cache = self.env.and_then(|env| env.runner.cache.as_ref());
         let times = Times::load(cache.filter(|_| selection.tests.len() > 1));
@@ -106,7 +107,7 @@ impl Batch<'_> {
                     break;
                 }
                 times.record(test, spent);
-                self.judge.inspect(|judge| judge(test, &mut record));
+                judge.inspect(|judge| judge(test, &mut record));
                 halted.fetch_or(self.fail_fast && record.fails, Ordering::Relaxed);
                 progress.advance(cost, record.fails);
                 spool.lock().unwrap_or_else(PoisonError::into_inner).push(&record);
@@ -171,12 +172,12 @@ mod tests {
             jobs: 1,
         };
         let (format, style) = (Format::Text, Style::default());
-        let batch = Batch { env: None, jobs: 2, fail_fast: false, format, style, judge: None };
+        let batch = Batch { env: None, jobs: 2, fail_fast: false, format, style };
         let work = |test: &Selected| {
             assert!(!test.path.ends_with("b.ll"), "no b");
             Outcome::new(test.path.clone(), Status::Updated, Vec::new())
         };
-        let (spool, _) = batch.drive(&Selection::of(&query).unwrap(), &work);
+        let (spool, _) = batch.drive(&Selection::of(&query).unwrap(), &work, None);
         let records: Vec<Record> = spool.into_sorted().map(Result::unwrap).collect();
         let statuses: Vec<Status> = records.iter().map(|record| record.status).collect();
         assert_eq!(statuses, [Status::Updated, Status::Error, Status::Updated]);

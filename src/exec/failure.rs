@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::process::Exit;
+use crate::base::arch::Architecture;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::limits;
-use crate::base::text::{excerpt, is_word, take_while};
+use crate::base::text::excerpt;
 use crate::lit::Script;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -52,20 +53,6 @@ impl Cause {
     }
 }
 
-/// Whether a triple starts with an architecture that LLVM has, so that it is no misspelling.
-fn is_architecture(triple: &str) -> bool {
-    const WHOLE: &str = "aarch64 aarch64_be aarch64_32 amd64 amdgcn arc arm armeb arm64 arm64_32 \
-        arm64e arm64ec avr bpf bpfeb bpfel csky dxil hexagon i386 i486 i586 i686 i786 lanai \
-        loongarch32 loongarch64 m68k mips mipsel mipseb mips64 mips64el mipsn32 mipsn32el msp430 \
-        nvptx nvptx64 powerpc powerpcle powerpcspe powerpc64 powerpc64le ppc ppcle ppc32 ppc32le \
-        ppc64 ppc64le r600 riscv32 riscv32be riscv64 riscv64be s390x sparc sparcel sparcv9 sparc64 \
-        systemz thumb thumbeb ve wasm32 wasm64 x86 x86_64 x86_64h xcore xscale xtensa";
-    const WITH_A_VERSION: &str = "amdgpu armv armebv dxilv mipsisa spirv thumbv thumbebv";
-    let (name, _) = take_while(triple, |c| is_word(c) || c == '.');
-    WHOLE.split(' ').any(|known| known == name)
-        || WITH_A_VERSION.split(' ').any(|known| name.starts_with(known))
-}
-
 #[derive(Clone, Debug)]
 pub struct Failure {
     /// The RUN line's index in the script.
@@ -88,7 +75,8 @@ impl Failure {
         const LEADS: &[&str] =
             &["unable to get target for ", "invalid target ", "compatible with triple "];
         let asked = LEADS.iter().find_map(|lead| self.stderr().split_once(lead));
-        asked.is_some_and(|(_, triple)| is_architecture(triple.trim_start_matches(['\'', '"'])))
+        // A misspelt triple is the test's fault.
+        asked.and_then(|(_, rest)| Architecture::of(rest.trim_start_matches(['\'', '"']))).is_some()
     }
 
     pub fn diagnostic(&self, script: &Script) -> Diagnostic {

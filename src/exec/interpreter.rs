@@ -60,7 +60,16 @@ impl Interpreter<'_> {
         commands: &[Command],
         state: &mut State,
     ) -> Result<Bytes, (String, Cause)> {
-        commands.iter().try_fold(Bytes::default(), |stdin, command| {
+        self.pipeline_on(Bytes::default(), commands, state)
+    }
+
+    pub fn pipeline_on(
+        &self,
+        stdin: Bytes,
+        commands: &[Command],
+        state: &mut State,
+    ) -> Result<Bytes, (String, Cause)> {
+        commands.iter().try_fold(stdin, |stdin, command| {
             self.command(command, stdin, state)
                 .map_err(|cause| (command.program().to_owned(), cause))
         })

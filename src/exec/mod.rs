@@ -15,5 +15,5 @@ mod workspace;
 pub use failure::{Cause, Failure};
 pub use runner::Runner;
 pub use session::{Feed, Footprint, Output, Session, Verdict};
-pub use toolchain::{Choice, Facts, Toolchain, Toolchains};
+pub use toolchain::{LlcFacts, ToolChoice, Toolchain, Toolchains};
 pub use workspace::Workspace;

@@ -87,7 +87,7 @@ impl<'a> Session<'a> {
     }
 
     /// Notes that a result rests on more than the test's text and the programs that ran.
-    pub fn distrust(&self) {
+    pub fn mark_unrepeatable(&self) {
         self.shell.footprint().is_repeatable = false;
     }
 
@@ -126,6 +126,16 @@ impl<'a> Session<'a> {
                 (_, result) => result.unwrap_or_else(|| Ok(Output::default())),
             })
             .collect()
+    }
+
+    /// The output of pipelines that no RUN line has. Each comes with the index of the RUN line that
+    /// it stands for, and with its input.
+    pub fn outputs(&self, pipelines: &[(usize, &[Command], &str)]) -> Vec<Result<Output, Failure>> {
+        self.shell.runner.map(pipelines, |&(run, commands, stdin)| {
+            let stdin = Arc::new(encode(stdin).into_owned());
+            let output = self.shell.pipeline_on(stdin, commands, &mut State::default());
+            output.map(to_output).map_err(|(program, cause)| Failure { run, program, cause })
+        })
     }
 
     fn source(&self, test: &Test, checker: &Checker, feed: Feed) -> Source {
@@ -321,7 +331,7 @@ impl<'a> Session<'a> {
 
     /// Runs a script in the pool, with the toolchain's folders first on its `PATH`.
     pub fn run_script(&self, program: &Path, arguments: &[PathBuf]) -> Result<(), Cause> {
-        self.distrust();
+        self.mark_unrepeatable();
         let run = |_: &()| {
             let mut command = process::Command::new(program);
             command

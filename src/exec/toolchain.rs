@@ -6,27 +6,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::{Cause, Runner};
+use crate::base::arch::Architecture;
 use crate::base::checkout;
 use crate::base::platform;
 use crate::base::release::Release;
 use crate::base::text::take_while;
 use crate::lit::condition::Features;
 
-/// How llc's list of targets and lit's `NAME-registered-target` differ, by the start of the name.
-const BACKENDS: &[(&str, &str)] = &[
-    ("x86", "x86"),
-    ("aarch64", "aarch64"),
-    ("amdgcn", "amdgpu"),
-    ("ppc", "powerpc"),
-    ("wasm", "webassembly"),
-    ("dxil", "directx"),
-    ("riscv", "riscv"),
-    ("loongarch", "loongarch"),
-];
-
 /// What the user said about the tools.
 #[derive(Clone, Debug, Default)]
-pub struct Choice {
+pub struct ToolChoice {
     pub llc_binary: Option<PathBuf>,
     pub llvm_bin: Option<PathBuf>,
     pub release: Option<Release>,
@@ -38,12 +27,12 @@ pub struct Choice {
 /// The toolchain of each checkout met so far.
 #[derive(Debug, Default)]
 pub struct Toolchains {
-    choice: Choice,
+    choice: ToolChoice,
     by_folder: Mutex<HashMap<PathBuf, Arc<Toolchain>>>,
 }
 
 impl Toolchains {
-    pub fn new(choice: Choice) -> Self {
+    pub fn new(choice: ToolChoice) -> Self {
         Self { choice, by_folder: Mutex::default() }
     }
 
@@ -71,13 +60,13 @@ pub struct Toolchain {
     pub searched: Vec<String>,
     /// Where other tools are looked for, before `PATH`.
     folders: Vec<PathBuf>,
-    choice: Choice,
+    choice: ToolChoice,
     tools: Mutex<HashMap<String, Option<PathBuf>>>,
-    facts: OnceLock<Facts>,
+    facts: OnceLock<LlcFacts>,
 }
 
 #[derive(Debug)]
-pub struct Facts {
+pub struct LlcFacts {
     /// As llc gives it, such as `21.1.8`.
     pub version: Option<String>,
     pub release: Release,
@@ -100,7 +89,7 @@ fn on_path(name: &str) -> Option<PathBuf> {
 }
 
 impl Toolchain {
-    fn find(choice: &Choice, root: Option<&Path>) -> Self {
+    fn find(choice: &ToolChoice, root: Option<&Path>) -> Self {
         let (llc, origin, searched) = Self::find_llc(choice, root);
         // Distributions link `llc-19` into /usr/bin, and keep FileCheck beside the real file.
         let real = llc.as_ref().and_then(|llc| llc.canonicalize().ok());
@@ -122,7 +111,7 @@ impl Toolchain {
     }
 
     fn find_llc(
-        choice: &Choice,
+        choice: &ToolChoice,
         root: Option<&Path>,
     ) -> (Option<PathBuf>, &'static str, Vec<String>) {
         if let Some(given) = &choice.llc_binary {
@@ -199,18 +188,18 @@ impl Toolchain {
         std::env::join_paths(folders.chain(std::env::split_paths(&inherited))).ok()
     }
 
-    pub fn facts(&self, runner: &Runner) -> &Facts {
+    pub fn facts(&self, runner: &Runner) -> &LlcFacts {
         self.facts.get_or_init(|| {
             let printed = self.llc.as_ref().and_then(|llc| runner.version_of(llc).ok());
             let known = self.choice.release.or_else(|| checkout::release_of(self.root.as_ref()?));
-            let mut facts = Facts::read(&printed.unwrap_or_default(), known);
+            let mut facts = LlcFacts::read(&printed.unwrap_or_default(), known);
             facts.features.extend(self.choice.features.iter().cloned());
             facts
         })
     }
 }
 
-impl Facts {
+impl LlcFacts {
     /// From what `llc --version` prints.
     fn read(printed: &str, known: Option<Release>) -> Self {
         let word_after = |key| {
@@ -233,10 +222,7 @@ impl Facts {
         }
         let targets = printed.split_once("Registered Targets:").map_or("", |(_, list)| list);
         for target in targets.lines().filter_map(|line| line.split_whitespace().next()) {
-            let backend = BACKENDS
-                .iter()
-                .find(|(start, _)| target.starts_with(start))
-                .map_or(target, |row| row.1);
+            let backend = Architecture::of(target).map_or(target, |known| known.feature);
             features.insert(format!("{backend}-registered-target"));
         }
         Self { version, release, default_triple, features }
@@ -251,13 +237,13 @@ mod tests {
     fn facts_from_a_development_build() {
         let printed = "LLVM (http://llvm.org/):\n  LLVM version 22.0.0git\n  Optimized build with assertions.\n  \
                        Default target: aarch64-linux\n\n  Registered Targets:\n    amdgcn - AMD GCN\n    ve - VE\n";
-        let facts = Facts::read(printed, None);
+        let facts = LlcFacts::read(printed, None);
         assert_eq!(facts.release, Release::nearest(22));
         for feature in
             ["asserts", "amdgpu-registered-target", "ve-registered-target", "target=aarch64-linux"]
         {
             assert!(facts.features.contains(feature), "{feature}");
         }
-        assert_eq!(Facts::read(printed, "19".parse().ok()).release, Release::nearest(19));
+        assert_eq!(LlcFacts::read(printed, "19".parse().ok()).release, Release::nearest(19));
     }
 }

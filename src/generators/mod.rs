@@ -1,186 +1,173 @@
 //! From the output of a test's RUN lines to its new text. Nothing here touches the outside world.
 //!
-//! A [`Plan`] picks the RUN lines. Given their output, [`draft`] reads the functions in it, chooses
-//! a prefix for each block, and edits the test.
+//! The pipeline asks a [`Generator`] what to run, runs it, and has [`draft`] make the new text.
 
-mod appended;
-mod asm;
-mod blocks;
-mod body;
-mod edits;
+mod checkout_script;
+mod context;
 mod escape;
-mod existing;
 mod filter;
-mod gaps;
-mod handwritten;
-mod inline;
-mod labels;
-mod listing;
+mod llc;
 mod mir;
-mod plan;
-mod scripts;
+mod note;
+mod per_function;
 mod settings;
 #[cfg(test)]
 mod tests;
-mod trailer;
 
 use std::collections::HashMap;
 
-pub use plan::{Plan, generator_for};
-pub use scripts::{ALL, Generator};
+use checkout_script::CheckoutScript;
+pub use context::{Context, Request, Tools};
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Diagnostic, Stop};
 use crate::base::release::Release;
-use crate::base::text::list;
-use crate::model::Test;
-use crate::prefix::{Agreement, FunctionAgreement, Placement};
-use crate::syntax::Prefixes;
-use crate::syntax::options::{Key, Options};
-use blocks::{BlockWriter, Readers};
-use body::Variants;
-use edits::Edits;
-use listing::Listing;
-use trailer::Trailer;
+use crate::filecheck::Checker;
+use crate::lit::shell::Command;
+use crate::model::coverage::covered_functions;
+use crate::model::{Ownership, Test, UnitKey};
+use crate::prefix::{Agreement, Placement};
+use crate::syntax::options::Key;
+use crate::syntax::{Edits, TestFile};
 
-/// One generator's work on one test.
-#[derive(Clone, Copy)]
-pub struct Task<'a> {
-    pub generator: &'static Generator,
-    pub test: &'a Test<'a>,
-    /// The options on the command line.
-    pub typed: &'a Options,
-    pub release: Release,
-    pub default_triple: Option<&'a str>,
-    /// Also check the functions and RUN lines that LLVM's scripts pass over.
-    pub complete: bool,
-    /// Whether another built-in generator works on the test too, and takes its own kind of output.
-    pub has_sibling: bool,
+/// The built-in generators. A new test gets the first that suits it.
+pub fn all() -> Vec<Box<dyn Generator>> {
+    vec![Box::new(mir::GENERATOR), Box::new(llc::GENERATOR)]
 }
 
-impl Task<'_> {
-    fn rules(&self) -> scripts::Rules {
-        (self.generator.rules)(self.release)
+/// One way to write checks: that of one of LLVM's update scripts.
+pub trait Generator: Sync {
+    fn script(&self) -> ScriptInfo<'_>;
+
+    /// Whether it is the one for a test without a NOTE. `tool` is the value of `--tool`.
+    fn suits(&self, test: &Test, tool: Option<&str>) -> bool;
+
+    /// What must be run for this test.
+    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Stop>;
+
+    /// The new checks, given what each invocation printed. The old checks are in `cx.test`.
+    fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Stop>;
+
+    /// Adds what is its own in a test whose NOTE names it.
+    fn ownership<'a>(&self, test: &Test<'a>, ownership: &mut Ownership<'a>);
+}
+
+/// What the code around a generator needs to know of its script.
+#[derive(Clone, Copy, Debug)]
+pub struct ScriptInfo<'a> {
+    /// For `--generator`.
+    pub name: &'static str,
+    /// The file that a NOTE line names.
+    pub file: &'a str,
+    /// The program whose output it checks.
+    pub tool: &'static str,
+    /// Whether the checks hold assembly or MIR, which `report` can compare.
+    pub checks_machine_code: bool,
+    /// `None` if the generator reads the options and writes the NOTE by itself.
+    pub note: Option<NoteRules>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct NoteRules {
+    /// The options that not every script has, in the order in which its NOTE has them.
+    pub options: &'static [Key],
+    /// Whether the script of a release saves its options in the NOTE.
+    pub saves_options: fn(Release) -> bool,
+    /// Whether it removes a NOTE that differs from the new one.
+    pub removes_old_notes: fn(Release) -> bool,
+    /// The comment marker of the NOTE line.
+    pub marker: fn(&TestFile) -> &'static str,
+}
+
+impl ScriptInfo<'_> {
+    /// The command of this script's tool, or of `--tool`, whose output a checker reads.
+    pub fn command_of<'t>(
+        &self,
+        test: &'t Test,
+        checker: &'t Checker,
+        tool: Option<&str>,
+    ) -> Option<&'t Command> {
+        test.command_of(checker, |program| program == self.tool || Some(program) == tool)
     }
 }
 
+/// Something to run. Its output has `\n` line endings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Invocation {
+    /// The commands that give the checker with this index its input.
+    Input(usize),
+    /// Other commands for that checker's RUN line, such as a dump of clang's AST. They run after
+    /// the RUN lines, and see the files that those left.
+    #[allow(dead_code, reason = "the llc and MIR generators need one command for a RUN line")]
+    Commands { checker: usize, pipeline: Vec<Command>, stdin: String },
+    /// One of the checkout's scripts, on a copy of the test with this text. Its output is the text
+    /// that it leaves.
+    Script { file: String, text: String },
+}
+
+/// What a generator makes of a test.
 #[derive(Debug, Default)]
-pub struct Draft {
-    /// `None` if no RUN line yields checks.
-    pub text: Option<String>,
-    pub agreement: Agreement,
-    /// `None` if the release's script writes no block under a prefix that RUN lines share.
-    pub placement: Option<Placement>,
+pub struct Draft<'a> {
+    /// `None` if no RUN line yields checks. The NOTE is not among them.
+    pub edits: Option<Edits<'a>>,
+    pub findings: Findings,
+}
+
+/// What a generator has learnt on the way.
+#[derive(Debug, Default)]
+pub struct Findings {
     pub diagnostics: Vec<Diagnostic>,
-    /// For each function that loses a block, by part and name, how its RUN lines differ.
-    pub disagreements: HashMap<(Option<String>, String), String>,
+    /// Which RUN lines could share blocks, for `--fix-prefixes` and `share`.
+    pub agreement: Agreement,
+    /// `None` if no block is ever written under a prefix that RUN lines share.
+    pub placement: Option<Placement>,
+    /// For each unit that loses a block, how its RUN lines differ.
+    pub disagreements: HashMap<UnitKey, String>,
     /// Whether the text holds directives that were not generated, which may therefore fail.
     pub has_other_checks: bool,
 }
 
-struct Drafter<'a> {
-    plan: &'a Plan<'a>,
-    listings: &'a [Listing<'a>],
-    /// The prefixes whose old checks are replaced.
-    prefixes: Prefixes<'a>,
-    writer: BlockWriter<'a>,
-    trailer: Trailer<'a>,
-    edits: Edits,
-    draft: Draft,
-}
-
-/// `outputs` are those of [`Plan::checkers`].
-pub fn draft(plan: &Plan, outputs: &[&str]) -> Result<Draft, Stop> {
-    let (task, file) = (plan.task, &plan.task.test.file);
-    let listings = plan.read(outputs);
-    let mut draft =
-        Draft { diagnostics: plan.skipped(&listings), has_other_checks: true, ..Draft::default() };
-    let finds_nothing = listings.iter().all(|listing| listing.functions.is_empty());
-    if listings.is_empty() || (finds_nothing && plan.settings.is_new) {
-        return Ok(draft);
-    }
-    draft.agreement.checkers = listings.iter().map(|listing| listing.checker).collect();
-    draft.agreement.order = task.rules().order;
-    let prefixes = replaced_prefixes(plan, &listings);
-    let mut drafter = Drafter {
-        plan,
-        listings: &listings,
-        writer: BlockWriter::new(task),
-        trailer: Trailer::read(file, &prefixes),
-        prefixes,
-        edits: Edits::new(file),
-        draft,
+/// The new text of a test with its NOTE, unless no RUN line yields checks.
+pub fn draft(
+    generator: &dyn Generator,
+    cx: &Context,
+    outputs: &[&str],
+) -> Result<(Option<String>, Findings), Stop> {
+    let Draft { edits, findings } = generator.generate(cx, outputs)?;
+    let finish = |mut edits: Edits| {
+        note::write(cx, &mut edits);
+        edits.apply()
     };
-    match (
-        plan.settings.last().options.is_on(Key::GeneratedFunctions),
-        task.rules().writes_assembly,
-    ) {
-        (true, true) => drafter.write_all_at_end()?,
-        (true, false) => drafter.write_inline().and_then(|()| drafter.write_rest_at_end())?,
-        (false, _) => drafter.write_inline()?,
-    }
-    let Drafter { mut draft, mut edits, trailer, .. } = drafter;
-    let added = trailer.write(plan, &listings, &mut edits);
-    draft.diagnostics.extend(trailer.dropped_checks(file, &edits));
-    if !added.is_empty() {
-        let message =
-            format!("no block uses {}, so a list at the end keeps FileCheck content", list(added));
-        draft
-            .diagnostics
-            .push(Diagnostic::note(Code::UnusedPrefix, message).fix("share --drop-unused"));
-    }
-    let prefixes = task.test.prefixes();
-    let mut checks = file.checks(0..file.lines.len(), &prefixes);
-    draft.has_other_checks = checks
-        .any(|(line, check)| !edits.removes(line) && !check.is_placeholder())
-        || task.test.checkers.iter().any(|checker| !checker.flags.is_empty())
-        || listings.len() < task.test.checkers.len();
-    let options = &plan.settings.last().options;
-    draft.placement = task.rules().shares_prefixes.then(|| Placement {
-        replaced: (0..file.lines.len()).filter(|&line| edits.removes(line)).collect(),
-        has_trailer: options.is_on(Key::Trailer),
-        blocks_at_end: options.is_on(Key::GeneratedFunctions) && task.rules().writes_assembly,
-    });
-    edits.write_note(plan);
-    draft.text = Some(edits.apply(file));
-    Ok(draft)
+    Ok((edits.map(finish).transpose()?, findings))
 }
 
-fn replaced_prefixes<'a>(plan: &Plan<'a>, listings: &[Listing]) -> Prefixes<'a> {
-    let checkers = || listings.iter().map(|listing| &plan.task.test.checkers[listing.checker]);
-    let replaces_shared = plan.task.rules().shares_prefixes
-        || plan.settings.first.options.is_on(Key::RemoveCommonPrefixes);
-    let is_replaced =
-        |p: &&str| replaces_shared || checkers().filter(|c| c.has_prefix(p)).count() == 1;
-    checkers().flat_map(|checker| checker.prefix_set()).filter(is_replaced).collect()
+/// The built-in generator that `--generator` calls so.
+pub fn by_name(name: &str) -> Option<Box<dyn Generator>> {
+    all().into_iter().find(|generator| generator.script().name == name)
 }
 
-impl Drafter<'_> {
-    fn warn_uncovered(&mut self, name: &str, line: usize, checkers: &[usize], is_conflict: bool) {
-        if !checkers.is_empty() {
-            self.draft.diagnostics.push(gaps::uncovered(
-                &self.plan.task,
-                name,
-                line,
-                checkers,
-                is_conflict,
-            ));
+/// The generators that a test's NOTE lines name. The checkout's scripts come first, so that a
+/// built-in one settles the list of unused prefixes.
+pub fn named_by(file: &TestFile) -> Vec<Box<dyn Generator>> {
+    let mut named: Vec<Box<dyn Generator>> = Vec::new();
+    for script in file.notes.iter().map(|note| note.script_name()) {
+        if named.iter().all(|generator| generator.script().file != script) {
+            let built_in = all().into_iter().find(|generator| generator.script().file == script);
+            named.push(built_in.unwrap_or_else(|| Box::new(CheckoutScript::new(script))));
         }
     }
+    named.sort_by_key(|generator| generator.script().note.is_some());
+    named
+}
 
-    /// `counts` says whether a RUN line is meant to check the function.
-    fn record_agreement(
-        &mut self,
-        readers: &Readers,
-        variants: &Variants,
-        counts: impl Fn(usize) -> bool,
-    ) {
-        let mut runs = readers.runs.iter().enumerate().peekable();
-        let class = |listing: &Listing| {
-            let (run, _) = runs.next_if(|(_, reader)| reader.checker == listing.checker)?;
-            variants.class(run).filter(|_| counts(run))
-        };
-        let bodies = self.listings.iter().map(class).collect();
-        let agreement = FunctionAgreement { bodies, lines: variants.sizes() };
-        self.draft.agreement.functions.push(agreement);
-    }
+/// The generator for a test that has no NOTE.
+pub fn for_new_test(test: &Test, tool: Option<&str>) -> Option<Box<dyn Generator>> {
+    all().into_iter().find(|generator| generator.suits(test, tool))
+}
+
+/// Which lines of a test are generated, and what its RUN lines check.
+pub fn ownership<'a>(test: &Test<'a>) -> Ownership<'a> {
+    let mut ownership = Ownership::default();
+    ownership.covered = covered_functions(test);
+    named_by(&test.file).iter().for_each(|generator| generator.ownership(test, &mut ownership));
+    ownership
 }

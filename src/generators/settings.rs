@@ -1,31 +1,27 @@
-//! The options in force at each line of a test, and the NOTE line that saves them.
+//! A generator's options, from the NOTE, the command line and mid-file, and the NOTE that saves them.
 
 use std::sync::Arc;
 
-use super::Generator;
 use super::filter::Filters;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use super::{NoteRules, ScriptInfo};
+use crate::base::diagnostic::Stop;
 use crate::base::release::{Behaviour, Release};
-use crate::syntax::note::{ADVERT, ARGUMENTS_KEY, arguments_in};
+use crate::model::{ByLine, saved_options};
+use crate::syntax::note::{ADVERT, ARGUMENTS_KEY};
 use crate::syntax::options::{Key, Options};
-use crate::syntax::{Function, Note, TestFile};
+use crate::syntax::{Function, TestFile};
 
 /// The options of one stretch of a test.
 #[derive(Clone, Debug)]
-pub struct Local {
+pub struct LocalOptions {
     pub options: Options,
     pub filters: Arc<Filters>,
-    /// Not in an llc test, whose filters are written for its assembly.
-    pub filters_mir: bool,
     pub release: Release,
 }
 
 #[derive(Debug)]
 pub struct Settings {
-    /// In force from the top.
-    pub first: Local,
-    /// What `UTC_ARGS` in mid-file make of it, each from its line on.
-    later: Vec<(usize, Local)>,
+    by_line: ByLine<LocalOptions>,
     /// The NOTE line to write.
     pub note: String,
     /// Whether the test has no NOTE of this generator yet.
@@ -36,88 +32,59 @@ pub struct Settings {
     pub is_for_one_function: bool,
 }
 
-fn parse(arguments: &str, line: usize) -> Result<Options, Stop> {
-    Options::parse(arguments).map_err(|why| {
-        Diagnostic::error(Code::BadOption, format!("{ARGUMENTS_KEY} {why}"))
-            .at(line)
-            .help(
-                "correct or remove it; if it comes from a newer script, update this test with that",
-            )
-            .into()
-    })
-}
-
 impl Settings {
     pub fn new(
-        generator: &Generator,
+        script: ScriptInfo,
         file: &TestFile,
         typed: &Options,
         release: Release,
     ) -> Result<Self, Stop> {
-        let own = file.notes.iter().find(|note| note.script_name() == generator.script);
-        let mut saved =
-            own.map(|note| parse(note.arguments, note.line)).transpose()?.unwrap_or_default();
-        let old_arguments = saved.written();
-        // A script takes a test for new unless a NOTE comes first.
-        if file.notes.first().is_none_or(|note| note.line > 0) {
-            let version = release.new_test_version().map(|number| number.to_string());
-            saved = version.map_or(saved.clone(), |number| saved.with("version", Some(&number)));
-        } else if let (None, Some(other)) = (own, file.notes.first()) {
-            saved =
-                parse(other.arguments, other.line).unwrap_or_default().only(|k| k == Key::Version);
+        let own = file.note_of(script.file);
+        let (mut options, mut note, mut overrides_note) = (ByLine::default(), String::new(), false);
+        if let Some(rules) = script.note {
+            let old = own.map(saved_options).transpose()?.unwrap_or_default();
+            let old_arguments = old.written(rules.options);
+            let saved = with_version(old, file, own.is_some(), release);
+            options = ByLine::read(file, saved.overridden_by(typed))?;
+            let arguments = saved_arguments(rules, &saved, typed, release);
+            note = format!("{} {ADVERT}utils/{}", (rules.marker)(file), script.file);
+            if !arguments.is_empty() {
+                note = format!("{note} {ARGUMENTS_KEY} {arguments}");
+            }
+            overrides_note = !typed.written(rules.options).is_empty() && arguments != old_arguments;
         }
-        let options = saved.overridden_by(typed);
-        let at_note = |stop: Stop| Stop::from(stop.at(own.map_or(0, |note: &Note| note.line)));
-        let filters = Arc::new(Filters::new(&options).map_err(at_note)?);
-        let arguments = saved_arguments(generator, &saved, typed, release);
-        let mut note = format!("{} {ADVERT}utils/{}", file.comment_marker(), generator.script);
-        if !arguments.is_empty() {
-            note = format!("{note} {ARGUMENTS_KEY} {arguments}");
-        }
-        let filters_mir = !(generator.rules)(release).writes_assembly;
-        let mut settings = Self {
-            first: Local { options, filters, filters_mir, release },
-            later: Vec::new(),
+        let localize = |options: Options, before: Option<&LocalOptions>| {
+            let same = before.filter(|before| before.options.filters().eq(options.filters()));
+            let filters = match same {
+                Some(before) => before.filters.clone(),
+                None => Arc::new(Filters::new(&options)?),
+            };
+            Ok(LocalOptions { options, filters, release })
+        };
+        Ok(Self {
+            by_line: options.try_map(localize, own.map_or(0, |note| note.line))?,
             note,
             is_new: own.is_none(),
-            overrides_note: !typed.written().is_empty() && arguments != old_arguments,
+            overrides_note,
             is_for_one_function: typed.value(Key::Function).is_some(),
-        };
-        if memchr::memmem::find(file.text.as_bytes(), ARGUMENTS_KEY.as_bytes()).is_some() {
-            settings.read_later_arguments(file)?;
-        }
-        Ok(settings)
+        })
     }
 
-    fn read_later_arguments(&mut self, file: &TestFile) -> Result<(), Stop> {
-        let key = memchr::memmem::Finder::new(ARGUMENTS_KEY);
-        for (index, line) in file.lines.iter().enumerate() {
-            if key.find(line.text.as_bytes()).is_none() || line.text.contains(ADVERT) {
-                continue;
-            }
-            let change = parse(arguments_in(line.text).unwrap_or_default(), index)?;
-            let mut local = self.at(index).clone();
-            local.options = local.options.followed_by(&change);
-            if change.filters().next().is_some() {
-                local.filters =
-                    Arc::new(Filters::new(&local.options).map_err(|stop| stop.at(index))?);
-            }
-            self.later.push((index, local));
-        }
-        Ok(())
+    /// In force from the top.
+    pub fn first(&self) -> &LocalOptions {
+        &self.by_line.first
+    }
+
+    pub fn at(&self, line: usize) -> &LocalOptions {
+        self.by_line.at(line)
+    }
+
+    pub fn last(&self) -> &LocalOptions {
+        self.by_line.last()
     }
 
     pub fn release(&self) -> Release {
-        self.first.release
-    }
-
-    pub fn at(&self, line: usize) -> &Local {
-        let passed = self.later.partition_point(|(from, _)| *from <= line);
-        self.later[..passed].last().map_or(&self.first, |(_, local)| local)
-    }
-
-    pub fn last(&self) -> &Local {
-        self.at(usize::MAX)
+        self.first().release
     }
 
     pub fn is_enabled(&self, line: usize) -> bool {
@@ -137,26 +104,30 @@ impl Settings {
     }
 }
 
+/// A script takes a test for new unless a NOTE comes first, and keeps another script's version.
+fn with_version(saved: Options, file: &TestFile, has_own_note: bool, release: Release) -> Options {
+    match (file.notes.first().filter(|note| note.line == 0), release.new_test_version()) {
+        (None, Some(version)) => saved.with("version", Some(&version.to_string())),
+        (Some(other), _) if !has_own_note => {
+            saved_options(other).unwrap_or_default().only(|key| key == Key::Version)
+        }
+        _ => saved,
+    }
+}
+
 /// The text after `UTC_ARGS:`. It gains nothing that the generator's script would reject.
-fn saved_arguments(
-    generator: &Generator,
-    saved: &Options,
-    typed: &Options,
-    release: Release,
-) -> String {
+fn saved_arguments(rules: NoteRules, saved: &Options, typed: &Options, release: Release) -> String {
     let is_saved = |key| match key {
-        Key::Function => false,
+        Key::Function | Key::RemoveCommonPrefixes => false,
         Key::ForceUpdate => release.has(Behaviour::SavesForceUpdate),
-        key => (generator.knows)(key),
+        _ => true,
     };
     let options = saved
         .only(|key| key == Key::Function || is_saved(key))
         .overridden_by(&typed.only(is_saved));
-    if (generator.rules)(release).saves_options {
-        return options.written();
+    if (rules.saves_options)(release) {
+        return options.written(rules.options);
     }
     // This release's script reads no options. Those that shape the checks must still be kept.
-    let shapes_checks =
-        |key| key == Key::PrintFixedStack || (Key::Filter..=Key::FilterOutAfter).contains(&key);
-    options.only(shapes_checks).written()
+    options.only(|key| key == Key::PrintFixedStack || key.is_filter()).written(rules.options)
 }

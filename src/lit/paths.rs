@@ -115,6 +115,11 @@ pub fn places(word: &str) -> impl Iterator<Item = Place> {
     })
 }
 
+/// Whether a word refers to a place that the test's commands may write to.
+pub fn is_scratch(word: &str) -> bool {
+    places(word).any(|place| matches!(place, Place::Temp | Place::TempFolder))
+}
+
 /// Whether a word is the test's own path.
 pub fn is_test(word: &str) -> bool {
     matches!(word, "%s" | "%/s" | "%{s:real}" | "%{/s:real}")

@@ -1,8 +1,10 @@
 //! A test with its RUN lines read: what every command starts from.
 
+use super::{Blocks, Target};
 use crate::base::diagnostic::Stop;
 use crate::filecheck::{Checker, checkers};
-use crate::lit::{Dialect, Script};
+use crate::lit::shell::Command;
+use crate::lit::{Dialect, Script, paths};
 use crate::syntax::{Prefixes, TestFile};
 
 #[derive(Debug)]
@@ -10,6 +12,8 @@ pub struct Test<'a> {
     pub file: TestFile<'a>,
     pub script: Script,
     pub checkers: Vec<Checker>,
+    /// Those of all its RUN lines.
+    pub blocks: Blocks<'a>,
 }
 
 impl<'a> Test<'a> {
@@ -17,7 +21,8 @@ impl<'a> Test<'a> {
         let file = TestFile::parse(name, text);
         let script = Script::parse(&file, dialect)?;
         let checkers = checkers(&script, &file);
-        Ok(Self { file, script, checkers })
+        let blocks = Blocks::new(&file, &prefixes_of(&checkers));
+        Ok(Self { file, script, checkers, blocks })
     }
 
     /// Parses a test that will not be run: every `%if` takes its first branch.
@@ -27,7 +32,47 @@ impl<'a> Test<'a> {
 
     /// The prefixes of all its RUN lines.
     pub fn prefixes(&self) -> Prefixes<'_> {
-        self.checkers.iter().flat_map(|checker| &checker.prefixes).map(String::as_str).collect()
+        prefixes_of(&self.checkers)
+    }
+
+    /// The pipeline that last wrote a scratch file which a checker or its own pipeline reads.
+    pub fn file_writer<'s>(&'s self, checker: &Checker) -> Option<&'s [Command]> {
+        let read =
+            checker.producer.iter().flat_map(Command::texts).chain(checker.input_file.as_deref());
+        let files: Vec<&str> = read.filter(|word| paths::is_scratch(word)).collect();
+        let writes_one = |command: &Command| {
+            command.program() != "FileCheck"
+                && command.texts().any(|word| files.iter().any(|file| word.ends_with(file)))
+        };
+        let earlier_runs =
+            self.script.runs[..checker.run].iter().flat_map(|run| run.steps.iter().flatten());
+        let earlier_steps = self.script.runs[checker.run].steps.iter().flatten().take(checker.step);
+        let pipelines = earlier_runs.chain(earlier_steps).map(|step| &step.pipeline[..]);
+        // A pipeline that ends in FileCheck only reads the file.
+        let is_checked = |pipeline: &[Command]| {
+            pipeline.last().is_some_and(|last| last.program() == "FileCheck")
+        };
+        pipelines.filter(|pipeline| !is_checked(pipeline) && pipeline.iter().any(writes_one)).last()
+    }
+
+    /// The commands that make a checker's input, be it through the pipe or through a file.
+    pub fn producer<'s>(&'s self, checker: &'s Checker) -> &'s [Command] {
+        let writer = checker.input_file.as_ref().and_then(|_| self.file_writer(checker));
+        writer.unwrap_or(&checker.producer)
+    }
+
+    /// The last command of one of these tools that a checker's input comes from.
+    pub fn command_of<'s>(
+        &'s self,
+        checker: &'s Checker,
+        is_tool: impl Fn(&str) -> bool,
+    ) -> Option<&'s Command> {
+        let find = |commands: &'s [Command]| commands.iter().rfind(|c| is_tool(c.program()));
+        find(&checker.producer).or_else(|| find(self.file_writer(checker)?))
+    }
+
+    pub fn target<'s>(&'s self, checker: &'s Checker) -> Target<'s> {
+        Target::read(self.producer(checker), self.file.triple(checker.part.as_deref()))
     }
 
     /// A checker's RUN line, for a message.
@@ -35,4 +80,8 @@ impl<'a> Test<'a> {
         let run = self.script.runs.get(checker.run).map(ToString::to_string);
         format!("line {}: {}", checker.line + 1, run.unwrap_or_default())
     }
+}
+
+fn prefixes_of(checkers: &[Checker]) -> Prefixes<'_> {
+    checkers.iter().flat_map(|checker| &checker.prefixes).map(String::as_str).collect()
 }

@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::files::{absolute, read_file};
 use crate::base::platform::from_os;
 use crate::base::text;
-use crate::exec::{Facts, Runner, Session, Toolchain, Toolchains, Workspace};
+use crate::exec::{LlcFacts, Runner, Session, Toolchain, Toolchains, Workspace};
 use crate::lit::Dialect;
 use crate::model::Test;
 use crate::pipeline::outcome::{Outcome, Status};
@@ -40,7 +40,7 @@ impl Selected {
     }
 }
 
-/// The last step of the road.
+/// What becomes of a new text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     Write,
@@ -84,7 +84,7 @@ impl<'a> Job<'a> {
     }
 
     /// What llc says of itself. The first call of a run may start llc.
-    pub fn facts(&self) -> &Facts {
+    pub fn facts(&self) -> &LlcFacts {
         self.toolchain.facts(&self.env.runner)
     }
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::model::Blocks;
 use crate::model::Test;
-use crate::model::coverage::blocks;
 use crate::syntax::directive::is_prefix_char;
 use crate::syntax::{Directive, Kind, Line, Prefixes, TestFile};
 
@@ -90,7 +90,7 @@ pub fn dead_blocks<'a>(test: &Test<'a>) -> BTreeMap<&'a str, Vec<usize>> {
     let named = if dead.is_empty() { Prefixes::new() } else { in_commands(test) };
     dead.retain(|p| !named.contains(p));
     let mut lines: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-    for block in blocks(file, &dead) {
+    for block in Blocks::new(file, &dead).iter() {
         if block.function.is_some() && block.directives.iter().any(|(_, d)| d.kind != Kind::Plain) {
             lines.entry(block.prefix).or_default().extend(block.directives.iter().map(|d| d.0));
         }

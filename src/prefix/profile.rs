@@ -2,14 +2,10 @@
 
 use crate::filecheck::Checker;
 use crate::lit::shell::split_option;
-use crate::syntax::TestFile;
+use crate::model::{Target, Test};
 
 /// Options whose value may be the next word.
 const TAKE_A_VALUE: &[&str] = &[
-    "mtriple",
-    "march",
-    "mcpu",
-    "mattr",
     "o",
     "x",
     "target-abi",
@@ -38,10 +34,18 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub fn of(checker: &Checker, file: &TestFile) -> Self {
-        let mut profile = Self::default();
-        let mut march = None;
-        for command in &checker.producer {
+    pub fn of(test: &Test, checker: &Checker) -> Self {
+        let target = test.target(checker);
+        let mut profile = Self {
+            triple: target.effective_triple().unwrap_or_default(),
+            cpu: target.processor.map(str::to_owned),
+            features: target
+                .features()
+                .map(|(name, is_on)| (name.to_ascii_lowercase(), is_on))
+                .collect(),
+            ..Self::default()
+        };
+        for command in test.producer(checker) {
             profile.operands.push(command.program().to_owned());
             let mut words = command.arguments().iter();
             while let Some(word) = words.next() {
@@ -49,13 +53,12 @@ impl Profile {
                     profile.operands.push(word.clone());
                     continue;
                 };
-                let mut separate = || TAKE_A_VALUE.contains(&name).then(|| words.next())?;
+                let mut separate = || {
+                    (TAKE_A_VALUE.contains(&name) || Target::reads_option(name))
+                        .then(|| words.next())?
+                };
                 match (name, attached.or_else(|| separate().map(String::as_str))) {
-                    _ if IMMATERIAL.contains(&name) => {}
-                    ("mtriple", Some(triple)) => profile.triple = triple.to_owned(),
-                    ("march", Some(arch)) => march = Some(arch),
-                    ("mcpu", cpu) => profile.cpu = cpu.map(str::to_owned),
-                    ("mattr", Some(list)) => profile.add_features(list),
+                    _ if IMMATERIAL.contains(&name) || Target::reads_option(name) => {}
                     // Only llc's own `-passes` says which pass manager generates the code.
                     ("passes", Some(list)) if command.program() == "opt" => {
                         profile.flags.push(format!("opt-passes={list}"));
@@ -68,10 +71,6 @@ impl Profile {
             }
         }
         profile.operands.extend(checker.part.iter().chain(&checker.input_file).cloned());
-        if profile.triple.is_empty() {
-            let triple = march.or_else(|| file.triple(checker.part.as_deref()));
-            profile.triple = triple.unwrap_or_default().to_owned();
-        }
         profile
     }
 
@@ -84,26 +83,18 @@ impl Profile {
             && other.features.iter().all(|feature| self.features.contains(feature))
             && other.flags.iter().all(|flag| self.flags.contains(flag))
     }
-
-    fn add_features(&mut self, list: &str) {
-        for item in list.split(',').filter(|item| !item.is_empty()) {
-            let name = item.trim_start_matches(['+', '-']).to_ascii_lowercase();
-            self.features.push((name, !item.starts_with('-')));
-        }
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Test;
 
     #[test]
     fn spellings_of_one_option_are_one_fact() {
         let text = "; RUN: llc --mcpu fiji -mattr=a,-B -global-isel=1 -x86-y=false -O=2 -o - %s \
                     | FileCheck %s\ntarget triple = \"amdgcn\"\n";
         let test = Test::read("t.ll", text).unwrap();
-        let profile = Profile::of(&test.checkers[0], &test.file);
+        let profile = Profile::of(&test, &test.checkers[0]);
         assert_eq!((profile.triple.as_str(), profile.cpu.as_deref()), ("amdgcn", Some("fiji")));
         assert_eq!(profile.features, [("a".to_owned(), true), ("b".to_owned(), false)]);
         assert_eq!(profile.flags, ["global-isel", "x86-y=0", "O2"]);

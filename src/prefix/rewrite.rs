@@ -1,22 +1,22 @@
 //! The step behind `--fix-prefixes` and `share`: from a test and the agreement of its RUN lines to
 //! the test with other prefixes. Its blocks are for the generator to bring up to date.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use super::families::Families;
 use super::problem::{Lists, Problem};
 use super::profile::Profile;
-use super::run_line::{Edits, Site};
+use super::run_line::{Site, drop_empty_continuations};
 use super::runset::RunSet;
 use super::solver::Solver;
 use super::vocabulary::Vocabulary;
 use super::{Agreement, Placement, mentions};
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::limits;
 use crate::base::text::{count, list};
 use crate::filecheck::Checker;
 use crate::model::Test;
-use crate::syntax::{Prefixes, Writer};
+use crate::syntax::{Edits, Prefixes};
 
 /// Sharing is repeated on its own result, so that a second `share` finds nothing to do.
 const MAX_ROUNDS: usize = 4;
@@ -42,12 +42,12 @@ pub fn rewrite(
     placement: &Placement,
     families: &Families,
     policy: Policy,
-) -> Rewrite {
+) -> Result<Rewrite, Stop> {
     if agreement.checkers.len() > limits::SOLVED_RUN_LINES {
         let limit = limits::SOLVED_RUN_LINES;
         let message = format!("prefixes are not chosen for more than {limit} RUN lines");
         let warning = Diagnostic::warning(Code::Prefixes, message).help("split the test");
-        return Rewrite { text: None, diagnostics: vec![warning] };
+        return Ok(Rewrite { text: None, diagnostics: vec![warning] });
     }
     let mut diagnostics = Vec::new();
     let mut removed = BTreeSet::new();
@@ -78,9 +78,10 @@ pub fn rewrite(
     removed.extend(mentions::stray_separators(&test.file, &removed));
     diagnostics.extend(header.describe(&lists));
 
-    let mut changed = header.edits(&lists).apply(test);
-    changed.extend(removed.into_iter().map(|line| (line, None)));
-    Rewrite { text: (!changed.is_empty()).then(|| splice(test, &changed)), diagnostics }
+    let mut edits = header.edits(&lists);
+    drop_empty_continuations(test, &mut edits)?;
+    edits.remove(removed);
+    Ok(Rewrite { text: (!edits.is_empty()).then(|| edits.apply()).transpose()?, diagnostics })
 }
 
 /// The RUN lines whose checks are generated.
@@ -145,7 +146,7 @@ impl<'a> Header<'a> {
         let as_a_whole = merged.as_ref().map(pose);
         let problem = as_a_whole.as_ref().unwrap_or(&by_function);
         let profiles: Vec<_> =
-            self.checkers.iter().map(|checker| Profile::of(checker, &self.test.file)).collect();
+            self.checkers.iter().map(|checker| Profile::of(self.test, checker)).collect();
         let mut reserved = mentions::in_commands(self.test);
         reserved.extend(self.hand_written.iter().copied().chain(self.test.prefixes()));
         let reserved = reserved.into_iter().map(str::to_owned).collect();
@@ -207,12 +208,12 @@ impl<'a> Header<'a> {
         lists
     }
 
-    fn edits(&self, lists: &Lists) -> Edits {
+    fn edits(&self, lists: &Lists) -> Edits<'a> {
         let model = self.sites.iter().flatten().find(|site| !site.is_implicit());
-        let mut edits = Edits::default();
+        let mut edits = Edits::new(&self.test.file);
         for ((site, old), new) in self.sites.iter().zip(&self.lists).zip(lists) {
             if let Some(site) = site.as_ref().filter(|_| old != new) {
-                site.rewrite(new, model, &mut edits);
+                site.rewrite(self.test, new, model, &mut edits);
             }
         }
         edits
@@ -246,19 +247,6 @@ impl<'a> Header<'a> {
 
 fn names(lists: &Lists) -> Prefixes<'_> {
     lists.iter().flatten().map(String::as_str).collect()
-}
-
-/// The test with these lines replaced or, for `None`, removed.
-fn splice(test: &Test, changed: &BTreeMap<usize, Option<String>>) -> String {
-    let mut writer = Writer::like(&test.file);
-    for (index, line) in test.file.lines.iter().enumerate() {
-        match changed.get(&index) {
-            None => writer.copy(line),
-            Some(Some(text)) => writer.replace(line, text),
-            Some(None) => {}
-        }
-    }
-    writer.finish()
 }
 
 #[cfg(test)]

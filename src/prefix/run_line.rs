@@ -1,11 +1,12 @@
 //! Rewrites the prefix flags of a RUN line, and keeps the rest of it byte for byte.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
+use crate::base::diagnostic::Stop;
 use crate::lit::paths;
 use crate::lit::shell::{Token, split_option, tokens};
 use crate::model::Test;
+use crate::syntax::Edits;
 
 /// One `--check-prefix` or `--check-prefixes` with its value.
 #[derive(Clone, Debug)]
@@ -106,10 +107,18 @@ impl Site {
     }
 
     /// Asks for these prefixes. A call without a flag gets one in the style of `model`.
-    pub fn rewrite(&self, prefixes: &[String], model: Option<&Site>, edits: &mut Edits) {
+    pub fn rewrite(
+        &self,
+        test: &Test,
+        prefixes: &[String],
+        model: Option<&Site>,
+        edits: &mut Edits,
+    ) {
         let mut replace = |span: Range<usize>, text: String| {
             if let Some((line, span)) = self.locate(&span) {
-                edits.0.entry(line).or_default().push((span, text));
+                // A flag that goes takes the space before it along.
+                let before = test.file.lines[line].text[..span.start].trim_end().len();
+                edits.replace(line, if text.is_empty() { before..span.end } else { span }, text);
             }
         };
         let Some(last) = self.flags.len().checked_sub(1) else {
@@ -177,37 +186,25 @@ fn flags(text: &str, arguments: &[(Token, Range<usize>)]) -> Option<Vec<Flag>> {
     Some(flags)
 }
 
-/// Replacements within lines, by the line's index.
-#[derive(Debug, Default)]
-pub struct Edits(BTreeMap<usize, Vec<(Range<usize>, String)>>);
-
-impl Edits {
-    /// The new text of each changed line, or `None` for a continuation that has become empty.
-    pub fn apply(self, test: &Test) -> BTreeMap<usize, Option<String>> {
-        let mut changed = BTreeMap::new();
-        for (index, mut edits) in self.0 {
-            let mut line = test.file.lines[index].text.to_owned();
-            edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
-            for (span, text) in edits {
-                let start = line[..span.start].trim_end().len();
-                line.replace_range(if text.is_empty() { start..span.end } else { span }, &text);
-            }
-            changed.insert(index, Some(line));
-        }
-        for run in &test.script.runs {
-            let is_empty = |line: &str| line.trim_end_matches(['\\', ' ']).ends_with("RUN:");
-            let mut kept = run.lines.clone();
-            kept.retain(|index| {
-                changed.get_mut(index).is_none_or(|line| line.take_if(|l| is_empty(l)).is_none())
-            });
-            if let Some(&last) = kept.last().filter(|&last| Some(last) != run.lines.last()) {
-                let line = changed.remove(&last).flatten();
-                let line = line.as_deref().unwrap_or(test.file.lines[last].text);
-                changed.insert(last, Some(line.trim_end_matches('\\').trim_end().to_owned()));
+/// Removes the continuation lines that these edits have left without a word.
+pub fn drop_empty_continuations(test: &Test, edits: &mut Edits) -> Result<(), Stop> {
+    for run in &test.script.runs {
+        let mut last_kept = None;
+        for &index in &run.lines {
+            let is_empty =
+                edits.line(index)?.trim_end().trim_end_matches(['\\', ' ']).ends_with("RUN:");
+            if is_empty && edits.changes(index) {
+                edits.discard_line(index);
+            } else {
+                last_kept = Some(index);
             }
         }
-        changed
+        if let Some(last) = last_kept.filter(|last| Some(last) != run.lines.last()) {
+            let ended = edits.line(last)?.trim_end().trim_end_matches('\\').trim_end().to_owned();
+            edits.replace_line(last, ended);
+        }
     }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -218,14 +215,16 @@ mod tests {
     fn rewritten(text: &str, prefixes: &str) -> Option<String> {
         let test = Test::read("t.ll", text).unwrap();
         let prefixes: Vec<String> = prefixes.split(',').map(str::to_owned).collect();
-        let mut edits = Edits::default();
+        let mut edits = Edits::new(&test.file);
         let model = Site::find(&test, 0);
-        Site::find(&test, test.checkers.len() - 1)?.rewrite(&prefixes, model.as_ref(), &mut edits);
-        let mut changed = edits.apply(&test);
-        let lines = test.file.lines.iter().enumerate();
-        let lines =
-            lines.filter_map(|(i, line)| changed.remove(&i).unwrap_or(Some(line.text.into())));
-        Some(lines.collect::<Vec<_>>().join("\n"))
+        Site::find(&test, test.checkers.len() - 1)?.rewrite(
+            &test,
+            &prefixes,
+            model.as_ref(),
+            &mut edits,
+        );
+        drop_empty_continuations(&test, &mut edits).unwrap();
+        Some(edits.apply().unwrap().trim_end().to_owned())
     }
 
     #[test]

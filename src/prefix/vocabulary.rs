@@ -7,6 +7,7 @@ use super::families::{Axis, Families, Family};
 use super::problem::{Lists, numbered};
 use super::profile::Profile;
 use super::runset::RunSet;
+use crate::base::arch::Architecture;
 
 /// Where a word comes from. A reader takes in the earlier ones more easily.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -215,10 +216,11 @@ fn words_of(profile: &Profile) -> Vec<(String, Axis, Source)> {
 
 /// `-amdgpu-enable-vopd=0` is `NOVOPD`, and `-code-model=large` is `LARGE`.
 fn spell_flag(flag: &str) -> String {
-    const FILLERS: &[&str] =
-        &["aarch64", "amdgcn", "amdgpu", "arm", "ppc", "riscv", "x86", "enable", "use", "disable"];
+    let is_filler = |part: &str| {
+        matches!(part, "enable" | "use" | "disable") || Architecture::is_flag_word(part)
+    };
     let (name, value) = flag.split_once('=').unwrap_or((flag, ""));
-    let parts: Vec<&str> = name.split('-').filter(|part| !FILLERS.contains(part)).collect();
+    let parts: Vec<&str> = name.split('-').filter(|part| !is_filler(part)).collect();
     let last = |count: usize| spell(&parts[parts.len().saturating_sub(count)..].join("-"));
     let is_disabling = name.split('-').any(|part| part == "disable");
     match value {

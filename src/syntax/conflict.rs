@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::directive::LIT_KEYWORDS;
-use super::{Line, TestFile};
+use super::{Edits, Line, TestFile};
+use crate::base::diagnostic::Stop;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Hunk {
@@ -71,20 +72,16 @@ pub enum Side {
 }
 
 /// The text without markers, and with only this side of each hunk.
-pub fn text_of(file: &TestFile, hunks: &[Hunk], side: Side) -> String {
-    let mut writer = super::Writer::like(file);
-    let mut next = 0;
+pub fn text_of(file: &TestFile, hunks: &[Hunk], side: Side) -> Result<String, Stop> {
+    let mut edits = Edits::new(file);
     for hunk in hunks {
-        file.lines[next..hunk.span.start].iter().for_each(|line| writer.copy(line));
-        let is_kept = |&index: &usize| match side {
+        let is_kept = |index: usize| match side {
             _ if marker(&file.lines[index]).is_some() => false,
             Side::Ours => index < hunk.ours_end,
             Side::Theirs => index >= hunk.theirs_start,
             Side::Both => !(hunk.ours_end..hunk.theirs_start).contains(&index),
         };
-        hunk.span.clone().filter(is_kept).for_each(|index| writer.copy(&file.lines[index]));
-        next = hunk.span.end;
+        edits.remove(hunk.span.clone().filter(|&index| !is_kept(index)));
     }
-    file.lines[next..].iter().for_each(|line| writer.copy(line));
-    writer.finish()
+    edits.apply()
 }

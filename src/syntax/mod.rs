@@ -2,18 +2,18 @@
 
 pub mod conflict;
 pub mod directive;
+mod edits;
 mod ir;
 pub mod mir;
 pub mod note;
 pub mod options;
-mod writer;
 
 use std::ops::Range;
 
 pub use directive::{Directive, Kind, Prefixes};
+pub use edits::Edits;
 pub use ir::is_name_char;
 pub use note::Note;
-pub use writer::Writer;
 
 use crate::base::text;
 
@@ -33,6 +33,11 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
+    /// The line without its ending.
+    pub fn content(&self) -> &'a str {
+        self.raw.strip_suffix('\n').map_or(self.raw, |line| line.strip_suffix('\r').unwrap_or(line))
+    }
+
     /// The check on this line, if one of these prefixes makes it one.
     pub fn check(&self, prefixes: &Prefixes) -> Option<Directive<'a>> {
         self.directive?.read_by(prefixes)
@@ -181,6 +186,17 @@ impl<'a> TestFile<'a> {
             Some("s") => "//",
             _ => ";",
         }
+    }
+
+    /// The ending that most lines have, for new lines.
+    fn usual_ending(&self) -> &'static str {
+        let count = |ending| self.lines.iter().filter(|line| line.raw.ends_with(ending)).count();
+        if 2 * count("\r\n") > count("\n") { "\r\n" } else { "\n" }
+    }
+
+    /// The first NOTE line that names this script's file.
+    pub fn note_of(&self, script: &str) -> Option<&Note<'a>> {
+        self.notes.iter().find(|note| note.script_name() == script)
     }
 
     /// Whether its first line forbids generated checks.

@@ -1,11 +1,10 @@
-//! The options of LLVM's llc and MIR scripts: one table, read from and written to `UTC_ARGS`.
+//! The options of LLVM's scripts: one table, read from and written to `UTC_ARGS`.
 
 use super::note::{quote, split_arguments};
 use crate::base::text::list;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Key {
-    // In the order in which the scripts write them.
     PrintFixedStack,
     Function,
     ExtraScrub,
@@ -26,12 +25,32 @@ pub enum Key {
     GlobalHexValueRegex,
     Trailer,
     Version,
-    // Never written.
+
     LlcBinary,
     Verbose,
     UpdateOnly,
     RemoveCommonPrefixes,
 }
+
+impl Key {
+    pub fn is_filter(self) -> bool {
+        matches!(self, Self::Filter | Self::FilterOut | Self::FilterOutAfter)
+    }
+}
+
+/// The options that every script has, in the order in which a NOTE has them, after the script's own.
+const COMMON: &[Key] = &[
+    Key::Filter,
+    Key::GeneratedFunctions,
+    Key::ForceUpdate,
+    Key::Enabled,
+    Key::ReplaceValueRegex,
+    Key::IrNamePrefix,
+    Key::GlobalValueRegex,
+    Key::GlobalHexValueRegex,
+    Key::Trailer,
+    Key::Version,
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Takes {
@@ -97,7 +116,7 @@ pub struct Setting {
 
 impl Setting {
     pub fn is_filter(&self) -> bool {
-        matches!(self.spec.key, Key::Filter | Key::FilterOut | Key::FilterOutAfter)
+        self.spec.key.is_filter()
     }
 
     /// The value. The scripts drop quotes around a pattern.
@@ -244,13 +263,17 @@ impl Options {
         self.0.iter().filter(|setting| setting.is_filter())
     }
 
-    /// The text after `UTC_ARGS:`: what differs from the defaults, in the scripts' order.
-    pub fn written(&self) -> String {
-        let place = |s: &Setting| if s.is_filter() { Key::Filter } else { s.spec.key };
+    /// The text after `UTC_ARGS:` for a script with these options of its own: what differs from
+    /// the defaults, in the script's order.
+    pub fn written(&self, own: &[Key]) -> String {
+        let place = |setting: &Setting| {
+            let key = if setting.is_filter() { Key::Filter } else { setting.spec.key };
+            own.iter().chain(COMMON).position(|known| *known == key)
+        };
         let in_force =
             |s: &Setting| self.last(s.spec.key).is_some_and(|last| std::ptr::eq(s, last));
         let mut settings: Vec<&Setting> = (self.0.iter())
-            .filter(|s| s.spec.key <= Key::Version && !s.is_default())
+            .filter(|s| place(s).is_some() && !s.is_default())
             .filter(|s| s.is_filter() || in_force(s))
             .collect();
         settings.sort_by_key(|setting| place(setting));
@@ -282,8 +305,18 @@ pub fn find_spec(name: &str, preferred: impl Fn(Key) -> bool) -> Result<&'static
 mod tests {
     use super::*;
 
+    const OWN: &[Key] = &[
+        Key::Function,
+        Key::ExtraScrub,
+        Key::ScrubSp,
+        Key::ScrubRip,
+        Key::KeepMemShuffle,
+        Key::Tool,
+        Key::DefaultMarch,
+    ];
+
     fn written(text: &str) -> String {
-        Options::parse(text).unwrap().written()
+        Options::parse(text).unwrap().written(OWN)
     }
 
     #[test]
@@ -306,7 +339,7 @@ mod tests {
         let note = Options::parse("--filter a --no_x86_scrub_sp --version 2").unwrap();
         let typed = Options::parse("--filter b --x86_scrub_sp --version 5").unwrap();
         assert_eq!(
-            note.overridden_by(&typed).written(),
+            note.overridden_by(&typed).written(OWN),
             r#"--filter "b" --filter "a" --version 5"#
         );
     }

@@ -7,6 +7,7 @@ use super::nearby::Nearby;
 use super::refusal::{Reason, Refusal};
 use super::symbols::Symbols;
 use crate::filecheck::{Check, Checker, Cursor, Flags, Miss, Run, scan};
+use crate::model::Ownership;
 use crate::syntax::{Kind, TestFile};
 
 /// A call of FileCheck, and the text that it is given.
@@ -54,7 +55,12 @@ pub struct Board<'a> {
 }
 
 impl<'a> Board<'a> {
-    pub fn new(file: &'a TestFile<'a>, calls: &[Call<'a>], phase: Phase) -> Result<Self, Refusal> {
+    pub fn new(
+        file: &'a TestFile<'a>,
+        calls: &[Call<'a>],
+        ownership: &Ownership,
+        phase: Phase,
+    ) -> Result<Self, Refusal> {
         let mut lanes: Vec<Lane> = Vec::new();
         for (index, call @ (checker, input)) in calls.iter().enumerate() {
             let repeats = |(other, text): &Call| {
@@ -65,11 +71,9 @@ impl<'a> Board<'a> {
                 lanes.push(Lane::new(file, *call, phase)?);
             }
         }
-        let generated = super::generated::lines(file);
+
         let mut sites: BTreeMap<(usize, usize), Site> = BTreeMap::new();
-        for (lane, Lane { run, checker, .. }) in lanes.iter().enumerate() {
-            // No generator takes a command that is meant to fail.
-            let is_generable = !checker.producer.iter().any(|command| command.is_negated());
+        for (lane, Lane { run, .. }) in lanes.iter().enumerate() {
             let (failing, mut block) = (run.failing_blocks(), 0);
             for (index, check) in run.checks.iter().enumerate() {
                 block += usize::from(check.kind == Kind::Label);
@@ -77,7 +81,7 @@ impl<'a> Board<'a> {
                     let site = sites.entry((check.line, check.prefix_column)).or_default();
                     site.readers.push(Reader { lane, index });
                     site.is_suspect |= failing.binary_search(&block).is_ok();
-                    site.is_generated |= is_generable && generated[check.line];
+                    site.is_generated |= ownership.is_generated(check.line);
                 }
             }
         }

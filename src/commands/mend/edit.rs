@@ -1,9 +1,9 @@
 //! The changes that a repair is made of.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::syntax::{Line, TestFile, Writer};
+use crate::base::diagnostic::Stop;
+use crate::syntax::{Edits, TestFile};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
@@ -46,18 +46,14 @@ impl Edit {
 }
 
 /// The text of a file after these edits, which are in file order.
-pub fn apply(file: &TestFile, edits: &[Edit]) -> String {
-    let (mut writer, mut edits) = (Writer::like(file), edits.iter().peekable());
-    for (index, line) in file.lines.iter().enumerate() {
-        let mut raw = Cow::Borrowed(line.raw);
-        while let Some(edit) = edits.next_if(|edit| edit.line == index) {
-            match &edit.action {
-                Action::Rewrite(span, pattern) => raw.to_mut().replace_range(span.clone(), pattern),
-                Action::Insert(new) => writer.add(&[new]),
-                Action::Delete => raw = Cow::Borrowed(""),
-            }
+pub fn apply(file: &TestFile, edits: &[Edit]) -> Result<String, Stop> {
+    let mut changes = Edits::new(file);
+    for Edit { line, action } in edits {
+        match action {
+            Action::Rewrite(span, pattern) => changes.replace(*line, span.clone(), pattern.clone()),
+            Action::Insert(new) => changes.insert(*line, format!("{new}\n")),
+            Action::Delete => changes.remove([*line]),
         }
-        writer.copy(&Line { raw: &raw, ..*line });
     }
-    writer.finish()
+    changes.apply()
 }

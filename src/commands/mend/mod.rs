@@ -7,7 +7,7 @@ mod board;
 mod edit;
 mod explain;
 mod fit;
-mod generated;
+
 mod kinship;
 mod moves;
 mod nearby;
@@ -24,36 +24,51 @@ use crate::base::text::excerpt;
 use crate::exec::{Feed, Output, Session, Verdict};
 use crate::filecheck::Checker;
 use crate::model::Test;
-use crate::pipeline::guard::{self, Change};
-use crate::pipeline::job::{Environment, Job, Selected};
-use crate::pipeline::outcome::{Outcome, Status};
-use repair::Repair;
+use crate::pipeline::guard::Edit;
+use crate::pipeline::job::Job;
+use crate::pipeline::{Policy, Proposal, Rewriter};
 
 /// A call of FileCheck and its input.
 type Fed<'a> = (&'a Checker, Output);
 
-pub fn run(env: &Environment, selected: &Selected) -> Outcome {
-    let mended = Job::open(env, selected).and_then(|job| mend(&job));
-    mended.unwrap_or_else(|stop| selected.stopped(Vec::new(), *stop))
-}
+pub struct Mend;
 
-fn mend(job: &Job) -> Result<Outcome, Stop> {
-    let test = job.parse(&job.text)?;
-    admit::admit(job, &test)?;
-    let session = job.session(&job.text, None);
-    let calls = run_commands(job, &session, &test)?;
-    let Some(complaint) = complaint(&session, &test, &calls)? else {
-        return Ok(job.outcome(Status::Unchanged, Vec::new()));
-    };
-    // `not FileCheck` wants its directives to fail, so it says nothing of what they should be.
-    let wanted = calls.iter().filter(|(checker, _)| !checker.command.is_negated());
-    let wanted: Vec<_> = wanted.map(|(checker, input)| (*checker, input.as_str())).collect();
-    match repair::repair(&test.file, &wanted) {
-        Ok(repair) if repair.edits.is_empty() => Err(complaint.into()),
-        Ok(repair) => deliver(job, &test, &repair),
-        Err(refusals) => {
-            let diagnostics = refusals.iter().map(|each| show::refusal(&test, each)).collect();
-            Ok(job.outcome(Status::Refused, diagnostics))
+impl Rewriter for Mend {
+    fn policy(&self) -> Policy {
+        Policy::default()
+    }
+
+    fn cache_key(&self) -> Option<String> {
+        None
+    }
+
+    fn propose(
+        &self,
+        job: &Job,
+        session: &Session,
+        test: &Test,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<Proposal, Stop> {
+        admit::admit(job, test)?;
+        let calls = run_commands(job, session, test)?;
+        let Some(complaint) = complaint(session, test, &calls)? else {
+            return Ok(Proposal { text: Some(job.text.clone()), ..Proposal::default() });
+        };
+        // `not FileCheck` wants its directives to fail, so it says nothing of what they should be.
+        let wanted = calls.iter().filter(|(checker, _)| !checker.command.is_negated());
+        let wanted: Vec<_> = wanted.map(|(checker, input)| (*checker, input.as_str())).collect();
+        match repair::repair(test, &wanted) {
+            Ok(repair) if repair.edits.is_empty() => Err(complaint.into()),
+            Ok(repair) => Ok(Proposal {
+                description: show::repair(&test.file, &repair),
+                text: Some(repair.text),
+                edit: Edit::Directives,
+                ..Proposal::default()
+            }),
+            Err(refusals) => {
+                diagnostics.extend(refusals.iter().map(|each| show::refusal(test, each)));
+                Err(diagnostics.pop().unwrap_or(complaint).into())
+            }
         }
     }
 }
@@ -93,18 +108,4 @@ fn shows_crash(checker: &Checker, output: &str) -> bool {
     negated.any(|command| {
         command.words.iter().any(|w| w == "--crash") || output.contains("Stack dump:")
     })
-}
-
-fn deliver(job: &Job, before: &Test, repair: &Repair) -> Result<Outcome, Stop> {
-    // A command may print the test's own lines or their numbers, so it must see the new text. It
-    // runs here because the guard would only warn of one that cannot run.
-    let session = job.session(&repair.text, None);
-    run_commands(job, &session, before)?;
-    let (edit, feed) = (guard::Edit::Directives, Feed::AsWritten);
-    let change = Change { before, after: &repair.text, edit, feed, explain: None };
-    let mut outcome = guard::conclude(job, &session, &change, Vec::new());
-    if matches!(outcome.status, Status::Updated | Status::Stale) {
-        outcome.diagnostics.splice(..0, show::repair(&before.file, repair));
-    }
-    Ok(outcome)
 }

@@ -1,157 +1,135 @@
-//! The road of `update`, `check` and `share`: from one test to its outcome.
+//! `update`, `check` and `share`: has each of a test's generators rewrite it, one after the other.
 
-mod delegate;
-mod merge;
-mod regenerate;
-mod remembered;
+mod choose;
+mod invoke;
 mod reprefix;
 
 pub use reprefix::Reprefix;
 
-use crate::base::diagnostic::{Code, Diagnostic, Severity, Stop};
-use crate::base::text::{excerpt, lines_with_endings};
-use crate::exec::{Feed, Session};
-use crate::generators::Generator;
-use crate::model::Test;
-use crate::model::coverage::FunctionKey;
-use crate::pipeline::guard::{self, Change, Edit};
-use crate::pipeline::job::{Environment, Job, Selected};
-use crate::pipeline::outcome::{Outcome, Status};
-use crate::syntax::options::Options;
-use merge::Sides;
-use regenerate::{Regenerated, Road};
+use super::lint;
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::release::Behaviour;
+use crate::exec::Session;
+use crate::generators::{self, Context, Findings, Generator, Request, Tools};
+use crate::lit::Dialect;
+use crate::model::{Test, saved_options};
+use crate::pipeline::guard::Edit;
+use crate::pipeline::job::Job;
+use crate::pipeline::{Policy, Proposal, Rewriter};
+use crate::syntax::options::Key;
 
-/// What the command line asks of each test.
 #[derive(Debug, Default)]
-pub struct Request {
-    /// The options of LLVM's scripts, as typed. `-u` and `--force-update` are among them.
-    pub options: Options,
-    /// Use this generator, and skip a test whose NOTE names only others.
-    pub generator: Option<&'static Generator>,
-    /// Also check the functions and RUN lines that LLVM's scripts pass over.
-    pub complete: bool,
-    /// Leave a test alone unless FileCheck rejects it.
+pub struct Update {
+    pub request: Request,
     pub only_failing: bool,
-    /// Have FileCheck judge the test as it stands, to tell a failing one from a stale one.
     pub judges_old_text: bool,
     /// Rewrite the prefixes of the RUN lines before the checks.
     pub reprefix: Option<Reprefix>,
 }
 
-pub fn run(env: &Environment, request: &Request, selected: &Selected) -> Outcome {
-    let outcome = Job::open(env, selected).and_then(|job| travel(&job, request));
-    outcome.unwrap_or_else(|stop| selected.stopped(Vec::new(), *stop))
-}
-
-fn travel(job: &Job, request: &Request) -> Result<Outcome, Stop> {
-    let key = remembered::key(job, request);
-    if let Some(outcome) = key.as_ref().and_then(|key| remembered::recall(job, key)) {
-        return Ok(outcome);
+impl Rewriter for Update {
+    fn policy(&self) -> Policy {
+        let Self { only_failing, judges_old_text, .. } = *self;
+        Policy { only_failing, judges_old_text, resolves_conflicts: true }
     }
-    let sides = Sides::of(job)?;
-    let text = sides.as_ref().map_or(&job.text, |sides| &sides.ours);
-    let test = regenerate::parse(job, text)?;
-    let steps = regenerate::steps(&test, request)?;
-    let session = job.session(text, regenerate::llc_like(&test, request).as_deref());
-    let road = Road { job, request, session: &session, steps };
-    let outcome = match &sides {
-        Some(sides) => sides.resolve(&road, &test),
-        None => update(&road, &test),
-    };
-    let outcome = outcome.unwrap_or_else(|stop| job.selected.stopped(Vec::new(), *stop));
-    key.and_then(|key| remembered::store(job, &key, &session.footprint(), &outcome));
-    Ok(outcome)
-}
 
-fn update(road: &Road, test: &Test) -> Result<Outcome, Stop> {
-    let Road { job, request, session, .. } = *road;
-    if request.only_failing
-        && let Some(outcome) = unless_failing(job, session, test)?
-    {
-        return Ok(outcome);
+    fn cache_key(&self) -> Option<String> {
+        self.reprefix.is_none().then(|| format!("{:?}", self.request))
     }
-    let regenerated = road.regenerate(test)?;
-    let (is_generated, has_other_checks) =
-        (regenerated.text.is_some(), regenerated.has_other_checks);
-    let mut outcome = conclude(road, test, regenerated);
-    // Unchanged checks that were all generated from this very output need no judge.
-    let is_in_doubt = job.env.verify && outcome.status == Status::Unchanged && has_other_checks;
-    if (request.judges_old_text || is_in_doubt) && outcome.status != Status::Error {
-        let judgement = guard::judge(job, session, test, Feed::Stdin)?;
-        if outcome.status == Status::Unchanged {
-            outcome.diagnostics.extend(judgement.unverified);
+
+    /// Where lit's reading leaves nothing to check, or the release's script ignores conditions,
+    /// the first branch of each `%if` is tried all the same.
+    fn parse<'t>(&self, job: &'t Job, text: &'t str) -> Result<Test<'t>, Stop> {
+        let forced =
+            || Test::parse(&job.name, text, &Dialect { force_branches: true, ..job.dialect() });
+        if job.facts().release.has(Behaviour::UnwrapsIf) {
+            return forced();
         }
-        if let Some(rejection) = judgement.rejection {
-            mark_failing(&mut outcome, test, rejection);
+        job.parse(text).and_then(|test| if test.checkers.is_empty() { forced() } else { Ok(test) })
+    }
+
+    /// A mistake in the NOTE is reported when its generator reads it.
+    fn other_tool(&self, test: &Test) -> Option<String> {
+        let saved = test.file.notes.iter().filter_map(|note| saved_options(note).ok());
+        let mut all = std::iter::once(self.request.options.clone()).chain(saved);
+        all.find_map(|options| options.value(Key::Tool).map(str::to_owned))
+    }
+
+    fn propose(
+        &self,
+        job: &Job,
+        session: &Session,
+        test: &Test,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<Proposal, Stop> {
+        let chosen = choose::generators(test, &self.request, self.other_tool(test).as_deref())?;
+        let mut proposal = Proposal { may_fail: chosen.len() != 1, ..Proposal::default() };
+        let mut found = Vec::new();
+        for generator in &chosen {
+            let rewritten =
+                proposal.text.as_deref().map(|text| self.parse(job, text)).transpose()?;
+            let step = Step { update: self, job, session, generator: &**generator };
+            let (text, mut findings, edit) = match step.run(rewritten.as_ref().unwrap_or(test)) {
+                // The other generators can do their part without this one.
+                Err(stop)
+                    if stop.code == Code::Skipped && stop.line.is_none() && chosen.len() > 1 =>
+                {
+                    found.push(*stop);
+                    continue;
+                }
+                result => result?,
+            };
+            drop(rewritten);
+            found.append(&mut findings.diagnostics);
+            proposal.text = text.or(proposal.text);
+            proposal.disagreements.extend(findings.disagreements);
+            proposal.may_fail |= findings.has_other_checks;
+            if edit == Edit::Prefixes {
+                proposal.edit = edit;
+            }
         }
-    }
-    if !is_generated && outcome.status == Status::Unchanged {
-        outcome.status = Status::Skipped;
-        if outcome.diagnostics.iter().all(|diagnostic| diagnostic.code != Code::Skipped) {
-            outcome.diagnostics.push(Diagnostic::note(Code::Skipped, "no RUN line yields checks"));
+        diagnostics.append(&mut found);
+        diagnostics.extend(lint::saved_functions(&test.file));
+        if proposal.edit == Edit::Checks {
+            diagnostics.extend(lint::dead_prefixes(test));
         }
+        Ok(proposal)
     }
-    Ok(outcome)
 }
 
-/// The outcome of a test that `--only-failing` leaves alone.
-fn unless_failing(job: &Job, session: &Session, test: &Test) -> Result<Option<Outcome>, Stop> {
-    if job.toolchain.tool("FileCheck").is_err() {
-        let message = "FileCheck was not found, so failing tests cannot be told from others";
-        let help = "name the folder that holds it with --llvm-bin, or drop --only-failing";
-        return Err(Diagnostic::error(Code::ToolMissing, message).help(help).into());
-    }
-    let judgement = guard::judge(job, session, test, Feed::Stdin)?;
-    let status = if judgement.unverified.is_empty() { Status::Unchanged } else { Status::Skipped };
-    Ok(judgement.rejection.is_none().then(|| job.outcome(status, judgement.unverified)))
+/// One generator's turn.
+struct Step<'a> {
+    update: &'a Update,
+    job: &'a Job<'a>,
+    session: &'a Session<'a>,
+    generator: &'a dyn Generator,
 }
 
-/// Takes a new text through the guard.
-fn conclude(road: &Road, before: &Test, regenerated: Regenerated) -> Outcome {
-    let Regenerated { text, mut diagnostics, disagreements, edit, .. } = regenerated;
-    let job = road.job;
-    let after = text.as_deref().unwrap_or(&job.text);
-    diagnostics.extend(crate::commands::lint::saved_functions(&before.file));
-    if edit == Edit::Checks {
-        diagnostics.extend(crate::commands::lint::dead_prefixes(before));
+impl Step<'_> {
+    fn run(&self, test: &Test) -> Result<(Option<String>, Findings, Edit), Stop> {
+        let (text, mut findings) = self.draft(test)?;
+        let Some(reprefix) = self.update.reprefix.as_ref().filter(|_| text.is_some()) else {
+            return Ok((text, findings, Edit::Checks));
+        };
+        let mut rewrite = reprefix.apply(self.job, test, &findings)?;
+        let Some(reprefixed) = &rewrite.text else {
+            findings.diagnostics.splice(..0, rewrite.diagnostics);
+            return Ok((text, findings, Edit::Checks));
+        };
+        let (text, mut findings) = self.draft(&self.update.parse(self.job, reprefixed)?)?;
+        findings.diagnostics.splice(..0, rewrite.diagnostics.drain(..));
+        Ok((text, findings, Edit::Prefixes))
     }
-    let explain = |(part, name): FunctionKey| {
-        disagreements.get(&(part.map(str::to_owned), name.to_owned())).cloned()
-    };
-    let change = Change { before, after, edit, feed: Feed::Stdin, explain: Some(&explain) };
-    let mut outcome = guard::conclude(job, road.session, &change, diagnostics);
-    if matches!(outcome.status, Status::Refused | Status::Error) && edit == Edit::Prefixes {
-        // No prefix has changed after all.
-        outcome.diagnostics.retain(|d| d.code != Code::Prefixes || d.severity != Severity::Note);
-    }
-    if outcome.status == Status::Stale && edit == Edit::Checks {
-        outcome.diagnostics.push(stale(before, after));
-    }
-    outcome
-}
 
-fn stale(before: &Test, after: &str) -> Diagnostic {
-    let pairs = lines_with_endings(before.file.text).zip(lines_with_endings(after));
-    let same = pairs.take_while(|(old, new)| old == new).count();
-    let line = same.min(before.file.lines.len().saturating_sub(1));
-    let message = match before.file.function_at(line).map(|f| before.file.functions[f].name) {
-        Some(name) => format!("an update would change this test, first in `{name}`"),
-        None => "an update would change this test".to_owned(),
-    };
-    Diagnostic::error(Code::Stale, message).at(line).fix("update")
-}
-
-fn mark_failing(outcome: &mut Outcome, test: &Test, (checker, message): (usize, String)) {
-    let checker = &test.checkers[checker];
-    let failing = Diagnostic::error(Code::Failing, "FileCheck rejects this RUN line")
-        .at(checker.line)
-        .detail(excerpt(&message, 10));
-    let failing = match outcome.status {
-        Status::Stale => failing.fix("update"),
-        Status::Refused => failing,
-        _ => failing.help("the directives that fail are not generated ones").fix("mend"),
-    };
-    outcome.diagnostics.retain(|diagnostic| diagnostic.code != Code::Stale);
-    outcome.diagnostics.push(failing);
-    outcome.status = Status::Failing;
+    /// Commands run once in a session, so another draft of the same test costs no compiler time.
+    fn draft(&self, test: &Test) -> Result<(Option<String>, Findings), Stop> {
+        let facts = self.job.facts();
+        let tools =
+            Tools { release: facts.release, default_triple: facts.default_triple.as_deref() };
+        let cx = Context::new(self.generator, test, &self.update.request, tools)?;
+        let invocations = self.generator.invocations(&cx)?;
+        let outputs = invoke::run(self.job, self.session, test, &invocations)?;
+        let outputs: Vec<&str> = outputs.iter().map(|output| output.as_str()).collect();
+        generators::draft(self.generator, &cx, &outputs)
+    }
 }

@@ -1,11 +1,11 @@
-//! The step of the road that chooses prefixes, for `--fix-prefixes` and `share`.
+//! Chooses prefixes, for `--fix-prefixes` and `share`.
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
-use crate::generators::Draft;
+use crate::generators::Findings;
 use crate::model::Test;
 use crate::pipeline::job::Job;
 use crate::prefix::families::FamilySource;
-use crate::prefix::rewrite::{Policy, rewrite};
+use crate::prefix::rewrite::{Policy, Rewrite, rewrite};
 
 #[derive(Debug)]
 pub struct Reprefix {
@@ -14,25 +14,16 @@ pub struct Reprefix {
 }
 
 impl Reprefix {
-    /// The test with other prefixes and not yet regenerated, or `None` if it keeps its own.
-    pub fn apply(
-        &self,
-        job: &Job,
-        test: &Test,
-        draft: &Draft,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Result<Option<String>, Stop> {
-        if draft.text.is_none() {
-            return Ok(None);
-        }
-        let Some(placement) = &draft.placement else {
+    /// The test with other prefixes, and not yet regenerated.
+    pub fn apply(&self, job: &Job, test: &Test, findings: &Findings) -> Result<Rewrite, Stop> {
+        let Some(placement) = &findings.placement else {
             let message = "this release's script cannot share blocks, so the prefixes stay";
-            diagnostics.push(Diagnostic::note(Code::Prefixes, message));
-            return Ok(None);
+            return Ok(Rewrite {
+                text: None,
+                diagnostics: vec![Diagnostic::note(Code::Prefixes, message)],
+            });
         };
         let families = self.families.for_test(&job.path)?;
-        let rewrite = rewrite(test, &draft.agreement, placement, &families, self.policy);
-        diagnostics.extend(rewrite.diagnostics);
-        Ok(rewrite.text)
+        rewrite(test, &findings.agreement, placement, &families, self.policy)
     }
 }

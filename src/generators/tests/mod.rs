@@ -4,7 +4,7 @@ mod departures;
 mod properties;
 mod releases;
 
-use super::{ALL, Draft, Plan, Task, draft, generator_for};
+use super::{Context, Findings, Invocation, Request, Tools, draft, for_new_test, named_by};
 use crate::base::diagnostic::{Code, Stop};
 use crate::base::release::{Behaviour, Release};
 use crate::lit::Dialect;
@@ -72,31 +72,29 @@ impl Case {
         Self { text: self.text.split_once('\n').unwrap().1.to_owned(), ..self }
     }
 
-    fn try_draft(&self) -> Result<Draft, Stop> {
+    fn try_draft(&self) -> Result<(Option<String>, Findings), Stop> {
         let features = Default::default();
         let force_branches = self.release.has(Behaviour::UnwrapsIf);
         let dialect = Dialect { features: Some(&features), force_branches, ..Dialect::default() };
         let test = Test::parse(&self.name, &self.text, &dialect)?;
-        let is_named = |script| test.file.notes.first().is_some_and(|n| n.script_name() == script);
-        let named = ALL.iter().copied().find(|generator| is_named(generator.script));
-        let plan = Plan::new(Task {
-            generator: named.or_else(|| generator_for(&test, None)).unwrap(),
-            test: &test,
-            typed: &self.typed,
-            release: self.release,
-            default_triple: None,
-            complete: self.complete,
-            has_sibling: false,
-        })?;
-        let output = |checker: usize| self.outputs.get(checker).map_or("", String::as_str);
-        draft(&plan, &plan.runs.iter().map(|run| output(run.checker)).collect::<Vec<_>>())
+        let generator = named_by(&test.file).pop().or_else(|| for_new_test(&test, None)).unwrap();
+        let request =
+            Request { options: self.typed.clone(), generator: None, complete: self.complete };
+        let tools = Tools { release: self.release, default_triple: None };
+        let cx = Context::new(&*generator, &test, &request, tools)?;
+        let output = |invocation: Invocation| match invocation {
+            Invocation::Input(checker) => self.outputs.get(checker).map_or("", String::as_str),
+            other => panic!("nothing is recorded for {other:?}"),
+        };
+        let outputs: Vec<&str> = generator.invocations(&cx)?.into_iter().map(output).collect();
+        draft(&*generator, &cx, &outputs)
     }
 
     /// The new text. Drafting it again must change nothing.
     #[track_caller]
     fn result(&self) -> String {
-        let text = self.try_draft().unwrap().text.unwrap_or_else(|| self.text.clone());
-        let again = Self { text: text.clone(), ..self.clone() }.try_draft().unwrap().text;
+        let text = self.try_draft().unwrap().0.unwrap_or_else(|| self.text.clone());
+        let again = Self { text: text.clone(), ..self.clone() }.try_draft().unwrap().0;
         assert_eq!(again.as_ref().unwrap_or(&text), &text, "a second update changes it");
         text
     }
@@ -115,7 +113,7 @@ impl Case {
     }
 
     fn message(&self, code: Code) -> String {
-        let found = self.try_draft().unwrap().diagnostics.into_iter().filter(|d| d.code == code);
+        let found = self.try_draft().unwrap().1.diagnostics.into_iter().filter(|d| d.code == code);
         found.map(|d| format!("{}\n{}\n", d.message, d.detail.join("\n"))).collect()
     }
 }

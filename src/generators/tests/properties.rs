@@ -95,8 +95,8 @@ fn updating_twice_equals_once_and_other_lines_survive(case in case()) {
 fn saved_arguments_read_back(values in prop::collection::vec(r#"[a-z'\\ #$-]([a-z"'\\ #$-]{0,6}[a-z'\\ $])?"#, 1..4)) {
     let typed: Vec<String> = values.iter().map(|v| format!("--filter={} --tool={}", quote(v), quote(v))).collect();
     let options = Options::parse(&typed.join(" ")).unwrap();
-    let read_back = Options::parse(&options.written()).unwrap();
-    prop_assert_eq!(read_back.written(), options.written());
+    let read_back = Options::parse(&options.written(&[crate::syntax::options::Key::Tool])).unwrap();
+    prop_assert_eq!(read_back.written(&[crate::syntax::options::Key::Tool]), options.written(&[crate::syntax::options::Key::Tool]));
     prop_assert_eq!(read_back.value(crate::syntax::options::Key::Tool), values.last().map(String::as_str));
     prop_assert_eq!(read_back.filters().next().map(|filter| filter.value()), Some(values[0].as_str()));
 }

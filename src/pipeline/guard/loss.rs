@@ -1,51 +1,59 @@
-//! No RUN line checks fewer functions than before.
+//! No RUN line checks less than before.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use super::Explain;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::text::{count, list};
+use crate::generators;
 use crate::model::Test;
-use crate::model::coverage::{FunctionKey, coverage_with};
+use crate::model::{Covered, Unit, UnitKey, coverage};
 
-/// How many groups of functions are explained in full.
+/// How many groups of units are explained in full.
 const MAX_GROUPS: usize = 4;
 
-/// One message for each group of functions that the same RUN lines would stop checking.
-pub fn find(before: &Test, after: &Test, explain: Option<Explain>) -> Vec<Diagnostic> {
-    let mut losers: BTreeMap<FunctionKey, Vec<usize>> = BTreeMap::new();
-    // A function that the compiler creates may well vanish, but not be dropped over a conflict.
-    let is_disputed = |key: FunctionKey| explain.is_some_and(|explain| explain(key).is_some());
-    let kept = coverage_with(after, is_disputed);
-    for (checker, functions) in coverage_with(before, is_disputed).into_iter().enumerate() {
-        let is_lost = |key: &FunctionKey| !kept.get(checker).is_some_and(|now| now.contains(key));
-        for function in functions.into_iter().filter(is_lost) {
-            losers.entry(function).or_default().push(checker);
+/// One message for each group of units that the same RUN lines would stop checking.
+pub fn find(
+    before: &Test,
+    after: &Test,
+    disagreements: &HashMap<UnitKey, String>,
+) -> Vec<Diagnostic> {
+    let [old, new] = [before, after].map(|test| generators::ownership(test).covered);
+    // What the compiler creates may well vanish, but not be dropped over a conflict.
+    let counts =
+        |covered: &&Covered| !covered.is_created || disagreements.contains_key(&covered.unit.key());
+    let kept = coverage::by_checker(after, &new);
+    let mut losers: BTreeMap<Unit, Vec<usize>> = BTreeMap::new();
+    for (checker, units) in
+        coverage::by_checker(before, old.iter().filter(counts)).into_iter().enumerate()
+    {
+        let is_lost = |unit: &Unit| !kept.get(checker).is_some_and(|now| now.contains(unit));
+        for unit in units.into_iter().filter(is_lost) {
+            losers.entry(unit).or_default().push(checker);
         }
     }
-    let mut groups: Vec<(Vec<usize>, usize, Vec<FunctionKey>)> = Vec::new();
-    let defined = before.file.functions.iter().map(|f| ((f.part, f.name), f.line()));
-    let created: Vec<_> = losers.keys().map(|&key| (key, 0)).collect();
-    for (key, line) in defined.chain(created) {
-        let Some(checkers) = losers.remove(&key) else { continue };
+    let mut lost: Vec<&Covered> = old.iter().filter(|c| losers.contains_key(&c.unit)).collect();
+    lost.sort_by_key(|covered| (covered.is_created, covered.line, covered.unit));
+    let mut groups: Vec<(Vec<usize>, usize, Vec<Unit>)> = Vec::new();
+    for &Covered { unit, line, .. } in lost {
+        let Some(checkers) = losers.remove(&unit) else { continue };
         let last = MAX_GROUPS - 1;
         match groups
             .iter()
             .position(|group| group.0 == checkers)
             .or(groups.get(last).and(Some(last)))
         {
-            Some(group) => groups[group].2.push(key),
-            None => groups.push((checkers, line, vec![key])),
+            Some(group) => groups[group].2.push(unit),
+            None => groups.push((checkers, line, vec![unit])),
         }
     }
-    let describe = |(checkers, line, functions): (Vec<usize>, usize, Vec<FunctionKey>)| {
+    let describe = |(checkers, line, units): (Vec<usize>, usize, Vec<Unit>)| {
         let message = format!(
             "{} would no longer check {}",
             count(checkers.len(), "RUN line"),
-            list(functions.iter().map(|(_, name)| format!("`{name}`")))
+            list(units.iter().map(|unit| format!("`{}`", unit.name)))
         );
-        let lost = Diagnostic::error(Code::LostChecks, message).at(line).about(functions[0].1);
-        match explain.and_then(|explain| explain(functions[0])) {
+        let lost = Diagnostic::error(Code::LostChecks, message).at(line).about(units[0].name);
+        match disagreements.get(&units[0].key()) {
             Some(disagreement) => (lost.detail(disagreement).fix("update --fix-prefixes"))
                 .help("they need prefixes of their own; --allow-loss drops the checks instead"),
             None => (checkers.iter())

@@ -7,20 +7,23 @@ mod patch;
 mod verify;
 mod write;
 
+use std::collections::HashMap;
+
 pub use verify::judge;
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::codediff::Tally;
 use crate::exec::{Feed, Session};
 use crate::model::Test;
-use crate::model::coverage::FunctionKey;
+use crate::model::UnitKey;
 use crate::pipeline::job::{Job, Mode};
 use crate::pipeline::outcome::{Outcome, Status};
 
 /// What a command may touch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Edit {
     /// Lines of checks, their separators, the NOTE and the trailer.
+    #[default]
     Checks,
     /// Also the prefixes of RUN lines, and blocks that no RUN line reads.
     Prefixes,
@@ -28,17 +31,13 @@ pub enum Edit {
     Directives,
 }
 
-/// Says how the RUN lines disagree on a function, if that is why it lost checks.
-pub type Explain<'a> = &'a dyn Fn(FunctionKey) -> Option<String>;
-
 pub struct Change<'a> {
     /// The job's text, or that text without its conflict markers.
     pub before: &'a Test<'a>,
     pub after: &'a str,
     pub edit: Edit,
-    /// How the session's commands were fed, so that their output is used again.
-    pub feed: Feed,
-    pub explain: Option<Explain<'a>>,
+    /// For each unit that loses a block, how its RUN lines differ.
+    pub disagreements: &'a HashMap<UnitKey, String>,
 }
 
 /// Writes or previews a change unless it does harm. `diagnostics` are those gathered so far.
@@ -69,7 +68,7 @@ fn inspect_and_deliver(
     let after = Test::parse(&job.name, change.after, &dialect)?;
     kept_lines::inspect(before, &after, change.edit)?;
     addresses::inspect(before, &after)?;
-    let mut losses = loss::find(before, &after, change.explain);
+    let mut losses = loss::find(before, &after, change.disagreements);
     if job.env.allow_loss {
         diagnostics.extend(losses.into_iter().map(loss::allowed));
     } else if let Some(last) = losses.pop() {
@@ -77,7 +76,13 @@ fn inspect_and_deliver(
         return Err(last.into());
     }
     if job.env.verify {
-        let mut judgement = judge(job, session, &after, change.feed)?;
+        let mut judgement = match change.edit {
+            // A hand-written test may print its own lines or their numbers, so it must see the new text.
+            Edit::Directives => {
+                judge(job, &job.session(change.after, None), &after, Feed::AsWritten)?
+            }
+            _ => judge(job, session, &after, Feed::Stdin)?,
+        };
         diagnostics.append(&mut judgement.unverified);
         if let Some((checker, message)) = judgement.rejection {
             return Err(rejected(before, checker, &message).into());

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag};
 
+use crate::base::checkout;
 use crate::base::platform::from_os;
 use crate::base::text::{encode, lines_with_endings};
 use crate::pipeline::job::Job;
@@ -24,7 +25,7 @@ pub fn of(job: &Job, after: &str) -> Vec<u8> {
 /// git reads paths from the root of the repository or, outside one, from the current folder.
 fn path_in_patch(path: &Path) -> PathBuf {
     let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let root = real.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
+    let root = checkout::repository_of(&real).map(Path::to_owned);
     let base = root.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
     real.strip_prefix(base).unwrap_or(&real).to_owned()
 }

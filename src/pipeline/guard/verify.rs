@@ -20,7 +20,7 @@ pub fn judge(job: &Job, session: &Session, test: &Test, feed: Feed) -> Result<Ju
     let mut judgement = Judgement::default();
     // The run as a whole says once that FileCheck is missing.
     if test.script.is_expected_to_fail(features) || job.toolchain.tool("FileCheck").is_err() {
-        session.distrust();
+        session.mark_unrepeatable();
         return Ok(judgement);
     }
     let unmet = test.script.unmet(features);

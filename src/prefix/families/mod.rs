@@ -271,7 +271,7 @@ mod tests {
         let families = source::load(Some(("own.toml", extension))).unwrap();
         let text = format!("; RUN: llc {flags} | FileCheck %s");
         let test = Test::read("t.ll", &text).unwrap();
-        let judged = families.judge(&Profile::of(&test.checkers[0], &test.file));
+        let judged = families.judge(&Profile::of(&test, &test.checkers[0]));
         judged.into_iter().filter(|(_, is_true)| *is_true).map(|(f, _)| f.name.clone()).collect()
     }
 

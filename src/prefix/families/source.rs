@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::Families;
 use super::format::Mistake;
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
-use crate::base::{files, text};
+use crate::base::{checkout, files, text};
 
 const FILE_NAME: &str = "prefixes.toml";
 const BUILT_IN: &str = include_str!("../../../prefixes.toml");
@@ -37,7 +37,8 @@ impl FamilySource {
         self.read(self.named.clone().or_else(|| {
             let has = |folder: &Path, name| folder.join(name).exists();
             let mut folders = test.ancestors().skip(1);
-            let folder = folders.find(|folder| has(folder, FILE_NAME) || has(folder, ".git"))?;
+            let folder =
+                folders.find(|folder| has(folder, FILE_NAME) || checkout::is_repository(folder))?;
             Some(folder.join(FILE_NAME)).filter(|path| path.exists())
         }))
     }

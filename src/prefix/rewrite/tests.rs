@@ -56,7 +56,7 @@ impl Case {
         let test = Test::read("t.ll", &self.text).unwrap();
         let replaced = test.file.functions.iter().flat_map(|f| f.span.clone()).collect();
         let placement = Placement { replaced, ..self.placement.clone() };
-        let text = rewrite(&test, &self.agreement, &placement, &families, policy).text;
+        let text = rewrite(&test, &self.agreement, &placement, &families, policy).unwrap().text;
         Self { text: text.unwrap_or_else(|| self.text.clone()), ..self.clone() }
     }
 

@@ -1,0 +1,59 @@
+//! All that a generator is told.
+
+use super::settings::Settings;
+use super::{Generator, ScriptInfo};
+use crate::base::diagnostic::Stop;
+use crate::base::release::Release;
+use crate::model::Test;
+use crate::syntax::options::{Key, Options};
+
+/// What the command line asks of the generators.
+#[derive(Debug, Default)]
+pub struct Request {
+    /// The options of LLVM's scripts, as typed. `-u` and `--force-update` are among them.
+    pub options: Options,
+    /// Use the generator of this name, and skip a test whose NOTE names only others.
+    pub generator: Option<&'static str>,
+    /// Also check the functions and RUN lines that LLVM's scripts pass over.
+    pub complete: bool,
+}
+
+/// What is known of the tools that run the test.
+#[derive(Clone, Copy, Debug)]
+pub struct Tools<'a> {
+    pub release: Release,
+    pub default_triple: Option<&'a str>,
+}
+
+/// One generator's work on one test.
+pub struct Context<'a> {
+    pub script: ScriptInfo<'a>,
+    pub test: &'a Test<'a>,
+    pub request: &'a Request,
+    pub release: Release,
+    pub default_triple: Option<&'a str>,
+    pub settings: Settings,
+    /// Whether another built-in generator works on the test too, and takes its own kind of output.
+    pub has_sibling: bool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(
+        generator: &'a dyn Generator,
+        test: &'a Test<'a>,
+        request: &'a Request,
+        Tools { release, default_triple }: Tools<'a>,
+    ) -> Result<Self, Stop> {
+        let script = generator.script();
+        let is_sibling = |other: ScriptInfo| other.file != script.file && other.note.is_some();
+        let has_sibling = !request.options.is_on(Key::ForceUpdate)
+            && super::named_by(&test.file).iter().any(|other| is_sibling(other.script()));
+        let settings = Settings::new(script, &test.file, &request.options, release)?;
+        Ok(Self { script, test, request, release, default_triple, settings, has_sibling })
+    }
+
+    /// The value of `--tool`.
+    pub fn other_tool(&self) -> Option<&str> {
+        self.settings.first().options.value(Key::Tool)
+    }
+}

@@ -1,0 +1,127 @@
+//! From the functions in each output to the edits of the test.
+
+use super::blocks::{BlockWriter, RunLines};
+use super::body::Variants;
+use super::gaps;
+use super::listing::Listing;
+use super::plan::Plan;
+use super::trailer::Trailer;
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::text::list;
+use crate::generators::{Draft, Findings};
+use crate::prefix::{FunctionAgreement, Placement};
+use crate::syntax::options::Key;
+use crate::syntax::{Edits, Prefixes};
+
+pub struct Drafter<'a, 't> {
+    pub plan: &'a Plan<'a>,
+    pub listings: &'a [Listing<'a>],
+    /// The prefixes whose old checks are replaced.
+    pub prefixes: Prefixes<'a>,
+    pub writer: BlockWriter<'a>,
+    pub trailer: Trailer<'a>,
+    pub edits: Edits<'t>,
+    pub findings: Findings,
+}
+
+/// `outputs` are those of the plan's RUN lines.
+pub fn draft<'t>(plan: &Plan<'t>, outputs: &[&str]) -> Result<Draft<'t>, Stop> {
+    let (test, file) = (plan.test, &plan.test.file);
+    let listings = plan.read(outputs);
+    let mut findings = Findings {
+        diagnostics: plan.skipped(&listings),
+        has_other_checks: true,
+        ..Findings::default()
+    };
+    let finds_nothing = listings.iter().all(|listing| listing.functions.is_empty());
+    if listings.is_empty() || (finds_nothing && plan.settings.is_new) {
+        return Ok(Draft { edits: None, findings });
+    }
+    findings.agreement.checkers = listings.iter().map(|listing| listing.checker).collect();
+    findings.agreement.order = plan.rules.order;
+    let prefixes = replaced_prefixes(plan, &listings);
+    let mut drafter = Drafter {
+        plan,
+        listings: &listings,
+        writer: BlockWriter::new(plan),
+        trailer: Trailer::read(file, &prefixes),
+        prefixes,
+        edits: Edits::trimming(file),
+        findings,
+    };
+    match (plan.settings.last().options.is_on(Key::GeneratedFunctions), plan.rules.writes_assembly)
+    {
+        (true, true) => drafter.write_all_at_end()?,
+        (true, false) => drafter.write_inline().and_then(|()| drafter.write_rest_at_end())?,
+        (false, _) => drafter.write_inline()?,
+    }
+    let Drafter { mut findings, mut edits, trailer, .. } = drafter;
+    let added = trailer.write(plan, &listings, &mut edits);
+    findings.diagnostics.extend(trailer.dropped_checks(file, &edits));
+    if !added.is_empty() {
+        let message =
+            format!("no block uses {}, so a list at the end keeps FileCheck content", list(added));
+        findings
+            .diagnostics
+            .push(Diagnostic::note(Code::UnusedPrefix, message).fix("share --drop-unused"));
+    }
+    let prefixes = test.prefixes();
+    let mut checks = file.checks(0..file.lines.len(), &prefixes);
+    findings.has_other_checks = checks
+        .any(|(line, check)| !edits.removes(line) && !check.is_placeholder())
+        || test.checkers.iter().any(|checker| !checker.flags.is_empty())
+        || listings.len() < test.checkers.len();
+    let options = &plan.settings.last().options;
+    findings.placement = plan.rules.shares_prefixes.then(|| Placement {
+        replaced: (0..file.lines.len()).filter(|&line| edits.removes(line)).collect(),
+        has_trailer: options.is_on(Key::Trailer),
+        blocks_at_end: options.is_on(Key::GeneratedFunctions) && plan.rules.writes_assembly,
+    });
+    Ok(Draft { edits: Some(edits), findings })
+}
+
+fn replaced_prefixes<'a>(plan: &Plan<'a>, listings: &[Listing]) -> Prefixes<'a> {
+    let checkers = || listings.iter().map(|listing| &plan.test.checkers[listing.checker]);
+    let replaces_shared = plan.rules.shares_prefixes
+        || plan.settings.first().options.is_on(Key::RemoveCommonPrefixes);
+    let is_replaced =
+        |p: &&str| replaces_shared || checkers().filter(|c| c.has_prefix(p)).count() == 1;
+    checkers().flat_map(|checker| checker.prefix_set()).filter(is_replaced).collect()
+}
+
+impl Drafter<'_, '_> {
+    pub fn warn_uncovered(
+        &mut self,
+        name: &str,
+        line: usize,
+        checkers: &[usize],
+        is_conflict: bool,
+    ) {
+        if !checkers.is_empty() {
+            self.findings.diagnostics.push(gaps::uncovered(
+                self.plan,
+                name,
+                line,
+                checkers,
+                is_conflict,
+            ));
+        }
+    }
+
+    /// `counts` says whether a RUN line is meant to check the function.
+    pub fn record_agreement(
+        &mut self,
+        run_lines: &RunLines,
+        variants: &Variants,
+        counts: impl Fn(usize) -> bool,
+    ) {
+        let mut runs = run_lines.runs.iter().enumerate().peekable();
+        let class = |listing: &Listing| {
+            let (run, _) = runs.next_if(|(_, reader)| reader.checker == listing.checker)?;
+            variants.class(run).filter(|_| counts(run))
+        };
+        let bodies = self.listings.iter().map(class).collect();
+        let agreement = FunctionAgreement { bodies, lines: variants.sizes() };
+        self.findings.agreement.functions.push(agreement);
+    }
+}

@@ -1,0 +1,101 @@
+//! Messages about what generated checks leave unchecked.
+
+use super::Plan;
+use super::blocks::RunLines;
+use super::body::Variants;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::text::{excerpt, lines, list};
+
+/// Why a RUN line that prints a function can share no block for it: who differs, and where.
+pub fn disagreement(
+    plan: &Plan,
+    run_lines: &RunLines,
+    variants: &Variants,
+    run: usize,
+) -> Option<String> {
+    let table = &run_lines.table;
+    let differing = |&prefix: &usize| {
+        let other = table.runs[prefix]
+            .iter()
+            .find(|&&other| variants.class(other) != variants.class(run))?;
+        Some((prefix, *other))
+    };
+    // The narrowest prefix is the one that ought to have served.
+    let found = table.of_run[run].iter().filter_map(differing);
+    let (prefix, other) = found.min_by_key(|(prefix, _)| table.runs[*prefix].len())?;
+    let pair = [run.min(other), run.max(other)];
+    let checkers = pair.map(|run| &plan.test.checkers[run_lines.runs[run].checker]);
+    let mut text = format!("these share the prefix {} but disagree:\n", table.names[prefix]);
+    text.extend(
+        checkers.map(|checker| format!("  {}\n", excerpt(&plan.test.describe(checker), 1))),
+    );
+    let bodies = pair.map(|run| variants.body(run));
+    let [one, other] = bodies.map(|body| {
+        body.map(|body| [&body.label, &body.fixed_stack, &body.text].map(|text| lines(text)))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .collect::<Vec<_>>()
+    });
+    let first = one.iter().zip(&other).take_while(|(one, other)| one == other).count();
+    text.push_str("first at:\n");
+    for (checker, body) in checkers.iter().zip([one, other]) {
+        let missing =
+            if body.is_empty() { "(no such function)" } else { "(the end of the function)" };
+        let shown = body.get(first).map_or(missing, |line| line.trim());
+        text.push_str(&format!("  line {}: {}\n", checker.line + 1, excerpt(shown, 1)));
+    }
+    Some(text)
+}
+
+/// The warning for RUN lines that print a function but do not check it, and did not before.
+pub fn uncovered(
+    plan: &Plan,
+    name: &str,
+    line: usize,
+    checkers: &[usize],
+    is_conflict: bool,
+) -> Diagnostic {
+    let places = list(checkers.iter().map(|&checker| plan.test.checkers[checker].line + 1));
+    let runs = if checkers.len() == 1 { "RUN line at" } else { "RUN lines at" };
+    let (why, fix) = match is_conflict {
+        true => ("others with the same prefixes print something else", "update --fix-prefixes"),
+        false => ("LLVM's script does not find it", "update --complete"),
+    };
+    Diagnostic::warning(
+        Code::Uncovered,
+        format!("`{name}` is not checked by the {runs} {places}: {why}"),
+    )
+    .at(line)
+    .about(name)
+    .fix(fix)
+}
+
+/// The warning for a function that was to get checks, but is in no output.
+pub fn unprinted(name: &str, line: usize) -> Diagnostic {
+    let message = format!("`{name}` gets no checks, since no output holds a function of that name");
+    Diagnostic::warning(Code::Uncovered, message).at(line).about(name)
+}
+
+/// The warning for a function whose checks stop short of its code.
+pub fn partial(variants: &Variants, name: &str, line: usize) -> Option<Diagnostic> {
+    let mut printed = variants.printed.iter().flatten();
+    let is_stress = (0..variants.printed.len())
+        .any(|run| variants.body(run).is_some_and(|b| b.whole.is_some()));
+    let (why, help) = if is_stress {
+        (
+            "the last line, since its name starts with `stress`",
+            "rename it to have all of it checked",
+        )
+    } else if printed.any(|function| function.is_cut_short) {
+        (
+            "the code before a section directive inside it",
+            "check the rest by hand, below the function",
+        )
+    } else {
+        return None;
+    };
+    let warning =
+        Diagnostic::warning(Code::PartialBody, format!("the checks of `{name}` cover only {why}"));
+    Some(warning.at(line).about(name).help(help))
+}

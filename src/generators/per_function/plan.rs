@@ -1,0 +1,213 @@
+//! Which RUN lines get generated checks, and what their output holds.
+
+use std::collections::HashSet;
+use std::ops::Deref;
+
+use super::listing::Listing;
+use super::{PerFunction, Rules, asm, mir};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::release::Behaviour;
+use crate::filecheck::{Checker, part_named};
+use crate::generators::Context;
+use crate::generators::settings::LocalOptions;
+use crate::lit::shell::{Command, split_option};
+use crate::model::{Block, Form};
+use crate::syntax::options::Key;
+
+/// A RUN line whose output is wanted.
+#[derive(Debug)]
+pub struct Planned<'a> {
+    pub checker: usize,
+    llc: &'a Command,
+    /// Whether LLVM's script takes it too.
+    is_accepted: bool,
+}
+
+/// A generator's context, with the RUN lines that it takes.
+pub struct Plan<'a> {
+    cx: &'a Context<'a>,
+    pub generator: PerFunction,
+    pub rules: Rules,
+    pub runs: Vec<Planned<'a>>,
+}
+
+impl<'a> Deref for Plan<'a> {
+    type Target = &'a Context<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.cx
+    }
+}
+
+/// Whether there are blocks, and all have a form that is written with these options.
+pub fn have_generated_form<'a>(
+    blocks: impl Iterator<Item = &'a Block<'a>>,
+    local: &LocalOptions,
+) -> bool {
+    let writes_gaps = local.filters.leave_gaps() || !local.release.has(Behaviour::MirNext);
+    let mut blocks = blocks.peekable();
+    blocks.peek().is_some()
+        && blocks.all(|b| b.form().is_some_and(|form| form == Form::Chain || writes_gaps))
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(generator: &PerFunction, cx: &'a Context<'a>) -> Self {
+        let (test, tool) = (cx.test, cx.other_tool());
+        let plan_run = |(index, checker): (usize, &'a Checker)| {
+            let is_accepted =
+                as_script_reads(cx, checker).is_some_and(|l| (generator.accepts)(l, tool));
+            Some(Planned {
+                checker: index,
+                llc: generator.command_of(test, checker, tool)?,
+                is_accepted,
+            })
+        };
+        let mut runs: Vec<Planned> =
+            test.checkers.iter().enumerate().filter_map(plan_run).collect();
+        let has_accepted = runs.iter().any(|run| run.is_accepted);
+        let all = runs.iter().flat_map(|run| test.checkers[run.checker].prefix_set()).collect();
+        let is_generated = |run: &Planned| {
+            let own = test.checkers[run.checker].prefix_set();
+            // A RUN line added to a generated test has no checks of its own yet.
+            let is_unchecked = test.blocks.iter().all(|block| !own.contains(block.prefix));
+            let prefixes = if is_unchecked { &all } else { &own };
+            have_generated_form(
+                test.blocks.iter().filter(|b| b.is_inside_with(prefixes)),
+                cx.settings.first(),
+            )
+        };
+        runs.retain(|run| {
+            run.is_accepted
+                || cx.request.complete
+                || (!has_accepted && (cx.settings.is_new || is_generated(run)))
+        });
+        Self { cx, generator: *generator, rules: (generator.rules)(cx.release), runs }
+    }
+
+    /// The functions in each output, assembly before MIR. A RUN line that turns out to print
+    /// something else is left out, so that its hand-written checks stay.
+    pub fn read<'o>(&'o self, outputs: &[&'o str]) -> Vec<Listing<'o>> {
+        let mut listings = Vec::new();
+        for (run, output) in self.runs.iter().zip(outputs) {
+            let listing = self.listing(run, output);
+            let prefixes = self.test.checkers[run.checker].prefix_set();
+            let is_foreign = match mir::is_mir(output) {
+                true => self.has_sibling && self.rules.writes_assembly,
+                false => !self.rules.writes_assembly,
+            };
+            let is_kept = || {
+                let mut blocks =
+                    self.test.blocks.iter().filter(|block| block.is_inside_with(&prefixes));
+                run.is_accepted && blocks.all(|block| block.form().is_some())
+            };
+            // Earlier scripts left MIR lines to people, and a block would repeat their labels.
+            let is_hand_written = || {
+                let mut blocks = self.test.blocks.iter().filter(|b| prefixes.contains(b.prefix));
+                self.rules.writes_assembly
+                    && self.release.has(Behaviour::MirInLlcTests)
+                    && !self.settings.is_new
+                    && !self.settings.last().options.is_on(Key::GeneratedFunctions)
+                    && blocks.any(|block| !block.inside && block.function.is_some())
+            };
+            if listing.is_mir && is_hand_written() {
+                continue;
+            }
+            if !is_foreign && (!listing.functions.is_empty() || is_kept()) {
+                listings.push(listing);
+            }
+        }
+        listings.sort_by_key(|listing| listing.is_mir);
+        listings
+    }
+
+    fn listing<'o>(&'o self, run: &Planned<'o>, output: &'o str) -> Listing<'o> {
+        let Context { test, release, .. } = *self.cx;
+        let checker = &test.checkers[run.checker];
+        let inputs = checker.producer.iter().chain([run.llc]).flat_map(Command::texts);
+        let part = inputs.filter_map(|word| part_named(&test.file, word)).next();
+        let mut functions = if mir::is_mir(output) {
+            let stops = |word: &String| {
+                matches!(split_option(word), Some(("stop-after" | "stop-before", Some(_))))
+            };
+            let is_expected = !self.rules.writes_assembly
+                || (release.has(Behaviour::MirInLlcTests) && run.llc.arguments().iter().any(stops));
+            let mut functions = mir::read(output);
+            for function in &mut functions {
+                function.is_hidden |= !is_expected;
+                function.is_unfiltered = self.rules.writes_assembly;
+            }
+            functions
+        } else if run.llc.value("debug-only") == Some("isel") {
+            asm::read_isel(output)
+        } else {
+            let defined = test.file.functions.iter().filter(|f| part.is_none() || f.part == part);
+            let defined: HashSet<&str> = defined.map(|function| function.name).collect();
+            let wants_all = self.settings.last().options.is_on(Key::GeneratedFunctions);
+            asm::read(output, self.target(run, part), &defined, wants_all, release)
+        };
+        if !run.is_accepted {
+            functions.iter_mut().for_each(|function| function.is_hidden = false);
+        }
+        Listing::new(run.checker, part, output, functions)
+    }
+
+    /// The target as LLVM's script works it out, which decides the layout that it reads by.
+    fn target<'o>(&'o self, run: &Planned<'o>, part: Option<&str>) -> asm::Target<'o> {
+        let Context { test, release, default_triple, .. } = *self.cx;
+        let bare = run.llc.value("triple").filter(|_| release.has(Behaviour::BareTripleFlag));
+
+        asm::Target {
+            triple: run.llc.value("mtriple").or(bare).or_else(|| test.file.triple(part)),
+            march: run.llc.value("march").or(self
+                .settings
+                .first()
+                .options
+                .value(Key::DefaultMarch)),
+            implied: test.target(&test.checkers[run.checker]).triple.or(default_triple),
+        }
+    }
+
+    /// A notice for each FileCheck call that gets no generated checks, or not in every branch.
+    pub fn skipped(&self, listings: &[Listing]) -> Vec<Diagnostic> {
+        let test = self.test;
+        let tool = self.other_tool();
+        let notice = |(index, checker): (usize, &Checker)| {
+            let was_run = self.runs.iter().any(|run| run.checker == index);
+            let is_llc = self.generator.command_of(test, checker, tool).is_some();
+            let listing = listings.iter().find(|listing| listing.checker == index);
+            let run = &test.script.runs[checker.run];
+            let message = match (listing, was_run, is_llc) {
+                (Some(listing), ..) if listing.functions.is_empty() => {
+                    "no function was found in this RUN line's output; is its triple right?"
+                }
+                (Some(_), ..) if run.forced && run.written.contains("%else") => {
+                    "the `%else` branch of this RUN line gets no checks"
+                }
+                (Some(_), ..) => return None,
+                (_, true, _) if self.has_sibling => return None,
+                (_, false, false) if test.file.notes.len() > 1 => return None,
+                (_, true, _) => {
+                    "this RUN line is skipped: its checks are hand-written, or it prints no functions"
+                }
+                (_, false, true) => {
+                    "this RUN line is skipped: LLVM's script takes no line of this form"
+                }
+                (_, false, false) => "this RUN line is skipped: it does not check a successful llc",
+            };
+            let notice = Diagnostic::note(Code::SkippedRunLine, message);
+            let notice = notice.at(checker.line);
+            Some(if is_llc && !was_run { notice.fix("update --complete") } else { notice })
+        };
+        test.checkers.iter().enumerate().filter_map(notice).collect()
+    }
+}
+
+/// A checker's RUN line as LLVM's script reads it, if the script sees the line at all.
+fn as_script_reads<'a>(cx: &Context<'a>, checker: &Checker) -> Option<&'a str> {
+    let run = &cx.test.script.runs[checker.run];
+    let line = cx.test.file.lines[run.line()].text.trim_ascii_start();
+    let comment = line.strip_prefix("//").or_else(|| line.strip_prefix([';', '#']))?;
+    let expands = cx.release.has(Behaviour::Definitions) || cx.release.has(Behaviour::UnwrapsIf);
+    let text = if expands { &run.expanded } else { &run.written };
+    comment.trim_ascii_start().starts_with("RUN:").then_some(text)
+}

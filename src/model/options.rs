@@ -1,0 +1,89 @@
+//! The options that hold at each line: those of the NOTE, as `UTC_ARGS` in mid-file change them.
+
+use memchr::memmem;
+
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::syntax::note::{ADVERT, ARGUMENTS_KEY, arguments_in};
+use crate::syntax::options::{Key, Options};
+use crate::syntax::{Note, TestFile};
+
+/// A value for each stretch of a test.
+#[derive(Debug, Default)]
+pub struct ByLine<T> {
+    pub first: T,
+    /// Each from its line on.
+    later: Vec<(usize, T)>,
+}
+
+impl<T> ByLine<T> {
+    /// The same value at every line.
+    pub fn constant(first: T) -> Self {
+        Self { first, later: Vec::new() }
+    }
+
+    pub fn at(&self, line: usize) -> &T {
+        let passed = self.later.partition_point(|(from, _)| *from <= line);
+        self.later[..passed].last().map_or(&self.first, |(_, value)| value)
+    }
+
+    pub fn last(&self) -> &T {
+        self.at(usize::MAX)
+    }
+
+    /// `convert` is also given what it made of the stretch before. An error points at its stretch.
+    pub fn try_map<U>(
+        self,
+        convert: impl Fn(T, Option<&U>) -> Result<U, Stop>,
+        first_line: usize,
+    ) -> Result<ByLine<U>, Stop> {
+        let mut mapped = ByLine::constant(convert(self.first, None).map_err(|s| s.at(first_line))?);
+        for (line, value) in self.later {
+            let converted = convert(value, Some(mapped.last())).map_err(|stop| stop.at(line))?;
+            mapped.later.push((line, converted));
+        }
+        Ok(mapped)
+    }
+}
+
+impl ByLine<Options> {
+    /// `first` holds from the top.
+    pub fn read(file: &TestFile, first: Options) -> Result<Self, Stop> {
+        let mut options = Self::constant(first);
+        let key = memmem::Finder::new(ARGUMENTS_KEY);
+        for (index, line) in file.lines.iter().enumerate() {
+            if key.find(line.text.as_bytes()).is_some() && !line.text.contains(ADVERT) {
+                let change = parse(arguments_in(line.text).unwrap_or_default(), index)?;
+                options.later.push((index, options.last().followed_by(&change)));
+            }
+        }
+        Ok(options)
+    }
+
+    /// Those that the text itself gives one generator. Options that cannot be read count as none;
+    /// an update reports them.
+    pub fn saved_for(file: &TestFile, script: &str) -> Self {
+        let first =
+            file.note_of(script).and_then(|note| saved_options(note).ok()).unwrap_or_default();
+        Self::read(file, first.clone()).unwrap_or_else(|_| Self::constant(first))
+    }
+
+    pub fn is_enabled(&self, line: usize) -> bool {
+        self.at(line).is_on(Key::Enabled)
+    }
+}
+
+/// The options that a NOTE line saves.
+pub fn saved_options(note: &Note) -> Result<Options, Stop> {
+    parse(note.arguments, note.line)
+}
+
+fn parse(arguments: &str, line: usize) -> Result<Options, Stop> {
+    Options::parse(arguments).map_err(|why| {
+        Diagnostic::error(Code::BadOption, format!("{ARGUMENTS_KEY} {why}"))
+            .at(line)
+            .help(
+                "correct or remove it; if it comes from a newer script, update this test with that",
+            )
+            .into()
+    })
+}
