@@ -1,9 +1,11 @@
 //! Messages about one test, as plain data. `report` decides how they look.
 
 use serde::{Deserialize, Serialize};
+use strum::Display;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Severity {
     Note,
     Warning,
@@ -11,8 +13,11 @@ pub enum Severity {
 }
 
 /// What a message is about. The names appear in JSON and in baselines, so they never change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Code {
     // Errors: exit status 2.
     Io,
@@ -52,18 +57,6 @@ impl Code {
     /// Whether this is a fault of the input or the tools, rather than a verdict on a test.
     pub fn is_fault(self) -> bool {
         self <= Code::Internal
-    }
-
-    pub fn name(self) -> String {
-        name_of(self)
-    }
-}
-
-/// The name under which a unit variant is serialized.
-pub fn name_of(variant: impl Serialize) -> String {
-    match serde_json::to_value(variant) {
-        Ok(serde_json::Value::String(name)) => name,
-        _ => String::new(),
     }
 }
 

@@ -3,43 +3,41 @@
 use std::cmp::Ordering;
 
 use serde::Serialize;
+use strum::{Display, EnumCount, EnumIter};
 
 use super::code::{Body, Digest};
 
-/// Gravest first. The names appear in JSON, so they never change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// The kind of a change, most serious first. `Display` gives the words that follow a number of
+/// functions, as in "3 lost coverage". The variants' names appear in JSON, so they never change.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display, EnumCount, EnumIter,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Class {
     /// The function is still there, but the RUN line no longer checks it, or is gone.
+    #[strum(to_string = "lost coverage")]
     CoverageLost,
     Larger,
     Smaller,
     /// As many instructions as before, but not the same ones.
+    #[strum(to_string = "different at the same size")]
     Other,
     /// The same instructions in another order, perhaps with other registers.
+    #[strum(to_string = "reordered only")]
     Reordered,
+    #[strum(to_string = "renamed only")]
     Renamed,
+    #[strum(to_string = "in comments only")]
     Comments,
     /// The function was there, but this RUN line had no generated checks for it.
+    #[strum(to_string = "newly checked")]
     NewlyChecked,
     Added,
     Removed,
 }
 
 impl Class {
-    pub const ALL: [Self; 10] = [
-        Self::CoverageLost,
-        Self::Larger,
-        Self::Smaller,
-        Self::Other,
-        Self::Reordered,
-        Self::Renamed,
-        Self::Comments,
-        Self::NewlyChecked,
-        Self::Added,
-        Self::Removed,
-    ];
-
     /// Takes time in proportion to the bodies, which must differ.
     pub fn of(old: &Body, new: &Body) -> Self {
         match new.instructions().count().cmp(&old.instructions().count()) {
@@ -68,28 +66,11 @@ impl Class {
     pub fn is_of_code(self) -> bool {
         (Self::Larger..=Self::Comments).contains(&self)
     }
-
-    /// The words that follow a number of functions.
-    pub fn words(self) -> &'static str {
-        match self {
-            Self::CoverageLost => "lost coverage",
-            Self::Larger => "larger",
-            Self::Smaller => "smaller",
-            Self::Other => "different at the same size",
-            Self::Reordered => "reordered only",
-            Self::Renamed => "renamed only",
-            Self::Comments => "in comments only",
-            Self::NewlyChecked => "newly checked",
-            Self::Added => "added",
-            Self::Removed => "removed",
-        }
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::diagnostic::name_of;
 
     #[test]
     fn written_pairs_get_their_class() {
@@ -109,7 +90,7 @@ mod tests {
                 Class::Smaller => Class::Larger,
                 same => same,
             };
-            if name_of(class) != expected || Class::of(&new, &old) != reverse {
+            if serde_json::json!(class) != expected || Class::of(&new, &old) != reverse {
                 wrong.push(format!("{title}: got {class:?}"));
             }
             seen.insert(class);

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
+use strum::EnumCount;
 
 use super::class::Class;
 use super::compare::{Difference, Side, differences};
@@ -12,7 +13,7 @@ use crate::model::Test;
 
 /// A function counts once, in the gravest class that any of its RUN lines gives it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tally([usize; Class::ALL.len()]);
+pub struct Tally([usize; Class::COUNT]);
 
 impl Tally {
     pub fn between(old: &Test, new: &Test) -> Self {
@@ -47,21 +48,23 @@ impl AddAssign for Tally {
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         use Class::*;
-        let plain = |class: Class| (self.of(class), class.words());
+        let part = |class: Class| (self.of(class), class.to_string());
         let parts = [
-            plain(CoverageLost),
-            plain(Smaller),
-            plain(Larger),
-            (self.of(Renamed) + self.of(Reordered), "renamed or reordered only"),
-            plain(Other),
-            plain(Comments),
-            plain(NewlyChecked),
-            plain(Added),
-            plain(Removed),
+            part(CoverageLost),
+            part(Smaller),
+            part(Larger),
+            (self.of(Renamed) + self.of(Reordered), "renamed or reordered only".to_owned()),
+            part(Other),
+            part(Comments),
+            part(NewlyChecked),
+            part(Added),
+            part(Removed),
         ];
         write!(f, "{} changed", count(self.total(), "function"))?;
-        for (index, (number, words)) in parts.into_iter().filter(|part| part.0 > 0).enumerate() {
-            write!(f, "{} {number} {words}", if index == 0 { ":" } else { "," })?;
+        let mut separator = ':';
+        for (functions, words) in parts.into_iter().filter(|(functions, _)| *functions > 0) {
+            write!(f, "{separator} {functions} {words}")?;
+            separator = ',';
         }
         Ok(())
     }

@@ -7,8 +7,9 @@ mod tools;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
+
+use parking_lot::Mutex;
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::exec::{Runner, process};
@@ -109,7 +110,7 @@ impl Batch<'_> {
                 self.judge.inspect(|judge| judge(test, &mut record));
                 halted.fetch_or(self.fail_fast && record.fails, Ordering::Relaxed);
                 progress.advance(cost, record.fails);
-                spool.lock().unwrap_or_else(PoisonError::into_inner).push(&record);
+                spool.lock().push(&record);
                 done.fetch_add(1, Ordering::Relaxed);
             }
         };
@@ -125,7 +126,7 @@ impl Batch<'_> {
             times.save(cache);
             cache.trim();
         }
-        (spool.into_inner().unwrap_or_else(PoisonError::into_inner), done.into_inner())
+        (spool.into_inner(), done.into_inner())
     }
 }
 

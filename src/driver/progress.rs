@@ -1,10 +1,10 @@
 //! The progress bar. It advances by expected cost, since the longest tests come first.
 
 use std::io::IsTerminal;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use parking_lot::Mutex;
 
 pub struct Progress {
     /// Only on a terminal. It clears itself when dropped.
@@ -31,7 +31,7 @@ impl Progress {
 
     pub fn advance(&self, cost: u64, fails: bool) {
         let Some(bar) = &self.bar else { return };
-        let mut counts = self.done_and_failed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut counts = self.done_and_failed.lock();
         *counts = (counts.0 + 1, counts.1 + usize::from(fails));
         bar.set_message(match *counts {
             (done, 0) => format!("{done}/{} tests", self.total),

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use crate::exec::cache::{Cache, Key};
 use crate::select::Candidate;
@@ -57,13 +58,13 @@ impl Times {
 
     pub fn record(&self, test: &Candidate, time: Duration) {
         if time >= WORTH_RECORDING {
-            let mut measured = self.measured.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut measured = self.measured.lock();
             measured.insert(id_of(test), time.as_micros() as u64);
         }
     }
 
     pub fn save(self, cache: &Cache) {
-        let mut measured = self.measured.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut measured = self.measured.into_inner();
         if !measured.is_empty() {
             // Read again, to keep what another run has saved meanwhile.
             let mut table = read_table(cache);

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop, name_of};
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::text::printable;
 use crate::output::Record;
 use crate::pipeline::outcome::Status;
@@ -77,13 +77,13 @@ impl Baseline {
             record.status,
             Status::Skipped | Status::Stale | Status::Failing | Status::Refused
         );
-        let status = (is_verdict && !has_conflict).then(|| name_of(record.status));
+        let status = (is_verdict && !has_conflict).then(|| record.status.to_string());
         let mut accepted = match &self.recorded {
             Some(recorded) if record.status != Status::Error => {
                 let mut all: Vec<String> =
                     record.diagnostics.iter().filter_map(key).chain(status.clone()).collect();
                 all.sort();
-                recorded.lock().unwrap_or_else(PoisonError::into_inner).insert(name, all.clone());
+                recorded.lock().insert(name, all.clone());
                 all
             }
             _ => self
@@ -117,7 +117,7 @@ impl Baseline {
     pub fn save(mut self) -> Result<(), Stop> {
         let Some(recorded) = self.recorded.take() else { return Ok(()) };
         let findings = self.document.findings.entry(self.command.to_owned()).or_default();
-        findings.append(&mut recorded.into_inner().unwrap_or_else(PoisonError::into_inner));
+        findings.append(&mut recorded.into_inner());
         findings.retain(|_, list| !list.is_empty());
         self.write().map_err(|error| {
             Diagnostic::error(Code::Io, format!("cannot write {}: {error}", self.file.display()))
@@ -149,5 +149,5 @@ fn parse(bytes: &[u8]) -> Result<Document, String> {
 fn key(diagnostic: &Diagnostic) -> Option<String> {
     let subject = printable(diagnostic.subject.as_deref().unwrap_or_default());
     (ACCEPTABLE.contains(&diagnostic.code))
-        .then(|| format!("{} {subject}", diagnostic.code.name()).trim_end().to_owned())
+        .then(|| format!("{} {subject}", diagnostic.code).trim_end().to_owned())
 }

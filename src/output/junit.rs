@@ -5,7 +5,6 @@ use std::io;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Record, Reporter, Style, Summary};
-use crate::base::diagnostic::name_of;
 use crate::base::text::{decode, printable};
 use crate::pipeline::outcome::Status;
 
@@ -26,8 +25,7 @@ impl Reporter for Junit<'_> {
         let messages: String = (record.diagnostics.iter())
             .map(|diagnostic| {
                 let line = diagnostic.line.map(|line| format!(":{line}")).unwrap_or_default();
-                let (severity, message) =
-                    (name_of(diagnostic.severity), printable(&diagnostic.message));
+                let (severity, message) = (diagnostic.severity, printable(&diagnostic.message));
                 let explanation = record.explanation(diagnostic, self.style);
                 format!("{path}{line}: {severity}: {message}{explanation}\n")
             })
@@ -39,7 +37,7 @@ impl Reporter for Junit<'_> {
             _ => TestCaseStatus::success(),
         };
         let gravest = record.diagnostics.iter().rev().max_by_key(|diagnostic| diagnostic.severity);
-        status.set_type(name_of(record.status)).set_description(messages.as_str());
+        status.set_type(record.status.to_string()).set_description(messages.as_str());
         if let Some(diagnostic) = gravest {
             status.set_message(&*printable(&diagnostic.message));
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anstyle::AnsiColor;
 
 use super::{Record, Reporter, Style, Summary, console};
-use crate::base::diagnostic::{Code, Diagnostic, Severity, name_of};
+use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::text::{count, printable};
 use crate::pipeline::outcome::Status;
 
@@ -64,7 +64,7 @@ impl Reporter for Text<'_> {
             }
             let line = diagnostic.line.map(|line| format!(":{line}")).unwrap_or_default();
             // The code is the name by which --fail-on and a baseline know a finding.
-            let code = style.is_audit.then(|| format!(" [{}]", diagnostic.code.name()));
+            let code = style.is_audit.then(|| format!(" [{}]", diagnostic.code));
             let explanation = code.unwrap_or_default() + &record.explanation(diagnostic, style);
             let message =
                 format!("{BOLD}{path}{line}:{BOLD:#} {}", render(diagnostic, &explanation));
@@ -80,7 +80,7 @@ impl Reporter for Text<'_> {
         if style.prints_patch {
             out.write_all(&record.patch)
         } else if style.verbose || record.status == Status::Updated {
-            writeln!(out, "{} {path}", name_of(record.status))
+            writeln!(out, "{} {path}", record.status)
         } else {
             Ok(())
         }
@@ -101,7 +101,7 @@ fn render(diagnostic: &Diagnostic, explanation: &str) -> String {
         Severity::Warning => AnsiColor::Yellow,
         Severity::Error => AnsiColor::Red,
     };
-    let (colour, severity) = (colour.on_default().bold(), name_of(diagnostic.severity));
+    let (colour, severity) = (colour.on_default().bold(), diagnostic.severity);
     let text = format!("{}{explanation}", printable(&diagnostic.message)).replace('\n', "\n    ");
     format!("{colour}{severity}:{colour:#} {text}")
 }

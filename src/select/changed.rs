@@ -1,7 +1,8 @@
 //! The files that git says have changed.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use super::{Candidate, Selection, kind, relative_to};
 use crate::base::git::{self, Change, ObjectId, Repository, State};

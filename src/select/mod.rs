@@ -8,8 +8,8 @@ mod shard;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 pub use changed::fork_point;
@@ -115,7 +115,7 @@ impl Selection {
 
     fn staged_text(&self, test: &Candidate) -> Option<std::io::Result<Vec<u8>>> {
         let (index, blob) = self.index.as_ref().zip(test.blob.as_ref())?;
-        Some(index.lock().unwrap_or_else(PoisonError::into_inner).read(blob))
+        Some(index.lock().read(blob))
     }
 
     fn fail(&mut self, path: &Path, diagnostic: Diagnostic) {

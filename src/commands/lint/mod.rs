@@ -87,7 +87,7 @@ mod tests {
 
     /// Each finding as `code subject`.
     fn found(text: &str) -> Vec<String> {
-        let show = |d: Diagnostic| format!("{} {}", d.code.name(), d.subject.unwrap_or_default());
+        let show = |d: Diagnostic| format!("{} {}", d.code, d.subject.unwrap_or_default());
         findings("t.ll", text).unwrap().into_iter().map(show).collect()
     }
 

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::Families;
 use super::format::Mistake;
@@ -43,7 +45,7 @@ impl FamilySource {
     }
 
     fn read(&self, path: Option<PathBuf>) -> Result<Arc<Families>, Stop> {
-        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut loaded = self.loaded.lock();
         let families = loaded.entry(path).or_insert_with_key(|path| {
             let Some(path) = path else { return load(None).map(Arc::new) };
             let name = path.display().to_string();

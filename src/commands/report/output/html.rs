@@ -4,6 +4,7 @@
 //! nodes of it.
 
 use serde::Serialize;
+use strum::IntoEnumIterator;
 
 use super::outline;
 use crate::base::text::printable;
@@ -27,7 +28,7 @@ struct Data<'a> {
     to: &'a str,
     facts: Vec<String>,
     errors: Vec<String>,
-    classes: Vec<(Class, &'static str)>,
+    classes: Vec<(Class, String)>,
     targets: &'a Targets,
     tests: Vec<Test<'a>>,
 }
@@ -85,7 +86,7 @@ pub fn render(report: &Report) -> String {
         to: &report.to,
         facts: outline::facts(report),
         errors: errors.map(|(path, e)| format!("{path}: {}", printable(&e.message))).collect(),
-        classes: Class::ALL.map(|class| (class, class.words())).into(),
+        classes: Class::iter().map(|class| (class, class.to_string())).collect(),
         targets: &report.targets,
         tests: tests.collect(),
     };

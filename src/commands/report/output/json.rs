@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use strum::IntoEnumIterator;
 
 use crate::base::diagnostic::Code;
 use crate::base::text::printable;
@@ -59,7 +60,7 @@ pub fn render(report: &Report) -> String {
             tests: report.tests.len(),
             changed: report.tally.total(),
             regressions: report.regressions(),
-            classes: Class::ALL.map(|class| (class, report.tally.of(class))).into(),
+            classes: Class::iter().map(|class| (class, report.tally.of(class))).collect(),
         },
         targets: &report.targets,
         changes: report.worst_first(),

@@ -161,7 +161,7 @@ fn change_table(title: &'static str, changes: &[&Change], top: usize, is_detail:
 }
 
 fn change_row(change: &Change) -> Vec<String> {
-    let size = change.measured().map_or(change.class.words().to_owned(), |(old, new)| {
+    let size = change.measured().map_or(change.class.to_string(), |(old, new)| {
         before_and_after(Sum { before: old.instructions, after: new.instructions })
     });
     vec![
