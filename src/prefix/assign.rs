@@ -12,9 +12,12 @@ pub enum Order {
 }
 
 /// How many dead ends the search for one block per RUN line may meet.
-const SEARCH_BUDGET: usize = 2000;
+const MAX_BACKTRACKS: usize = 2000;
 
-/// The prefixes of a set of RUN lines, numbered.
+/// The prefixes of a set of RUN lines, numbered in the order of their first mention.
+///
+/// The lists `GCN,VI` and `GCN,GFX9` give the `names` `[GCN, VI, GFX9]`, `of_run`
+/// `[[0, 1], [0, 2]]` and `runs` `[[0, 1], [0], [1]]`.
 #[derive(Clone, Debug, Default)]
 pub struct PrefixTable<'a> {
     pub names: Vec<&'a str>,
@@ -32,17 +35,17 @@ impl<'a> PrefixTable<'a> {
         let mut table = Self::default();
         let mut numbers = HashMap::new();
         for (run, list) in lists.into_iter().enumerate() {
-            let numbered = list.into_iter().map(|name| {
-                let prefix = *numbers.entry(name).or_insert(table.names.len());
-                if prefix == table.names.len() {
+            let mut prefixes = Vec::new();
+            for name in list {
+                let prefix = *numbers.entry(name).or_insert_with(|| {
                     table.names.push(name);
                     table.runs.push(Vec::new());
-                }
+                    table.names.len() - 1
+                });
                 table.runs[prefix].push(run);
-                prefix
-            });
-            let numbered = numbered.collect();
-            table.of_run.push(numbered);
+                prefixes.push(prefix);
+            }
+            table.of_run.push(prefixes);
         }
         if order == Order::MostUsedFirst {
             for list in &mut table.of_run {
@@ -71,54 +74,78 @@ impl<'a> PrefixTable<'a> {
     /// The scripts' choice, unless that gives a RUN line two blocks. Then the nearest choice that
     /// gives each exactly one or, failing that, at most one.
     pub fn choose(&self, usable: &[bool]) -> Vec<usize> {
-        let mut chosen = self.first_usable(usable);
-        if self.overlap(&chosen) {
-            chosen.clear();
-            let mut covered = vec![false; self.of_run.len()];
-            if !self.cover(usable, &mut covered, &mut chosen, &mut { SEARCH_BUDGET }) {
-                for list in &self.of_run {
-                    if let Some(&prefix) =
-                        list.iter().find(|&&p| usable[p] && self.is_free(p, &covered))
-                    {
-                        self.mark(prefix, &mut covered, true);
-                        chosen.push(prefix);
-                    }
-                }
-            }
+        let chosen = self.first_usable(usable);
+        if !self.overlap(&chosen) {
+            return chosen;
         }
-        chosen
+        let mut cover = Cover {
+            table: self,
+            usable,
+            chosen: Vec::new(),
+            is_covered: vec![false; self.of_run.len()],
+            backtracks: 0,
+        };
+        if !cover.complete_exactly() {
+            cover.extend_greedily();
+        }
+        cover.chosen
     }
+}
 
-    fn cover(
-        &self,
-        usable: &[bool],
-        covered: &mut [bool],
-        chosen: &mut Vec<usize>,
-        budget: &mut usize,
-    ) -> bool {
-        let is_open = |&run: &usize| !covered[run] && self.of_run[run].iter().any(|&p| usable[p]);
-        let Some(run) = (0..self.of_run.len()).find(is_open) else { return true };
-        for &prefix in &self.of_run[run] {
-            if *budget > 0 && usable[prefix] && self.is_free(prefix, covered) {
-                self.mark(prefix, covered, true);
-                chosen.push(prefix);
-                if self.cover(usable, covered, chosen, budget) {
+/// Usable prefixes of which no two share a RUN line.
+struct Cover<'t> {
+    table: &'t PrefixTable<'t>,
+    usable: &'t [bool],
+    chosen: Vec<usize>,
+    /// For each RUN line, whether it names a chosen prefix.
+    is_covered: Vec<bool>,
+    backtracks: usize,
+}
+
+impl Cover<'_> {
+    /// Covers every RUN line that has a usable prefix, by backtracking. If it cannot, it says so
+    /// and changes nothing.
+    fn complete_exactly(&mut self) -> bool {
+        let lists = &self.table.of_run;
+        let needs_block = |&run: &usize| {
+            !self.is_covered[run] && lists[run].iter().any(|&prefix| self.usable[prefix])
+        };
+        let Some(run) = (0..lists.len()).find(needs_block) else { return true };
+        for &prefix in &lists[run] {
+            if self.backtracks < MAX_BACKTRACKS && self.can_add(prefix) {
+                self.push(prefix);
+                if self.complete_exactly() {
                     return true;
                 }
-                chosen.pop();
-                self.mark(prefix, covered, false);
-                *budget = budget.saturating_sub(1);
+                self.pop();
+                self.backtracks += 1;
             }
         }
         false
     }
 
-    fn is_free(&self, prefix: usize, covered: &[bool]) -> bool {
-        self.runs[prefix].iter().all(|&run| !covered[run])
+    /// Gives each RUN line in turn the first of its prefixes that still fits, if one does.
+    fn extend_greedily(&mut self) {
+        for list in &self.table.of_run {
+            if let Some(&prefix) = list.iter().find(|&&prefix| self.can_add(prefix)) {
+                self.push(prefix);
+            }
+        }
     }
 
-    fn mark(&self, prefix: usize, covered: &mut [bool], value: bool) {
-        self.runs[prefix].iter().for_each(|&run| covered[run] = value);
+    fn can_add(&self, prefix: usize) -> bool {
+        self.usable[prefix] && self.table.runs[prefix].iter().all(|&run| !self.is_covered[run])
+    }
+
+    fn push(&mut self, prefix: usize) {
+        self.chosen.push(prefix);
+        self.table.runs[prefix].iter().for_each(|&run| self.is_covered[run] = true);
+    }
+
+    fn pop(&mut self) {
+        if let Some(prefix) = self.chosen.pop() {
+            self.table.runs[prefix].iter().for_each(|&run| self.is_covered[run] = false);
+        }
     }
 }
 

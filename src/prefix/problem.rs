@@ -1,7 +1,4 @@
-//! The choice of prefixes as a problem about sets, and the measure of a solution.
-//!
-//! A prefix can carry a block only if all its RUN lines print the same body. So each set of RUN
-//! lines that print one body is a problem of its own, and functions matter only by their length.
+//! The choice of prefixes as a problem about sets of RUN lines, and how good a solution is.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,6 +10,13 @@ use super::runset::RunSet;
 pub type Lists = Vec<Vec<String>>;
 
 /// RUN lines that print the same body for some functions, while no other RUN line does.
+///
+/// A prefix can have a block only if all its RUN lines print the same body, that is, if they are
+/// a subset of a class. Functions with the same class get the same prefixes, so only their total
+/// length matters.
+///
+/// If RUN lines 0 and 1 agree on `f` and `g`, and 2 agrees with them on `g` alone, the classes
+/// are {0, 1} and {2} for `f`, and {0, 1, 2} for `g`.
 #[derive(Clone, Copy, Debug)]
 pub struct Class {
     pub runs: RunSet,
@@ -22,17 +26,20 @@ pub struct Class {
     pub pinned: RunSet,
 }
 
+/// What the solver needs to know of a test. [`Lists`] solve it if, in each class, every editable
+/// RUN line gets exactly one block, and the blocks of pinned prefixes stay where they are.
 #[derive(Debug)]
 pub struct Problem {
     pub classes: Vec<Class>,
     pub order: Order,
     /// The RUN lines whose prefixes can be rewritten.
     pub editable: RunSet,
-    /// Prefixes that other RUN lines read too. No block may move to one of them or away from it.
+    /// Prefixes that RUN lines with other checks read too. No block may move to one of them or
+    /// away from it.
     pub pinned: BTreeSet<String>,
 }
 
-/// What LLVM's scripts would make of some lists.
+/// The blocks that LLVM's scripts would write for some [`Lists`].
 #[derive(Debug, Default)]
 pub struct Assessment {
     /// The check lines of all blocks.
@@ -48,6 +55,7 @@ pub struct Assessment {
 }
 
 impl Problem {
+    /// `lists` are the test's present ones. They say which blocks are under pinned prefixes.
     pub fn new(
         agreement: &Agreement,
         lists: &Lists,
@@ -61,36 +69,40 @@ impl Problem {
                 *lines_of.entry(runs).or_default() += lines;
             }
         }
-        let classes = (lines_of.into_iter().filter(|(runs, _)| !runs.is_empty()))
-            .map(|(runs, lines)| Class { runs, lines, pinned: RunSet::EMPTY })
-            .collect();
+        lines_of.remove(&RunSet::EMPTY);
+        let class = |(runs, lines)| Class { runs, lines, pinned: RunSet::EMPTY };
+        let classes = lines_of.into_iter().map(class).collect();
         let mut problem = Self { classes, order: agreement.order, editable, pinned };
-        let at_present = problem.assess(lists).pinned;
-        problem.classes.iter_mut().zip(at_present).for_each(|(class, runs)| class.pinned = runs);
+        let present = problem.assess(lists);
+        for (class, pinned) in problem.classes.iter_mut().zip(present.pinned) {
+            class.pinned = pinned;
+        }
         problem
     }
 
     pub fn assess(&self, lists: &Lists) -> Assessment {
-        let (table, sets) = numbered(lists, self.order);
+        let (table, runs_of) = index_prefixes(lists, self.order);
         let is_pinned: Vec<bool> = table.names.iter().map(|&n| self.pinned.contains(n)).collect();
-        let mut uses = vec![0; sets.len()];
+        let mut uses = vec![0; runs_of.len()];
         let mut assessment = Assessment::default();
         let mut chosen = Vec::new();
         for class in &self.classes {
             let (mut covered, mut pinned) = (RunSet::EMPTY, RunSet::EMPTY);
             chosen.clear();
+            // The scripts write a block for the first usable prefix of each RUN line.
+            let is_usable = |prefix: &&usize| runs_of[**prefix].is_subset(class.runs);
             for run in class.runs.iter() {
-                let first = table.of_run[run].iter().find(|&&p| sets[p].is_within(class.runs));
-                let Some(&prefix) = first.filter(|prefix| !chosen.contains(*prefix)) else {
+                let Some(&prefix) = table.of_run[run].iter().find(is_usable) else { continue };
+                if chosen.contains(&prefix) {
                     continue;
-                };
-                if sets[prefix].meets(covered) {
+                }
+                if runs_of[prefix].intersects(covered) {
                     assessment.overlaps |= class.runs;
                 }
                 if is_pinned[prefix] {
-                    pinned |= sets[prefix];
+                    pinned |= runs_of[prefix];
                 }
-                covered |= sets[prefix];
+                covered |= runs_of[prefix];
                 uses[prefix] += 1;
                 chosen.push(prefix);
             }
@@ -103,7 +115,6 @@ impl Problem {
         assessment
     }
 
-    /// Whether each editable RUN line gets exactly one block, and the others lose nothing.
     pub fn is_solved(&self, assessment: &Assessment) -> bool {
         assessment.overlaps.is_empty()
             && assessment.gaps.iter().all(|gap| gap.is_empty())
@@ -113,6 +124,7 @@ impl Problem {
 
 impl Assessment {
     /// The fewest disjoint groups that close every gap: RUN lines with the same gaps share one.
+    /// The gaps {0, 1, 2} and {2, 3} give {0, 1}, {2} and {3}.
     pub fn gap_groups(&self) -> Vec<RunSet> {
         let all = self.gaps.iter().fold(RunSet::EMPTY, |all, &gap| all | gap);
         let mut groups = vec![all];
@@ -127,8 +139,8 @@ impl Assessment {
 }
 
 /// The table of these lists, and the RUN lines of each of its prefixes.
-pub fn numbered(lists: &Lists, order: Order) -> (PrefixTable<'_>, Vec<RunSet>) {
+pub fn index_prefixes(lists: &Lists, order: Order) -> (PrefixTable<'_>, Vec<RunSet>) {
     let table = PrefixTable::new(lists.iter().map(|list| list.iter().map(String::as_str)), order);
-    let sets = table.runs.iter().map(|runs| runs.iter().copied().collect()).collect();
-    (table, sets)
+    let runs_of = table.runs.iter().map(|runs| runs.iter().copied().collect()).collect();
+    (table, runs_of)
 }

@@ -162,7 +162,7 @@ impl<'a> Header<'a> {
             };
             let next = shared.unwrap_or_else(|| solver.fix(&lists));
             let is_unwanted = |runs: RunSet| {
-                let is_usable = by_function.classes.iter().any(|class| runs.is_within(class.runs));
+                let is_usable = by_function.classes.iter().any(|class| runs.is_subset(class.runs));
                 drop_unused || (self.placement.blocks_at_end && is_usable)
             };
             let next = self.without_spares(next, problem, is_unwanted);
@@ -192,7 +192,7 @@ impl<'a> Header<'a> {
             !used.contains_key(name)
                 && !self.pinned.contains(name)
                 && !self.hand_written.contains(name.as_str())
-                && runs.is_within(problem.editable)
+                && runs.is_subset(problem.editable)
                 && (!is_written || !is_tolerated || unwanted(runs))
         };
         let mut spares: BTreeSet<String> =

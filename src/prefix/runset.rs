@@ -3,6 +3,7 @@
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 /// The members are indexes into [`Agreement::checkers`](super::Agreement::checkers).
+/// `&` is the intersection, `|` the union and `-` the difference.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RunSet(u128);
 
@@ -11,7 +12,7 @@ const _: () = assert!(crate::base::limits::SOLVED_RUN_LINES <= u128::BITS as usi
 impl RunSet {
     pub const EMPTY: Self = Self(0);
 
-    pub fn one(run: usize) -> Self {
+    pub fn single(run: usize) -> Self {
         Self(1 << run)
     }
 
@@ -23,23 +24,28 @@ impl RunSet {
         self.0 == 0
     }
 
-    pub fn has(self, run: usize) -> bool {
-        self.meets(Self::one(run))
+    pub fn contains(self, run: usize) -> bool {
+        self.intersects(Self::single(run))
     }
 
-    pub fn is_within(self, other: Self) -> bool {
+    pub fn is_subset(self, other: Self) -> bool {
         (self - other).is_empty()
     }
 
-    pub fn meets(self, other: Self) -> bool {
+    pub fn is_proper_subset(self, other: Self) -> bool {
+        self != other && self.is_subset(other)
+    }
+
+    pub fn intersects(self, other: Self) -> bool {
         !(self & other).is_empty()
     }
 
+    /// In ascending order.
     pub fn iter(self) -> impl Iterator<Item = usize> {
         let mut rest = self.0;
         std::iter::from_fn(move || {
             let run = (rest != 0).then(|| rest.trailing_zeros() as usize)?;
-            rest &= rest - 1;
+            rest &= rest - 1; // Clears the lowest bit.
             Some(run)
         })
     }
@@ -52,7 +58,7 @@ impl RunSet {
 
 impl FromIterator<usize> for RunSet {
     fn from_iter<I: IntoIterator<Item = usize>>(runs: I) -> Self {
-        runs.into_iter().fold(Self::EMPTY, |set, run| set | Self::one(run))
+        runs.into_iter().fold(Self::EMPTY, |set, run| set | Self::single(run))
     }
 }
 

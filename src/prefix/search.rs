@@ -1,7 +1,8 @@
-//! Searches for the groups of RUN lines that are worth a prefix.
+//! A greedy search for the groups of RUN lines that are worth a prefix.
 //!
-//! Every RUN line lists its groups in one order, larger ones first. Groups need not nest: two that
-//! cross do harm only in a class that holds both, and a group for that whole class shields them.
+//! Every RUN line lists its groups in one order, larger ones first. Groups need not nest: `GFX11`
+//! and `SDAG` may share just some RUN lines. Those get two blocks only in a class that holds both
+//! groups, and a group for that whole class repairs this, because it is tried before either.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap};
@@ -12,14 +13,17 @@ use super::runset::RunSet;
 
 /// Past this many prefixes a RUN line is too hard to read, whatever another would save.
 const MAX_PREFIXES_PER_LINE: usize = 7;
-/// How many classes are tried as groups, and how many of the best are also intersected in pairs.
-const CANDIDATES: usize = 600;
-const INTERSECTED: usize = 40;
-/// How many shields one new group may need.
-const MAX_SHIELDS: usize = 4;
-/// How many times a class may be recounted. It bounds the time without making the result vary.
-const BUDGET: usize = 1_500_000;
+/// How many classes are tried as groups.
+const MAX_CANDIDATE_CLASSES: usize = 600;
+/// How many of the best of those are also intersected in pairs.
+const MAX_INTERSECTED_CLASSES: usize = 40;
+/// How many more groups may be added to repair the overlaps that one new group causes.
+const MAX_REPAIRS: usize = 4;
+/// How many times classes may be evaluated. Unlike a time limit, it gives one result everywhere.
+const MAX_EVALUATIONS: usize = 1_500_000;
 
+/// The RUN lines of one prefix, which may have no name yet. Groups sort in the order in which RUN
+/// lines list them: larger ones first, then existing before new.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Group {
     size: Reverse<usize>,
@@ -45,47 +49,58 @@ impl Group {
 
 #[derive(Clone, Default)]
 struct ClassState {
-    /// The groups within the class, in order.
+    /// The groups that are subsets of the class, in order.
     usable: Vec<Group>,
+    /// How many of them get a block.
     blocks: usize,
 }
 
+/// A set of groups, with the check lines that it needs. Inserting or removing a group evaluates
+/// only the classes that contain it, so a group is measured by trying it.
+///
+/// Between public calls the groups solve the problem. Existing ones are never removed.
 pub struct Search<'a> {
     problem: &'a Problem,
-    /// The lines that a new group must save.
-    price: &'a dyn Fn(RunSet) -> usize,
+    /// The check lines that a new group must save.
+    cost: &'a dyn Fn(RunSet) -> usize,
     groups: BTreeSet<Group>,
+    /// For each class of the problem.
     states: Vec<ClassState>,
     /// The classes in which a RUN line gets no block, two, or the wrong one.
-    faulty: BTreeSet<usize>,
+    unsolved: BTreeSet<usize>,
     lines: usize,
-    classes_around: HashMap<RunSet, Rc<[usize]>>,
-    work: usize,
+    /// The results of [`Self::classes_containing`].
+    containing: HashMap<RunSet, Rc<[usize]>>,
+    evaluations: usize,
 }
 
 impl<'a> Search<'a> {
-    /// Starts from these groups and the shields that they need. `None` if that leaves a fault.
+    /// Starts from these groups and the repairs that they need. `None` if a class stays unsolved.
     pub fn start(
         problem: &'a Problem,
         groups: impl IntoIterator<Item = Group>,
-        price: &'a dyn Fn(RunSet) -> usize,
+        cost: &'a dyn Fn(RunSet) -> usize,
     ) -> Option<Self> {
         let mut search = Self {
             problem,
-            price,
+            cost,
             groups: BTreeSet::new(),
             states: vec![ClassState::default(); problem.classes.len()],
-            faulty: BTreeSet::new(),
+            unsolved: BTreeSet::new(),
             lines: 0,
-            classes_around: HashMap::new(),
-            work: 0,
+            containing: HashMap::new(),
+            evaluations: 0,
         };
-        (0..problem.classes.len()).for_each(|class| search.recount(class));
-        groups.into_iter().for_each(|group| search.insert(group));
-        while let Some(shield) = search.next_shield() {
-            search.insert(shield);
+        for class in 0..problem.classes.len() {
+            search.evaluate(class);
         }
-        search.faulty.is_empty().then_some(search)
+        for group in groups {
+            search.insert(group);
+        }
+        while let Some(repair) = search.next_repair() {
+            search.insert(repair);
+        }
+        search.unsolved.is_empty().then_some(search)
     }
 
     /// The groups in the order in which RUN lines list them.
@@ -93,128 +108,157 @@ impl<'a> Search<'a> {
         self.groups
     }
 
-    /// Adds and removes new groups for as long as that pays.
+    /// Adds and removes new groups until neither saves anything.
     pub fn improve(&mut self) {
         let candidates = self.candidates();
         loop {
-            let grew = self.add_best(&candidates);
-            if !(self.prune() || grew) {
+            let added = self.add_best(&candidates);
+            let removed = self.prune();
+            if !added && !removed {
                 break;
             }
         }
     }
 
-    fn candidates(&self) -> Vec<RunSet> {
-        let mut repeats: BTreeMap<RunSet, usize> = BTreeMap::new();
-        for (class, state) in self.problem.classes.iter().zip(&self.states) {
-            if state.blocks > 1 {
-                *repeats.entry(class.runs & self.problem.editable).or_default() +=
-                    class.lines * (state.blocks - 1);
-            }
-        }
-        let mut best: Vec<RunSet> = repeats.keys().copied().collect();
-        best.sort_by_key(|runs| Reverse(repeats[runs]));
-        best.truncate(CANDIDATES);
-        let top = &best[..best.len().min(INTERSECTED)];
-        let shared = top.iter().flat_map(|&a| top.iter().map(move |&b| a & b));
-        let all: BTreeSet<RunSet> = shared.chain(best.iter().copied()).collect();
-        all.into_iter().filter(|runs| runs.len() > 1).collect()
-    }
-
-    /// Greedy, and lazy: a candidate is measured again only when its last gain is the best.
-    fn add_best(&mut self, candidates: &[RunSet]) -> bool {
-        let mut queue: BinaryHeap<_> = candidates.iter().map(|&runs| (usize::MAX, runs)).collect();
-        let mut grew = false;
-        while let Some((_, runs)) = queue.pop().filter(|_| self.work < BUDGET) {
-            let (added, gain) = self.add(runs);
-            if gain.is_some_and(|gain| queue.peek().is_none_or(|next| gain >= next.0)) {
-                grew = true;
-            } else {
-                added.into_iter().for_each(|group| self.remove(group));
-                queue.extend(gain.map(|gain| (gain, runs)));
-            }
-        }
-        grew
-    }
-
-    /// Inserts a group with its shields. Returns them, and what they save beyond their price.
-    fn add(&mut self, runs: RunSet) -> (Vec<Group>, Option<usize>) {
-        let before = self.lines;
-        let mut added = Vec::new();
-        let mut next = Some(Group::new(runs, Origin::New)).filter(|_| !self.has(runs));
-        while let Some(group) = next.filter(|g| added.len() <= MAX_SHIELDS && self.has_room(g.runs))
-        {
-            self.insert(group);
-            added.push(group);
-            next = self.next_shield();
-        }
-        let saved = before.saturating_sub(self.lines);
-        let gain = (self.faulty.is_empty() && saved > 0)
-            .then(|| saved.checked_sub(added.iter().map(|group| (self.price)(group.runs)).sum()));
-        (added, gain.flatten())
-    }
-
-    /// Removes the new groups that do not earn their place, smallest first.
+    /// Removes the new groups that are not needed and save less than they cost, smallest first.
+    /// Says whether there was one.
     pub fn prune(&mut self) -> bool {
         let new = self.groups.iter().rev().filter(|group| group.origin == Origin::New);
-        let mut shrank = false;
+        let mut removed = false;
         for group in new.copied().collect::<Vec<_>>() {
-            let before = self.lines;
+            let lines_with_it = self.lines;
             self.remove(group);
-            if self.faulty.is_empty() && self.lines < before + (self.price)(group.runs) {
-                shrank = true;
+            if self.unsolved.is_empty() && self.lines < lines_with_it + (self.cost)(group.runs) {
+                removed = true;
             } else {
                 self.insert(group);
             }
         }
-        shrank
+        removed
     }
 
-    fn has(&self, runs: RunSet) -> bool {
-        self.groups.iter().any(|group| group.runs == runs)
+    /// The classes with the most duplicate lines, and their intersections, which can save lines in
+    /// two classes with one prefix.
+    fn candidates(&self) -> Vec<RunSet> {
+        let mut duplicate_lines: BTreeMap<RunSet, usize> = BTreeMap::new();
+        for (class, state) in self.problem.classes.iter().zip(&self.states) {
+            if state.blocks > 1 {
+                *duplicate_lines.entry(class.runs & self.problem.editable).or_default() +=
+                    class.lines * (state.blocks - 1);
+            }
+        }
+        let mut classes: Vec<RunSet> = duplicate_lines.keys().copied().collect();
+        classes.sort_by_key(|runs| Reverse(duplicate_lines[runs]));
+        classes.truncate(MAX_CANDIDATE_CLASSES);
+        let best = &classes[..classes.len().min(MAX_INTERSECTED_CLASSES)];
+        let intersections = best.iter().flat_map(|&a| best.iter().map(move |&b| a & b));
+        let all: BTreeSet<RunSet> = intersections.chain(classes.iter().copied()).collect();
+        all.into_iter().filter(|runs| runs.len() > 1).collect()
     }
 
-    fn has_room(&self, runs: RunSet) -> bool {
-        let prefixes = |run| self.groups.iter().filter(|group| group.runs.has(run)).count();
-        runs.iter().all(|run| prefixes(run) < MAX_PREFIXES_PER_LINE)
+    /// Adds the candidates that have a gain, the largest gain first. Says whether there was one.
+    ///
+    /// A gain seldom grows when another group is added. So the queue holds each candidate's last
+    /// gain, and only the one at its head is measured again.
+    fn add_best(&mut self, candidates: &[RunSet]) -> bool {
+        const UNMEASURED: usize = usize::MAX;
+        let mut queue: BinaryHeap<_> = candidates.iter().map(|&runs| (UNMEASURED, runs)).collect();
+        let mut added = false;
+        while self.evaluations < MAX_EVALUATIONS
+            && let Some((_, runs)) = queue.pop()
+        {
+            let lines_before = self.lines;
+            let inserted = self.insert_with_repairs(runs);
+            let next_best = queue.peek().map_or(0, |&(gain, _)| gain);
+            match self.gain(lines_before, &inserted) {
+                Some(gain) if gain >= next_best => {
+                    added = true;
+                    continue;
+                }
+                Some(gain) => queue.push((gain, runs)),
+                None => {}
+            }
+            for group in inserted {
+                self.remove(group);
+            }
+        }
+        added
     }
 
-    fn next_shield(&self) -> Option<Group> {
-        let runs = self.problem.classes[*self.faulty.first()?].runs;
-        (runs.is_within(self.problem.editable) && !self.has(runs))
-            .then(|| Group::new(runs, Origin::New))
+    /// Inserts a new group and its repairs, as far as the limits allow, and returns them.
+    fn insert_with_repairs(&mut self, runs: RunSet) -> Vec<Group> {
+        let mut inserted = Vec::new();
+        let mut next = self.new_group(runs);
+        while let Some(group) = next
+            && inserted.len() <= MAX_REPAIRS
+            && self.has_room_for(group)
+        {
+            self.insert(group);
+            inserted.push(group);
+            next = self.next_repair();
+        }
+        inserted
+    }
+
+    /// What the groups just inserted save beyond their cost. `None` if they are not worth keeping.
+    fn gain(&self, lines_before: usize, inserted: &[Group]) -> Option<usize> {
+        if !self.unsolved.is_empty() || self.lines >= lines_before {
+            return None;
+        }
+        let cost = inserted.iter().map(|group| (self.cost)(group.runs)).sum();
+        (lines_before - self.lines).checked_sub(cost)
+    }
+
+    /// `None` if these RUN lines have a group already.
+    fn new_group(&self, runs: RunSet) -> Option<Group> {
+        let exists = self.groups.iter().any(|group| group.runs == runs);
+        (!exists).then(|| Group::new(runs, Origin::New))
+    }
+
+    fn has_room_for(&self, new: Group) -> bool {
+        let prefixes = |run| self.groups.iter().filter(|group| group.runs.contains(run)).count();
+        new.runs.iter().all(|run| prefixes(run) < MAX_PREFIXES_PER_LINE)
+    }
+
+    /// A group for the whole of the first unsolved class, if one can be added.
+    fn next_repair(&self) -> Option<Group> {
+        let runs = self.problem.classes[*self.unsolved.first()?].runs;
+        self.new_group(runs).filter(|_| runs.is_subset(self.problem.editable))
     }
 
     fn insert(&mut self, group: Group) {
         self.groups.insert(group);
-        for &class in self.classes_around(group.runs).iter() {
+        for &class in self.classes_containing(group.runs).iter() {
             let usable = &mut self.states[class].usable;
             usable.insert(usable.partition_point(|other| *other < group), group);
-            self.recount(class);
+            self.evaluate(class);
         }
     }
 
     fn remove(&mut self, group: Group) {
         self.groups.remove(&group);
-        for &class in self.classes_around(group.runs).iter() {
+        for &class in self.classes_containing(group.runs).iter() {
             self.states[class].usable.retain(|other| *other != group);
-            self.recount(class);
+            self.evaluate(class);
         }
     }
 
-    fn classes_around(&mut self, runs: RunSet) -> Rc<[usize]> {
+    fn classes_containing(&mut self, runs: RunSet) -> Rc<[usize]> {
         let classes = &self.problem.classes;
-        let find = || (0..classes.len()).filter(|&c| runs.is_within(classes[c].runs)).collect();
-        Rc::clone(self.classes_around.entry(runs).or_insert_with(find))
+        let find = || (0..classes.len()).filter(|&c| runs.is_subset(classes[c].runs)).collect();
+        Rc::clone(self.containing.entry(runs).or_insert_with(find))
     }
 
-    fn recount(&mut self, index: usize) {
+    /// Brings `lines` and `unsolved` up to date with the usable groups of one class. This is
+    /// [`Problem::assess`] for lists that all have the same order.
+    fn evaluate(&mut self, index: usize) {
         let (class, state) = (&self.problem.classes[index], &mut self.states[index]);
         let (mut covered, mut pinned, mut blocks) = (RunSet::EMPTY, RunSet::EMPTY, 0);
         let mut overlaps = false;
         for group in &state.usable {
-            if !group.runs.is_within(covered) {
-                overlaps |= group.runs.meets(covered);
+            // A group gets a block if it is the first usable one of any RUN line.
+            if !group.runs.is_subset(covered) {
+                overlaps |= group.runs.intersects(covered);
                 covered |= group.runs;
                 blocks += 1;
                 if matches!(group.origin, Origin::Existing { is_pinned: true, .. }) {
@@ -222,14 +266,15 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        self.lines = self.lines + class.lines * blocks - class.lines * state.blocks;
+        self.lines -= class.lines * state.blocks;
+        self.lines += class.lines * blocks;
         state.blocks = blocks;
-        self.work += 1;
-        let has_gap = !(class.runs & self.problem.editable).is_within(covered);
+        self.evaluations += 1;
+        let has_gap = !(class.runs & self.problem.editable).is_subset(covered);
         if overlaps || has_gap || pinned != class.pinned {
-            self.faulty.insert(index);
+            self.unsolved.insert(index);
         } else {
-            self.faulty.remove(&index);
+            self.unsolved.remove(&index);
         }
     }
 }

@@ -1,140 +1,67 @@
 //! The words that are true of some of a test's RUN lines, from which names are built.
 
+mod word;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::assign::Order;
 use super::families::{Axis, Families, Family};
-use super::problem::{Lists, numbered};
+use super::problem::{Lists, index_prefixes};
 use super::profile::Profile;
 use super::runset::RunSet;
+use word::add_word;
+pub use word::{Source, Word};
 
-/// Where a word comes from. A reader takes in the earlier ones more easily.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Source {
-    Prefix,
-    PartOfPrefix,
-    Family,
-    Range,
-    Cpu,
-    Feature,
-    Flag,
-    Negation,
-    Default,
-    Operand,
-}
+/// Some tests start every specific prefix with this.
+pub const CHECK_DASH: &str = "CHECK-";
 
+/// What is known of a family's name, wherever in a word it turns up.
 #[derive(Clone, Debug)]
-pub struct Word {
-    pub text: String,
-    /// All RUN lines that it is true of.
-    pub runs: RunSet,
-    pub axis: Axis,
-    pub source: Source,
-}
-
-#[derive(Clone, Debug)]
-struct Meaning {
+struct FamilyFacts {
     axis: Axis,
     false_of: RunSet,
     /// Whether it is defined as the opposite of others.
     is_negative: bool,
 }
 
+/// The words for one test. A prefix or an option gives no word if it names a family that is false
+/// of one of its RUN lines, so a test's own `GFX9` on a gfx1010 line is not built on.
+///
+/// `-mtriple=amdgcn -mcpu=gfx1100 -amdgpu-enable-vopd=0` gives words such as `GCN`, `GFX11`,
+/// `GFX1100` and `NOVOPD`.
 #[derive(Debug)]
 pub struct Vocabulary {
+    /// Every RUN line.
     pub all: RunSet,
-    /// Names that would wake a directive, or that a RUN line has a claim on.
+    /// Names that a new prefix must not take: a RUN line mentions them, or FileCheck would start
+    /// to read a line of the test as a directive.
     pub reserved: BTreeSet<String>,
     /// From `prefixes.toml` and from the commands, preferred ones first.
     words: Vec<Word>,
-    meanings: BTreeMap<String, Meaning>,
+    families: BTreeMap<String, FamilyFacts>,
 }
+
+/// For each RUN line, the families of its target and whether each is true of it.
+type Memberships<'f> = [Vec<(&'f Family, bool)>];
 
 impl Vocabulary {
     pub fn new(families: &Families, profiles: &[Profile], reserved: BTreeSet<String>) -> Self {
-        let all = (0..profiles.len()).collect();
-        let mut words = Words::default();
-        let mut meanings = BTreeMap::new();
-        let judged: Vec<_> = profiles.iter().map(|profile| families.judge(profile)).collect();
-        let present: BTreeSet<&String> =
-            judged.iter().flatten().filter(|(_, is_true)| *is_true).map(|(f, _)| &f.name).collect();
-        for (run, verdicts) in judged.iter().enumerate() {
-            for &(family, is_true) in verdicts {
-                let is_negative = family.opposites().next().is_some();
-                let new = Meaning { axis: family.axis(), false_of: RunSet::EMPTY, is_negative };
-                let meaning = meanings.entry(family.name.clone()).or_insert(new);
-                let own = RunSet::one(run);
-                if !is_true {
-                    meaning.false_of |= own;
-                }
-                // Nobody says `W32` of a test that has no `W64`.
-                let is_telling = !is_negative || family.opposites().any(|o| present.contains(o));
-                if is_telling && !family.is_legacy() {
-                    let runs = if is_true { own } else { RunSet::EMPTY };
-                    words.add(&family.name, runs, family.axis(), source_of(family));
-                }
-            }
-        }
-        // `GFX9PLUS` is no name for GFX9 alone.
-        let is_single =
-            |word: &&Word| word.source == Source::Family && word.axis == Axis::Processor;
-        let single: BTreeSet<RunSet> = words.0.iter().filter(is_single).map(|w| w.runs).collect();
-        words.0.retain(|word| word.source != Source::Range || !single.contains(&word.runs));
-        let mut vocabulary = Self { all, reserved, words: Vec::new(), meanings };
-        let mut spelt = Words::default();
-        for (run, profile) in profiles.iter().enumerate() {
-            for (text, axis, source) in words_of(profile) {
-                spelt.add(&text, RunSet::one(run), axis, source);
-            }
-        }
-        spelt.0.retain(|word| {
-            let is_family = vocabulary.meanings.contains_key(&word.text);
-            let has_synonym =
-                word.source > Source::Cpu && words.0.iter().any(|w| w.runs == word.runs);
-            word.runs != all && !is_family && !has_synonym && vocabulary.is_true(word)
-        });
-        spelt.add("DEFAULT", plainest(profiles), Axis::Mode, Source::Default);
-        words.0.extend(spelt.0);
-        words.0.retain(|word| !word.runs.is_empty());
-        vocabulary.words = words.0;
+        let memberships: Vec<_> = profiles.iter().map(|run| families.evaluate(run)).collect();
+        let mut vocabulary = Self {
+            all: (0..profiles.len()).collect(),
+            reserved,
+            words: family_words(&memberships),
+            families: family_facts(&memberships),
+        };
+        vocabulary.words.extend(vocabulary.command_words(profiles));
+        vocabulary.words.retain(|word| !word.runs.is_empty());
         vocabulary
     }
 
-    /// Whether no part of a word is the name of a family that one of its RUN lines is not in.
-    fn is_true(&self, word: &Word) -> bool {
-        let denied = |part| self.meanings.get(part).is_some_and(|m| m.false_of.meets(word.runs));
-        let parts: Vec<&str> = word.text.split('-').collect();
-        (0..parts.len()).all(|at| !denied(parts[at]) || (at > 0 && is_negation(parts[at - 1])))
-    }
-
-    /// All words, with those that the test's own prefixes teach first.
+    /// All words, with those from these lists of prefixes, preferred ones first.
     pub fn words_with(&self, lists: &Lists) -> Vec<Word> {
-        let (table, sets) = numbered(lists, Order::AsWritten);
-        let mut own = Words::default();
-        let axis_of = |text: &str, otherwise| self.meanings.get(text).map_or(otherwise, |m| m.axis);
-        for (name, runs) in table.names.into_iter().zip(sets) {
-            let name = name.strip_prefix(HOUSE_STYLE).unwrap_or(name);
-            let head = name.split('-').next().unwrap_or(name);
-            own.add(name, runs, axis_of(head, Axis::Processor), Source::Prefix);
-            // `GFX11-TRUE16` and `GFX12-TRUE16` teach `GFX11`, `GFX12` and `TRUE16`.
-            for (at, _) in name.match_indices('-') {
-                let (stem, tail) = (&name[..at], &name[at + 1..]);
-                if !stem.rsplit('-').next().is_some_and(is_negation) {
-                    own.add(stem, runs, axis_of(head, Axis::Processor), Source::PartOfPrefix);
-                    own.add(tail, runs, axis_of(tail, Axis::Mode), Source::PartOfPrefix);
-                }
-            }
-        }
-        // `SKIP` is no word if it occurs only in `SKIP-CACHE-INV`.
-        let is_fragment = |word: &Word| {
-            let holds_it =
-                |other: &Word| other.runs == word.runs && other.text.contains(&word.text);
-            word.source == Source::PartOfPrefix
-                && !self.meanings.contains_key(&word.text)
-                && own.0.iter().filter(|other| holds_it(other)).count() > 1
-        };
-        let taught = own.0.iter().filter(|word| !is_fragment(word) && self.is_true(word));
-        let mut words: Vec<Word> = taught.chain(&self.words).cloned().collect();
+        let mut words = self.prefix_words(lists);
+        words.extend(self.words.iter().cloned());
         words.retain(|word| !word.text.is_empty());
         let negations: Vec<Word> = words.iter().filter_map(|word| self.negation(word)).collect();
         words.extend(negations);
@@ -142,45 +69,137 @@ impl Vocabulary {
         words
     }
 
+    /// The words from the RUN lines' commands that say something which the families do not.
+    fn command_words(&self, profiles: &[Profile]) -> Vec<Word> {
+        let mut words = Vec::new();
+        for (run, profile) in profiles.iter().enumerate() {
+            for (text, axis, source) in words_of(profile) {
+                add_word(&mut words, &text, RunSet::single(run), axis, source);
+            }
+        }
+        words.retain(|word| {
+            let is_family = self.families.contains_key(&word.text);
+            let has_synonym = word.source != Source::Cpu
+                && self.words.iter().any(|family| family.runs == word.runs);
+            word.runs != self.all && !is_family && !has_synonym && self.is_true(word)
+        });
+        add_word(&mut words, "DEFAULT", default_runs(profiles), Axis::Mode, Source::Default);
+        words
+    }
+
+    /// The test's own prefixes and their parts: `GFX11-TRUE16` and `GFX12-TRUE16` also give
+    /// `GFX11`, `GFX12` and `TRUE16`.
+    fn prefix_words(&self, lists: &Lists) -> Vec<Word> {
+        let (table, runs_of) = index_prefixes(lists, Order::AsWritten);
+        let axis_of = |text: &str| self.families.get(text).map(|family| family.axis);
+        let mut words = Vec::new();
+        for (name, runs) in table.names.into_iter().zip(runs_of) {
+            let name = name.strip_prefix(CHECK_DASH).unwrap_or(name);
+            let axis = name.split('-').next().and_then(axis_of).unwrap_or(Axis::Processor);
+            add_word(&mut words, name, runs, axis, Source::Prefix);
+            for (dash, _) in name.match_indices('-') {
+                let (head, tail) = (&name[..dash], &name[dash + 1..]);
+                if !head.rsplit('-').next().is_some_and(is_negation) {
+                    let tail_axis = axis_of(tail).unwrap_or(Axis::Mode);
+                    add_word(&mut words, head, runs, axis, Source::PartOfPrefix);
+                    add_word(&mut words, tail, runs, tail_axis, Source::PartOfPrefix);
+                }
+            }
+        }
+        // `SKIP` is no word if it occurs only in `SKIP-CACHE-INV`.
+        let is_fragment = |word: &Word| {
+            let is_longer_synonym = |other: &Word| {
+                other.runs == word.runs
+                    && other.text != word.text
+                    && other.text.contains(&word.text)
+            };
+            word.source == Source::PartOfPrefix
+                && !self.families.contains_key(&word.text)
+                && words.iter().any(is_longer_synonym)
+        };
+        words.iter().filter(|word| !is_fragment(word) && self.is_true(word)).cloned().collect()
+    }
+
+    /// `NOAVX` for the RUN lines that `AVX` is false of, if that reads well.
     fn negation(&self, word: &Word) -> Option<Word> {
-        let is_simple = !word.text.contains('_')
-            && !word.text.starts_with("NO")
-            && !self.meanings.get(&word.text).is_some_and(|meaning| meaning.is_negative);
-        let is_fit = matches!(word.source, Source::Family | Source::Feature | Source::Flag)
+        let is_list = word.text.contains('_');
+        let is_negative = word.text.starts_with("NO")
+            || self.families.get(&word.text).is_some_and(|family| family.is_negative);
+        let can_be_negated = matches!(word.source, Source::Family | Source::Feature | Source::Flag)
             || (word.source == Source::Cpu && word.axis == Axis::Processor);
-        let text = format!("NO{}", word.text);
         let runs = self.all - word.runs;
+        if is_list || is_negative || !can_be_negated || runs.is_empty() {
+            return None;
+        }
+        let text = format!("NO{}", word.text);
         let negation = Word { text, runs, axis: Axis::Mode, source: Source::Negation };
-        (is_simple && is_fit && !runs.is_empty() && self.is_true(&negation)).then_some(negation)
+        self.is_true(&negation).then_some(negation)
+    }
+
+    /// Whether no part of a word names a family that is false of one of the word's RUN lines.
+    /// The `AVX` of `NO-AVX` does not count.
+    fn is_true(&self, word: &Word) -> bool {
+        let mut is_negated = false;
+        for part in word.text.split('-') {
+            let family = self.families.get(part);
+            if !is_negated && family.is_some_and(|family| family.false_of.intersects(word.runs)) {
+                return false;
+            }
+            is_negated = is_negation(part);
+        }
+        true
     }
 }
-
-/// Some tests start every specific prefix with this.
-pub const HOUSE_STYLE: &str = "CHECK-";
 
 fn is_negation(part: &str) -> bool {
     matches!(part, "NO" | "NON" | "NOT" | "WITHOUT")
 }
 
-fn source_of(family: &Family) -> Source {
-    if family.is_range() { Source::Range } else { Source::Family }
-}
-
-/// Words in the order of their first mention. Mentions of one word add up.
-#[derive(Default)]
-struct Words(Vec<Word>);
-
-impl Words {
-    fn add(&mut self, text: &str, runs: RunSet, axis: Axis, source: Source) {
-        match self.0.iter_mut().find(|word| word.text == text) {
-            Some(word) => (word.runs, word.source) = (word.runs | runs, word.source.min(source)),
-            None => self.0.push(Word { text: text.to_owned(), runs, axis, source }),
+fn family_facts(memberships: &Memberships) -> BTreeMap<String, FamilyFacts> {
+    let mut all = BTreeMap::new();
+    for (run, families) in memberships.iter().enumerate() {
+        for &(family, is_true) in families {
+            let facts = all.entry(family.name.clone()).or_insert(FamilyFacts {
+                axis: family.axis(),
+                false_of: RunSet::EMPTY,
+                is_negative: family.is_negative(),
+            });
+            if !is_true {
+                facts.false_of |= RunSet::single(run);
+            }
         }
     }
+    all
+}
+
+/// The families that may be used in this test's names, in the order of `prefixes.toml`.
+fn family_words(memberships: &Memberships) -> Vec<Word> {
+    let true_of_some = memberships.iter().flatten().filter(|(_, is_true)| *is_true);
+    let present: BTreeSet<&String> = true_of_some.map(|(family, _)| &family.name).collect();
+    let mut words = Vec::new();
+    for (run, families) in memberships.iter().enumerate() {
+        for &(family, is_true) in families {
+            // Nobody says `W32` of a test that has no `W64`.
+            let lacks_opposite =
+                family.is_negative() && !family.opposites().any(|name| present.contains(name));
+            if lacks_opposite || family.is_legacy() {
+                continue;
+            }
+            // A family that is false here is added too, so that it keeps its place in the order.
+            let runs = if is_true { RunSet::single(run) } else { RunSet::EMPTY };
+            let source = if family.is_range() { Source::Range } else { Source::Family };
+            add_word(&mut words, &family.name, runs, family.axis(), source);
+        }
+    }
+    // `GFX9PLUS` is no name for GFX9 alone.
+    let is_processor = |word: &&Word| word.source == Source::Family && word.axis == Axis::Processor;
+    let processors: BTreeSet<RunSet> = words.iter().filter(is_processor).map(|w| w.runs).collect();
+    words.retain(|word| word.source != Source::Range || !processors.contains(&word.runs));
+    words
 }
 
 /// The RUN lines that others repeat with more options, and that repeat none themselves.
-fn plainest(profiles: &[Profile]) -> RunSet {
+fn default_runs(profiles: &[Profile]) -> RunSet {
     RunSet::matching(profiles, |own| {
         profiles.iter().any(|other| other.extends(own))
             && !profiles.iter().any(|other| own.extends(other))
@@ -217,25 +236,29 @@ fn words_of(profile: &Profile) -> Vec<(String, Axis, Source)> {
 fn spell_flag(flag: &str) -> String {
     const FILLERS: &[&str] =
         &["aarch64", "amdgcn", "amdgpu", "arm", "ppc", "riscv", "x86", "enable", "use", "disable"];
+    const MAX_NAME_PARTS: usize = 3;
+    /// A shorter value, such as `all`, says nothing without the option's name.
+    const MIN_VALUE_LENGTH: usize = 4;
     let (name, value) = flag.split_once('=').unwrap_or((flag, ""));
     let parts: Vec<&str> = name.split('-').filter(|part| !FILLERS.contains(part)).collect();
     let last = |count: usize| spell(&parts[parts.len().saturating_sub(count)..].join("-"));
     let is_disabling = name.split('-').any(|part| part == "disable");
-    match value {
-        "" | "0" if is_disabling == value.is_empty() => format!("NO{}", last(3)),
-        "" | "0" => last(3),
-        _ if value.starts_with(|c: char| c.is_ascii_alphabetic()) && value.len() > 3 => {
-            spell(value)
-        }
+    let is_descriptive =
+        value.starts_with(|c: char| c.is_ascii_alphabetic()) && value.len() >= MIN_VALUE_LENGTH;
+    match (value, is_disabling) {
+        ("", false) | ("0", true) => last(MAX_NAME_PARTS),
+        ("", true) | ("0", false) => format!("NO{}", last(MAX_NAME_PARTS)),
+        _ if is_descriptive => spell(value),
         _ => last(1) + &spell(value),
     }
 }
 
 /// In capitals, and with only the characters of a prefix.
 fn spell(text: &str) -> String {
+    const MAX_PARTS: usize = 4;
     let text = text.replace('.', "").to_ascii_uppercase();
     let pieces = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    pieces.filter(|piece| !piece.is_empty()).take(4).collect::<Vec<_>>().join("-")
+    pieces.filter(|piece| !piece.is_empty()).take(MAX_PARTS).collect::<Vec<_>>().join("-")
 }
 
 #[cfg(test)]

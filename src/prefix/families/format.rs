@@ -12,12 +12,12 @@ use super::is_valid_name;
 const VERSION: i64 = 1;
 
 /// A mistake, with the bytes of the file that hold it.
-pub struct Mistake {
+pub struct FormatError {
     pub span: Range<usize>,
     pub message: String,
 }
 
-impl Mistake {
+impl FormatError {
     pub fn at<T>(place: &Spanned<T>, message: String) -> Self {
         Self { span: place.span(), message }
     }
@@ -58,15 +58,24 @@ impl TryFrom<String> for FeatureTest {
     }
 }
 
-/// What a name speaks of. The parts of a compound name stand in this order.
+/// What a word describes. The words of a compound name stand in this order, as in
+/// `LINUX-GFX11-GISEL-O0`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Axis {
     Platform,
     #[default]
     Processor,
+    /// The instruction selector.
     Selector,
     Mode,
+}
+
+impl Axis {
+    /// Whether it says what the code is compiled for, rather than how.
+    pub fn names_machine(self) -> bool {
+        matches!(self, Self::Platform | Self::Processor)
+    }
 }
 
 /// The conditions under which a name is true of a RUN line. All that are given must hold.
@@ -118,7 +127,7 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn parse(text: &str) -> Result<Self, Mistake> {
+    pub fn parse(text: &str) -> Result<Self, FormatError> {
         // The version comes first: a newer format's keys are not mistakes.
         #[derive(Deserialize)]
         struct Head {
@@ -128,18 +137,18 @@ impl Document {
             Some(version) if *version.get_ref() == VERSION => {}
             Some(version) => {
                 let message = format!("this recheck reads only format version {VERSION}");
-                return Err(Mistake::at(&version, message));
+                return Err(FormatError::at(&version, message));
             }
             None => {
                 let message = format!("the file must start with `version = {VERSION}`");
-                return Err(Mistake { span: 0..0, message });
+                return Err(FormatError { span: 0..0, message });
             }
         }
         let document: Self = from_toml(text)?;
         let own = document.targets.values().flat_map(|target| target.families.keys());
         match document.families.keys().chain(own).find(|name| !is_valid_name(name.get_ref())) {
             None => Ok(document),
-            Some(name) => Err(Mistake::at(
+            Some(name) => Err(FormatError::at(
                 name,
                 format!(
                     "`{name}` cannot be a prefix: start with a letter, go on with letters, digits, \
@@ -150,8 +159,8 @@ impl Document {
     }
 }
 
-fn from_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Mistake> {
-    toml::from_str(text).map_err(|error| Mistake {
+fn from_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, FormatError> {
+    toml::from_str(text).map_err(|error| FormatError {
         span: error.span().unwrap_or_default(),
         message: error.message().to_owned(),
     })

@@ -1,6 +1,7 @@
 //! What RUN lines and groups of them are called: `prefixes.toml`.
 
 mod format;
+mod matching;
 pub mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,7 +11,8 @@ use toml::Spanned;
 use super::profile::Profile;
 use crate::syntax::directive::is_prefix_char;
 pub use format::Axis;
-use format::{Document, Glob, Mistake, Rule, Rules};
+use format::{Document, FormatError, Glob, Rule, Rules, TargetTable};
+use matching::ResolvedProfile;
 pub use source::FamilySource;
 
 /// Whether FileCheck, lit and LLVM's scripts all take `name` for a prefix and for nothing else.
@@ -24,6 +26,7 @@ pub fn is_valid_name(name: &str) -> bool {
         && !matches!(name, "COM" | "NOTE" | "TODO" | "FIXME")
 }
 
+/// A name such as `GFX9` or `GISEL`, with the rule that says which RUN lines it is true of.
 #[derive(Clone, Debug)]
 pub struct Family {
     pub name: String,
@@ -35,6 +38,7 @@ impl Family {
         self.rule.axis
     }
 
+    /// Whether new names may build on it only in a test that already uses it.
     pub fn is_legacy(&self) -> bool {
         self.rule.legacy
     }
@@ -44,12 +48,17 @@ impl Family {
         self.rule.not.iter().map(Spanned::get_ref)
     }
 
+    pub fn is_negative(&self) -> bool {
+        !self.rule.not.is_empty()
+    }
+
     /// Whether it is a union of other families, as `GFX10PLUS` is.
     pub fn is_range(&self) -> bool {
         !self.rule.any.is_empty()
     }
 }
 
+/// A `[targets.NAME]` table, merged from all files.
 #[derive(Clone, Debug, Default)]
 struct Target {
     name: String,
@@ -60,7 +69,8 @@ struct Target {
     families: Vec<Family>,
 }
 
-/// Wherever there is a list, the earlier item is preferred.
+/// The built-in `prefixes.toml`, perhaps extended by a user's. Every family that a rule refers to
+/// exists, and none depends on itself. In each list, the earlier item is preferred.
 #[derive(Clone, Debug, Default)]
 pub struct Families {
     targets: Vec<Target>,
@@ -68,26 +78,18 @@ pub struct Families {
 }
 
 impl Families {
-    /// These families under those of another file.
-    fn extended(mut self, text: &str) -> Result<Self, Mistake> {
+    /// Adds, redefines and removes families as the text of a `prefixes.toml` says.
+    fn extended(mut self, text: &str) -> Result<Self, FormatError> {
         let document = Document::parse(text)?;
-        let mut defined: Vec<_> = document.families.keys().map(|n| (None, n.clone())).collect();
-        let mut removed: Vec<_> = document.remove.clone();
+        // Where this file defines and removes names, to show a mistake at its line.
+        let common_names: Vec<_> = document.families.keys().cloned().collect();
+        let mut target_names: BTreeMap<String, Vec<_>> = BTreeMap::new();
+        let mut removed = document.remove.clone();
+
         merge(&mut self.common, document.families, &document.remove)?;
         for (name, table) in document.targets {
-            let known = self.targets.iter().position(|target| target.name == *name.get_ref());
-            if known.is_none() && table.triple.is_empty() {
-                return Err(Mistake::at(
-                    &name,
-                    format!("the new target `{name}` needs a `triple`"),
-                ));
-            }
-            let name = name.into_inner();
-            if known.is_none() {
-                self.targets.insert(0, Target { name: name.clone(), ..Target::default() });
-            }
-            defined.extend(table.families.keys().map(|own| (Some(name.clone()), own.clone())));
-            let target = &mut self.targets[known.unwrap_or(0)];
+            let target = self.find_or_add_target(&name, &table)?;
+            target_names.insert(name.into_inner(), table.families.keys().cloned().collect());
             target.triple.extend(table.triple);
             target.aliases.extend(table.aliases);
             target.cpus.extend(table.cpus);
@@ -95,17 +97,33 @@ impl Families {
             merge(&mut target.families, table.families, &table.remove)?;
             removed.extend(table.remove);
         }
-        for target in [None].into_iter().chain(self.targets.iter().map(Some)) {
-            let is_seen = |owner: &Option<String>| {
-                owner.is_none() || owner.as_ref() == target.map(|target| &target.name)
-            };
-            let own = defined.iter().filter(|(owner, _)| is_seen(owner)).map(|(_, name)| name);
-            check_references(&self.scope(target), &own.collect::<Vec<_>>(), &removed)?;
+
+        check_references(&self.scope(None), &common_names, &removed)?;
+        for target in &self.targets {
+            let own_names = target_names.remove(&target.name).unwrap_or_default();
+            let defined = [common_names.clone(), own_names].concat();
+            check_references(&self.scope(Some(target)), &defined, &removed)?;
         }
         Ok(self)
     }
 
-    /// The families that a target's RUN lines may belong to.
+    /// A new target comes first, so that it can take triples from a built-in one.
+    fn find_or_add_target(
+        &mut self,
+        name: &Spanned<String>,
+        table: &TargetTable,
+    ) -> Result<&mut Target, FormatError> {
+        if let Some(index) = self.targets.iter().position(|known| known.name == *name.get_ref()) {
+            return Ok(&mut self.targets[index]);
+        }
+        if table.triple.is_empty() {
+            return Err(FormatError::at(name, format!("the new target `{name}` needs a `triple`")));
+        }
+        self.targets.insert(0, Target { name: name.get_ref().clone(), ..Target::default() });
+        Ok(&mut self.targets[0])
+    }
+
+    /// The families that a target's RUN lines may belong to. Its own hide common ones of that name.
     fn scope<'a>(&'a self, target: Option<&'a Target>) -> Vec<&'a Family> {
         let all = target.iter().flat_map(|target| &target.families).chain(&self.common);
         let mut seen = BTreeSet::new();
@@ -113,25 +131,33 @@ impl Families {
     }
 
     /// Each family that is known for a RUN line's target, and whether it is true of that line.
-    pub fn judge(&self, profile: &Profile) -> Vec<(&Family, bool)> {
+    pub fn evaluate(&self, profile: &Profile) -> Vec<(&Family, bool)> {
         let is_own = |target: &&Target| target.triple.iter().any(|t| t.matches(&profile.triple));
         let target = self.targets.iter().find(is_own);
-        let subject = Subject::new(profile, target.unwrap_or(&Target::default()));
+        let resolved = ResolvedProfile::new(profile, target.unwrap_or(&Target::default()));
         let scope = self.scope(target);
-        let mut truth: BTreeMap<&str, bool> = BTreeMap::new();
+        let mut true_families = BTreeSet::new();
         for family in dependency_order(&scope) {
-            truth.insert(&family.name, subject.obeys(&family.rule, &truth));
+            if resolved.matches(&family.rule, &true_families) {
+                true_families.insert(family.name.as_str());
+            }
         }
-        let is_true = |family: &Family| truth.get(family.name.as_str()) == Some(&true);
+        let is_true = |family: &Family| true_families.contains(family.name.as_str());
         scope.into_iter().map(|family| (family, is_true(family))).collect()
     }
 }
 
 /// A redefined family keeps its place, and new ones come first, in the order of their file.
-fn merge(list: &mut Vec<Family>, rules: Rules, remove: &[Spanned<String>]) -> Result<(), Mistake> {
+fn merge(
+    list: &mut Vec<Family>,
+    rules: Rules,
+    remove: &[Spanned<String>],
+) -> Result<(), FormatError> {
     for name in remove {
         let place = list.iter().position(|family| family.name == *name.get_ref());
-        list.remove(place.ok_or_else(|| Mistake::at(name, format!("no family `{name}` is here")))?);
+        list.remove(
+            place.ok_or_else(|| FormatError::at(name, format!("no family `{name}` is here")))?,
+        );
     }
     let mut rules: Vec<_> = rules.into_iter().collect();
     rules.sort_by_key(|(name, _)| name.span().start);
@@ -169,96 +195,23 @@ fn dependency_order<'a>(scope: &[&'a Family]) -> Vec<&'a Family> {
 /// `defined` and `removed` are the names of the file at hand, so a mistake is among them.
 fn check_references(
     scope: &[&Family],
-    defined: &[&Spanned<String>],
+    defined: &[Spanned<String>],
     removed: &[Spanned<String>],
-) -> Result<(), Mistake> {
+) -> Result<(), FormatError> {
     let known: BTreeSet<&String> = scope.iter().map(|family| &family.name).collect();
     for family in scope {
         if let Some(missing) = family.rule.references().find(|r| !known.contains(r.get_ref())) {
             let place = removed.iter().find(|name| *name == missing).unwrap_or(missing);
             let message = format!("`{}` refers to `{missing}`, which is no family", family.name);
-            return Err(Mistake::at(place, message));
+            return Err(FormatError::at(place, message));
         }
     }
     let ordered: BTreeSet<&String> = dependency_order(scope).iter().map(|f| &f.name).collect();
     match defined.iter().find(|name| !ordered.contains(name.get_ref())) {
         Some(name) => {
-            Err(Mistake::at(name, format!("the definition of `{name}` goes in a circle")))
+            Err(FormatError::at(name, format!("the definition of `{name}` goes in a circle")))
         }
         None => Ok(()),
-    }
-}
-
-/// A RUN line as its target's tables see it.
-struct Subject<'a> {
-    profile: &'a Profile,
-    /// As written, and what that is an alias of.
-    cpus: Vec<String>,
-    enabled: BTreeSet<String>,
-    /// Whether a feature that is not `enabled` is known to be off.
-    knows_all_features: bool,
-    flags: Vec<String>,
-}
-
-impl<'a> Subject<'a> {
-    fn new(profile: &'a Profile, target: &Target) -> Self {
-        let written = profile.cpu.clone().unwrap_or_else(|| "generic".to_owned());
-        let cpus: Vec<String> =
-            target.aliases.get(&written).cloned().into_iter().chain([written]).collect();
-        let arch = profile.triple.split('-').next().unwrap_or_default();
-        let built_in = match profile.cpu {
-            Some(_) => cpus.iter().rev().find_map(|cpu| target.cpus.get(cpu)),
-            None => target.cpus.get(arch),
-        };
-        let mut enabled = BTreeSet::new();
-        let settings = built_in.into_iter().flatten().map(|feature| (feature, true));
-        for (feature, is_on) in settings.chain(profile.features.iter().map(|(f, on)| (f, *on))) {
-            if is_on {
-                enabled.extend(target.implied_by(feature));
-            } else {
-                enabled.retain(|other: &String| !target.implied_by(other).contains(feature));
-            }
-        }
-        let signed = |(name, is_on): &(String, bool)| {
-            format!("mattr={}{name}", if *is_on { '+' } else { '-' })
-        };
-        Self {
-            profile,
-            cpus,
-            enabled,
-            knows_all_features: profile.cpu.is_none() || built_in.is_some(),
-            flags: profile.features.iter().map(signed).chain(profile.flags.clone()).collect(),
-        }
-    }
-
-    fn obeys(&self, rule: &Rule, truth: &BTreeMap<&str, bool>) -> bool {
-        let one_of = |globs: &[Glob], texts: &[String]| {
-            globs.is_empty() || globs.iter().any(|glob| texts.iter().any(|text| glob.matches(text)))
-        };
-        let holds = |name: &Spanned<String>| truth.get(name.get_ref().as_str()) == Some(&true);
-        one_of(&rule.triple, std::slice::from_ref(&self.profile.triple))
-            && one_of(&rule.cpu, &self.cpus)
-            && one_of(&rule.flag, &self.flags)
-            && rule.features.iter().all(|test| {
-                let is_on = self.enabled.iter().any(|feature| test.name.matches(feature));
-                is_on == test.is_on && (is_on || self.knows_all_features)
-            })
-            && (rule.any.is_empty() || rule.any.iter().any(holds))
-            && rule.all.iter().all(holds)
-            && !rule.not.iter().any(holds)
-    }
-}
-
-impl Target {
-    /// A feature and all that it turns on.
-    fn implied_by(&self, feature: &str) -> BTreeSet<String> {
-        let (mut all, mut open) = (BTreeSet::new(), vec![feature]);
-        while let Some(feature) = open.pop() {
-            if all.insert(feature.to_owned()) {
-                open.extend(self.implies.get(feature).into_iter().flatten().map(String::as_str));
-            }
-        }
-        all
     }
 }
 
@@ -271,8 +224,12 @@ mod tests {
         let families = source::load(Some(("own.toml", extension))).unwrap();
         let text = format!("; RUN: llc {flags} | FileCheck %s");
         let test = Test::read("t.ll", &text).unwrap();
-        let judged = families.judge(&Profile::of(&test.checkers[0], &test.file));
-        judged.into_iter().filter(|(_, is_true)| *is_true).map(|(f, _)| f.name.clone()).collect()
+        let memberships = families.evaluate(&Profile::of(&test.checkers[0], &test.file));
+        memberships
+            .into_iter()
+            .filter(|(_, is_true)| *is_true)
+            .map(|(f, _)| f.name.clone())
+            .collect()
     }
 
     #[test]

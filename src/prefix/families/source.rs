@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::Families;
-use super::format::Mistake;
+use super::format::FormatError;
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::{files, text};
 
@@ -34,14 +34,9 @@ impl FamilySource {
         Ok(source)
     }
 
-    /// The built-in families under those of the nearest file, up to the root of the repository.
+    /// The built-in families, extended by the nearest file up to the root of the repository.
     pub fn for_test(&self, test: &Path) -> Result<Arc<Families>, Stop> {
-        self.read(self.named.clone().or_else(|| {
-            let has = |folder: &Path, name| folder.join(name).exists();
-            let mut folders = test.ancestors().skip(1);
-            let folder = folders.find(|folder| has(folder, FILE_NAME) || has(folder, ".git"))?;
-            Some(folder.join(FILE_NAME)).filter(|path| path.exists())
-        }))
+        self.read(self.named.clone().or_else(|| nearest_file(test)))
     }
 
     fn read(&self, path: Option<PathBuf>) -> Result<Arc<Families>, Stop> {
@@ -59,20 +54,33 @@ impl FamilySource {
     }
 }
 
+fn nearest_file(test: &Path) -> Option<PathBuf> {
+    for folder in test.ancestors().skip(1) {
+        let file = folder.join(FILE_NAME);
+        if file.exists() {
+            return Some(file);
+        }
+        if folder.join(".git").exists() {
+            break;
+        }
+    }
+    None
+}
+
 /// The built-in families, extended by a file that is given as its name and its text.
 pub fn load(own: Option<(&str, &str)>) -> Result<Families, Stop> {
     let mut files = [(FILE_NAME, BUILT_IN)].into_iter().chain(own);
     files.try_fold(Families::default(), |families, (name, text)| {
-        families.extended(text).map_err(|mistake| locate(&mistake, name, text).into())
+        families.extended(text).map_err(|error| locate(&error, name, text).into())
     })
 }
 
-fn locate(mistake: &Mistake, name: &str, text: &str) -> Diagnostic {
-    let before = text.get(..mistake.span.start).unwrap_or_default();
+fn locate(error: &FormatError, name: &str, text: &str) -> Diagnostic {
+    let before = text.get(..error.span.start).unwrap_or_default();
     let start = before.rfind('\n').map_or(0, |newline| newline + 1);
     let (line, column) = (before.matches('\n').count() + 1, before[start..].chars().count() + 1);
     let shown = text::excerpt(text::lines(&text[start..]).next().unwrap_or_default(), 1);
-    Diagnostic::error(Code::BadOption, format!("{name}:{line}:{column}: {}", mistake.message))
+    Diagnostic::error(Code::BadOption, format!("{name}:{line}:{column}: {}", error.message))
         .detail(shown)
         .help("correct that line; docs/prefixes.md describes the format")
 }
