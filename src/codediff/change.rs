@@ -14,14 +14,17 @@ use crate::model::coverage::FunctionKey;
 const VGPR_BLOCK: u32 = 4;
 /// With no VGPR above this one, every AMDGPU runs as many waves as it can.
 const LAST_FREE_VGPR: u32 = 23;
-/// What a spill or a reload costs, in instructions, for the order of the report.
+/// What a spill or a reload costs beyond its instruction, in [`Change::regression_score`].
 const SPILL_COST: f64 = 3.0;
 
-/// The names appear in JSON, so they never change. All text is printable.
+/// How one function's checks changed, for all RUN lines that had the same checks before and have
+/// the same now. So a function that grew for gfx900 and shrank for gfx1100 has two changes.
+///
+/// The fields' names appear in JSON, so they never change. All text is printable.
 #[derive(Clone, Debug, Serialize)]
 pub struct Change {
     pub path: String,
-    /// Of its checks or else the function, counted from 1. `None` once it is gone.
+    /// Where the checks or else the function now start, counted from 1. `None` if both are gone.
     pub line: Option<usize>,
     pub function: String,
     pub prefix: String,
@@ -34,7 +37,7 @@ pub struct Change {
     pub run_changed: bool,
     pub before: Option<Metrics>,
     pub after: Option<Metrics>,
-    /// How many more of each there are now, without those that are level.
+    /// How many more of each there are now. Those with the same count as before are left out.
     pub opcodes: BTreeMap<String, i64>,
 }
 
@@ -53,36 +56,41 @@ impl Change {
         (old, new): (&Side, &Side),
         ir_changed: bool,
     ) -> Self {
-        let runs = difference.runs.iter().filter_map(|&(before, after)| {
-            let after = after.map(|index| &new.runs[index]);
-            let run = after.or(before.map(|index| &old.runs[index]))?;
-            let line = after.map(|run| run.checker.line + 1);
-            Some(RunLine { line, subtarget: printable(&run.subtarget).into_owned() })
-        });
-        let is_edited = |&(before, after): &(Option<usize>, Option<usize>)| {
-            before.zip(after).is_some_and(|(b, a)| old.runs[b].words != new.runs[a].words)
-        };
         let definition = || {
-            new.test.file.functions.iter().rfind(|f| (f.part, f.name) == function).map(|f| f.line())
+            let functions = &new.test.file.functions;
+            functions.iter().rfind(|f| (f.part, f.name) == function).map(|f| f.line())
         };
+        let line = difference.new.as_ref().map(|checks| checks.line).or_else(definition);
+        let mut runs = Vec::new();
+        let mut run_changed = filters(old) != filters(new);
+        for &(before, after) in &difference.runs {
+            let (before, after) = (before.map(|i| &old.runs[i]), after.map(|i| &new.runs[i]));
+            if let (Some(before), Some(after)) = (before, after) {
+                run_changed |= before.words != after.words;
+            }
+            runs.extend(after.or(before).map(|run| RunLine {
+                line: after.map(|run| run.checker.line + 1),
+                subtarget: printable(&run.subtarget).into_owned(),
+            }));
+        }
         let checks = difference.new.as_ref().or(difference.old.as_ref());
         let mut change = Self {
             path: path.to_owned(),
-            line: difference.new.as_ref().map(|c| c.line).or_else(definition).map(|line| line + 1),
+            line: line.map(|index| index + 1),
             function: printable(function.1).into_owned(),
             prefix: checks.map(|checks| checks.prefix.to_owned()).unwrap_or_default(),
             target: difference.target(),
-            runs: runs.collect(),
+            runs,
             class: difference.class,
             regression: difference.class == Class::CoverageLost,
             ir_changed,
-            run_changed: difference.runs.iter().any(is_edited) || filters(old) != filters(new),
+            run_changed,
             before: difference.old.as_ref().map(|checks| Metrics::of(&checks.body)),
             after: difference.new.as_ref().map(|checks| Metrics::of(&checks.body)),
             opcodes: BTreeMap::new(),
         };
-        if let (Some(old), Some(new), true) =
-            (&difference.old, &difference.new, change.class.is_of_code())
+        if change.class.compares_code()
+            && let (Some(old), Some(new)) = (&difference.old, &difference.new)
         {
             change.opcodes = opcode_growth(&old.body, &new.body);
         }
@@ -92,49 +100,50 @@ impl Change {
 
     /// The figures before and after, if both are of the function's code.
     pub fn measured(&self) -> Option<(Metrics, Metrics)> {
-        self.before.zip(self.after).filter(|_| self.class.is_of_code())
+        self.before.zip(self.after).filter(|_| self.class.compares_code())
     }
 
     /// [`Self::measured`], if both sides were compiled from the same input.
-    pub fn like_for_like(&self) -> Option<(Metrics, Metrics)> {
+    pub fn measured_from_same_ir(&self) -> Option<(Metrics, Metrics)> {
         self.measured().filter(|_| !self.ir_changed)
     }
 
-    fn rose<T: Ord>(&self, figure: fn(Metrics) -> T) -> bool {
-        self.like_for_like().is_some_and(|(old, new)| figure(new) > figure(old))
+    fn increased<T: Ord>(&self, figure: fn(Metrics) -> T) -> bool {
+        self.measured_from_same_ir().is_some_and(|(old, new)| figure(new) > figure(old))
     }
 
     pub fn grew(&self) -> bool {
-        self.rose(|metrics| metrics.instructions)
+        self.increased(|metrics| metrics.instructions)
     }
 
     pub fn spills_more(&self) -> bool {
-        self.rose(|metrics| metrics.spills_and_reloads())
+        self.increased(|metrics| metrics.spills_and_reloads())
     }
 
     pub fn needs_more_vgprs(&self) -> bool {
-        self.rose(vgpr_blocks)
+        self.increased(costly_vgpr_blocks)
     }
 
-    pub fn is_loss(&self) -> bool {
+    pub fn lost_coverage(&self) -> bool {
         self.class == Class::CoverageLost
     }
 
     pub fn is_worse_code(&self) -> bool {
-        self.regression && !self.is_loss()
+        self.regression && !self.lost_coverage()
     }
 
-    /// How much worse it got. Dividing by the root of the size puts 20 more on 20 above 40 more
-    /// on 2000, and both above 1 more on 2.
-    pub fn harm(&self) -> f64 {
-        if self.is_loss() {
+    /// How much worse it got, for ranking: negative for an improvement, and highest for lost
+    /// coverage. Dividing by the square root of the old size ranks 20 more instructions on 20 above
+    /// 40 more on 2000, and both above 1 more on 2.
+    pub fn regression_score(&self) -> f64 {
+        if self.lost_coverage() {
             return f64::MAX;
         }
         let Some((old, new)) = self.measured() else { return 0.0 };
         let cost = |m: Metrics| {
             m.instructions as f64
                 + SPILL_COST * m.spills_and_reloads() as f64
-                + f64::from(vgpr_blocks(m))
+                + f64::from(costly_vgpr_blocks(m))
         };
         (cost(new) - cost(old)) / (cost(old) + 1.0).sqrt()
     }
@@ -162,15 +171,17 @@ impl Change {
         }
         let has_no_run = self.runs.iter().all(|run| run.line.is_none());
         let notes = [
-            (self.is_loss() && has_no_run, "RUN line removed"),
+            (self.lost_coverage() && has_no_run, "RUN line removed"),
             (self.run_changed, "RUN line changed"),
             (self.ir_changed, "IR changed"),
         ];
-        remarks.extend(notes.into_iter().filter(|note| note.0).map(|note| note.1.to_owned()));
+        remarks.extend(
+            notes.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned()),
+        );
         remarks
     }
 
-    /// Without repeats.
+    /// Those of its RUN lines, sorted and without repeats.
     pub fn subtargets(&self) -> Vec<&str> {
         let mut names: Vec<&str> = self.runs.iter().map(|run| run.subtarget.as_str()).collect();
         names.sort_unstable();
@@ -179,7 +190,8 @@ impl Change {
     }
 }
 
-fn vgpr_blocks(metrics: Metrics) -> u32 {
+/// How many blocks of VGPRs it uses above those that cost no occupancy.
+fn costly_vgpr_blocks(metrics: Metrics) -> u32 {
     metrics.highest_vgpr.unwrap_or(0).saturating_sub(LAST_FREE_VGPR).div_ceil(VGPR_BLOCK)
 }
 

@@ -38,7 +38,7 @@ pub enum Class {
 }
 
 impl Class {
-    /// Takes time in proportion to the bodies, which must differ.
+    /// Compares two bodies, which must differ, in linear time.
     pub fn of(old: &Body, new: &Body) -> Self {
         match new.instructions().count().cmp(&old.instructions().count()) {
             Ordering::Less => return Self::Smaller,
@@ -48,14 +48,14 @@ impl Class {
         let (old, new) = (Digest::of(old), Digest::of(new));
         if old.text == new.text {
             Self::Comments
-        } else if old.flow == new.flow && old.names == new.names {
+        } else if old.values == new.values && old.names == new.names {
             // Only flags such as MIR's `killed` are left to differ.
             Self::Other
-        } else if old.sorted_text == new.sorted_text {
+        } else if old.unordered_text == new.unordered_text {
             Self::Reordered
-        } else if old.flow == new.flow {
+        } else if old.values == new.values {
             Self::Renamed
-        } else if old.sorted_flow == new.sorted_flow {
+        } else if old.unordered_values == new.unordered_values {
             Self::Reordered
         } else {
             Self::Other
@@ -63,8 +63,8 @@ impl Class {
     }
 
     /// Whether it comes from comparing two bodies.
-    pub fn is_of_code(self) -> bool {
-        (Self::Larger..=Self::Comments).contains(&self)
+    pub fn compares_code(self) -> bool {
+        !matches!(self, Self::CoverageLost | Self::NewlyChecked | Self::Added | Self::Removed)
     }
 }
 

@@ -8,25 +8,33 @@ use crate::syntax::TestFile;
 
 /// A hash of each function's IR or MIR, without comments and layout.
 pub fn digests<'a>(file: &TestFile<'a>) -> HashMap<FunctionKey<'a>, u64> {
-    // Attribute groups count by what they hold, since their numbers shift.
-    let groups: HashMap<&str, &str> = (file.lines.iter())
-        .filter_map(|line| line.text.trim_ascii_start().strip_prefix("attributes "))
-        .filter_map(|group| group.split_once('='))
-        .map(|(number, attributes)| (number.trim(), attributes.trim()))
-        .collect();
+    let groups = attribute_groups(file);
     let mut hashers: HashMap<FunctionKey, DefaultHasher> = HashMap::new();
     for function in &file.functions {
         let hasher = hashers.entry((function.part, function.name)).or_default();
         for line in file.lines[function.span.clone()].iter().filter(|line| !line.is_comment()) {
-            let code = match line.text.split_once(';') {
-                Some((code, _)) if code.matches('"').count() % 2 == 0 => code,
-                _ => line.text,
-            };
-            (code.split_ascii_whitespace())
-                .for_each(|word| groups.get(word).unwrap_or(&word).hash(hasher));
+            for word in without_comment(line.text).split_ascii_whitespace() {
+                // An attribute group counts by what it holds, since the numbers shift.
+                groups.get(word).unwrap_or(&word).hash(hasher);
+            }
         }
     }
     hashers.into_iter().map(|(function, hasher)| (function, hasher.finish())).collect()
+}
+
+/// `#0` with `{ optsize }`, for the line `attributes #0 = { optsize }`.
+fn attribute_groups<'a>(file: &TestFile<'a>) -> HashMap<&'a str, &'a str> {
+    let lines = file.lines.iter().map(|line| line.text.trim_ascii_start());
+    let groups = lines.filter_map(|text| text.strip_prefix("attributes ")?.split_once('='));
+    groups.map(|(number, attributes)| (number.trim(), attributes.trim())).collect()
+}
+
+/// A line whose first `;` is in a string is left whole.
+fn without_comment(text: &str) -> &str {
+    match text.split_once(';') {
+        Some((code, _)) if code.matches('"').count() % 2 == 0 => code,
+        _ => text,
+    }
 }
 
 #[cfg(test)]

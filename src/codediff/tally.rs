@@ -11,7 +11,10 @@ use super::compare::{Difference, Side, differences};
 use crate::base::text::count;
 use crate::model::Test;
 
-/// A function counts once, in the gravest class that any of its RUN lines gives it.
+/// The number of changed functions in each [`Class`].
+/// A function counts once, in the most serious class that any of its RUN lines gives it.
+///
+/// It prints as `3 functions changed: 1 smaller, 2 larger`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally([usize; Class::COUNT]);
 
@@ -25,8 +28,8 @@ impl Tally {
     }
 
     pub fn add_function(&mut self, differences: &[Difference]) {
-        if let Some(gravest) = differences.iter().map(|difference| difference.class).min() {
-            self.0[gravest as usize] += 1;
+        if let Some(most_serious) = differences.iter().map(|difference| difference.class).min() {
+            self.0[most_serious as usize] += 1;
         }
     }
 
@@ -41,7 +44,9 @@ impl Tally {
 
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
-        self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own += other);
+        for (own, other) in self.0.iter_mut().zip(other.0) {
+            *own += other;
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::change::Change;
 use super::class::Class;
 
-/// The names appear in JSON, so they never change.
+/// The changes of one target or subtarget. The fields' names appear in JSON, so they never change.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Totals {
     /// Functions, each counted once.
@@ -31,6 +31,7 @@ pub struct TargetTotals {
     #[serde(flatten)]
     pub totals: Totals,
     pub subtargets: BTreeMap<String, Totals>,
+    /// How many more of each there are now, over the changes whose IR stayed the same.
     pub opcodes: BTreeMap<String, i64>,
 }
 
@@ -38,7 +39,8 @@ pub type Targets = BTreeMap<&'static str, TargetTotals>;
 
 impl Sum {
     fn add(&mut self, before: usize, after: usize) {
-        *self = Self { before: self.before + before, after: self.after + after };
+        self.before += before;
+        self.after += after;
     }
 
     pub fn growth(self) -> i64 {
@@ -48,40 +50,53 @@ impl Sum {
 
 impl Totals {
     fn add_function(&mut self, changes: &[&Change]) {
-        let gravest = changes.iter().map(|change| change.class).min();
+        let most_serious = changes.iter().map(|change| change.class).min();
         self.changed += 1;
         self.regressions += usize::from(changes.iter().any(|change| change.regression));
-        self.larger += usize::from(gravest == Some(Class::Larger));
-        self.smaller += usize::from(gravest == Some(Class::Smaller));
-        for (old, new) in changes.iter().filter_map(|change| change.like_for_like()) {
+        self.larger += usize::from(most_serious == Some(Class::Larger));
+        self.smaller += usize::from(most_serious == Some(Class::Smaller));
+        for (old, new) in changes.iter().filter_map(|change| change.measured_from_same_ir()) {
             self.instructions.add(old.instructions, new.instructions);
             self.spills_and_reloads.add(old.spills_and_reloads(), new.spills_and_reloads());
         }
     }
 }
 
-/// Adds all the changes of one function.
-pub fn add_function(targets: &mut Targets, changes: &[Change]) {
-    let mut by_place: BTreeMap<(&'static str, Option<&str>), Vec<&Change>> = BTreeMap::new();
-    for change in changes {
-        for subtarget in change.subtargets().into_iter().map(Some).chain([None]) {
-            by_place.entry((change.target, subtarget)).or_default().push(change);
+impl TargetTotals {
+    fn add_function(&mut self, changes: &[&Change]) {
+        self.totals.add_function(changes);
+        let mut by_subtarget: BTreeMap<&str, Vec<&Change>> = BTreeMap::new();
+        for &change in changes {
+            for subtarget in change.subtargets() {
+                by_subtarget.entry(subtarget).or_default().push(change);
+            }
+            if !change.ir_changed {
+                self.add_opcodes(change);
+            }
         }
-        let sums = &mut targets.entry(change.target).or_default().opcodes;
-        for (opcode, growth) in change.opcodes.iter().filter(|_| !change.ir_changed) {
-            let sum = sums.entry(opcode.clone()).or_default();
+        for (subtarget, changes) in by_subtarget {
+            self.subtargets.entry(subtarget.to_owned()).or_default().add_function(&changes);
+        }
+    }
+
+    fn add_opcodes(&mut self, change: &Change) {
+        for (opcode, growth) in &change.opcodes {
+            let sum = self.opcodes.entry(opcode.clone()).or_default();
             *sum += growth;
             if *sum == 0 {
-                sums.remove(opcode);
+                self.opcodes.remove(opcode);
             }
         }
     }
-    for ((target, subtarget), changes) in by_place {
-        let target = targets.entry(target).or_default();
-        let totals = match subtarget {
-            Some(name) => target.subtargets.entry(name.to_owned()).or_default(),
-            None => &mut target.totals,
-        };
-        totals.add_function(&changes);
+}
+
+/// Adds all the changes of one function.
+pub fn add_function(targets: &mut Targets, changes: &[Change]) {
+    let mut by_target: BTreeMap<&'static str, Vec<&Change>> = BTreeMap::new();
+    for change in changes {
+        by_target.entry(change.target).or_default().push(change);
+    }
+    for (target, changes) in by_target {
+        targets.entry(target).or_default().add_function(&changes);
     }
 }

@@ -94,7 +94,7 @@ impl Baseline {
                 .cloned()
                 .unwrap_or_default(),
         };
-        // Each entry excuses one finding, so a second slip of the same kind is new.
+        // Each entry excuses one finding, so a second one of the same kind is new.
         let before = accepted.len();
         let mut spend = |finding: Option<String>| {
             let place =

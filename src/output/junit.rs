@@ -36,9 +36,10 @@ impl Reporter for Junit<'_> {
             Status::Skipped => TestCaseStatus::skipped(),
             _ => TestCaseStatus::success(),
         };
-        let gravest = record.diagnostics.iter().rev().max_by_key(|diagnostic| diagnostic.severity);
+        let most_severe =
+            record.diagnostics.iter().rev().max_by_key(|diagnostic| diagnostic.severity);
         status.set_type(record.status.to_string()).set_description(messages.as_str());
-        if let Some(diagnostic) = gravest {
+        if let Some(diagnostic) = most_severe {
             status.set_message(&*printable(&diagnostic.message));
         }
         // A case that passes has no element of its own to hold its messages.

@@ -25,6 +25,8 @@ const META_OPCODES: &[&str] = &[
     "LIFETIME_START",
 ];
 
+/// The pattern of one check, read as machine code. `movl %edi, %eax # note` is an instruction with
+/// the opcode `movl`, the code `movl %edi, %eax` and the comment ` # note`.
 #[derive(Clone, Copy, Debug)]
 pub struct Line<'a> {
     pub role: Role,
@@ -35,22 +37,18 @@ pub struct Line<'a> {
 impl<'a> Line<'a> {
     /// `update` calls this for every check, so it looks at as little of the line as it can.
     pub fn read(pattern: &'a str, syntax: Syntax) -> Self {
-        let text = (pattern.strip_prefix("{{").and_then(|rest| rest.split_once("}}")))
-            .map_or(pattern, |(_, rest)| rest.trim_ascii_start());
+        let text = without_leading_regex(pattern);
         let role = match text.as_bytes() {
             // NVPTX guards an instruction with `@%p1` or `@!%p1`.
             [b'@', b'%' | b'!', ..] => Role::Instruction,
             [] | [b';' | b'#' | b'@' | b'!', ..] | [b'/', b'/', ..] => Role::Comment,
+            // The brackets of a bundle, directives, and data.
             [b'{'] | [b'{', b' ', ..] | [b'.' | b'}' | b'-' | b'0'..=b'9', ..] => Role::Other,
             [.., b':'] if syntax.is_mir => Role::Other,
+            // The colon ends a comment, not a label.
             [.., b':'] if !split_comment(text).0.ends_with(':') => Role::Instruction,
             _ if is_label(text) => Role::Other,
-            _ if syntax.is_mir => match mir_opcode(text) {
-                opcode if META_OPCODES.contains(&opcode) || opcode.starts_with("DBG_") => {
-                    Role::Meta
-                }
-                _ => Role::Instruction,
-            },
+            _ if syntax.is_mir && is_meta(mir_opcode(text)) => Role::Meta,
             _ => Role::Instruction,
         };
         Self { role, text, syntax }
@@ -68,24 +66,28 @@ impl<'a> Line<'a> {
         &self.text[self.code().len()..]
     }
 
-    /// Of an instruction. Where the syntax is algebraic, the operation or else the operator.
+    /// The opcode of an instruction. In algebraic syntax, that of `r0 = and(r0,#4)` is `and`, and
+    /// that of `r0 += r1` is `+=`.
     pub fn opcode(&self) -> &'a str {
         if self.syntax.is_mir {
             return mir_opcode(self.text);
         }
         let mut words = self.code().split_ascii_whitespace();
-        let is_prefix = |word: &&str| word.starts_with(['@', '{']) || word.ends_with(':');
-        let first = words.find(|word| !is_prefix(word)).unwrap_or_default();
-        let name = |word| take_while(word, |c| is_word(c) || c == '.').0;
-        let call = |word: &'a str| word.split_once('(').map(|(name, _)| name);
-        let operation = if self.syntax.target.is_algebraic && !first.contains('(') {
-            let operator = words.next().filter(|word| word.ends_with('='));
-            operator.map(|operator| words.next().and_then(call).unwrap_or(operator))
-        } else {
-            None
-        };
-        let named = |word: &&str| !word.is_empty();
-        operation.filter(named).or(Some(name(first)).filter(named)).unwrap_or(first)
+        // A predicate such as `@%p1`, an encoding such as `{vex}`, or a label.
+        let precedes_opcode = |word: &&str| word.starts_with(['@', '{']) || word.ends_with(':');
+        let first = words.find(|word| !precedes_opcode(word)).unwrap_or_default();
+        if self.syntax.target.is_algebraic
+            && !first.contains('(')
+            && let Some(operator) = words.next().filter(|word| word.ends_with('='))
+        {
+            let call = words.next().and_then(|word| word.split_once('('));
+            let operation = call.map_or(operator, |(name, _)| name);
+            if !operation.is_empty() {
+                return operation;
+            }
+        }
+        let (name, _) = take_while(first, |c| is_word(c) || c == '.');
+        if name.is_empty() { first } else { name }
     }
 
     /// With the second half of an AMDGPU pair, `v_dual_a ... :: v_dual_b ...`.
@@ -96,6 +98,18 @@ impl<'a> Line<'a> {
     }
 }
 
+/// The scripts write an empty line of MIR as `{{  $}}`.
+fn without_leading_regex(pattern: &str) -> &str {
+    match pattern.strip_prefix("{{").and_then(|rest| rest.split_once("}}")) {
+        Some((_, rest)) => rest.trim_ascii_start(),
+        None => pattern,
+    }
+}
+
+fn is_meta(opcode: &str) -> bool {
+    META_OPCODES.contains(&opcode) || opcode.starts_with("DBG_")
+}
+
 /// `name:`, `liveins: ...` or R600's `ALU clause starting at 4:`, but not a DAG's node `t4: ...`.
 fn is_label(text: &str) -> bool {
     let (word, rest) = text.split_at(text.bytes().position(|b| b == b' ').unwrap_or(text.len()));
@@ -103,7 +117,8 @@ fn is_label(text: &str) -> bool {
     text.ends_with(':') || (word.ends_with(':') && !is_node())
 }
 
-/// A marker counts only between spaces, which tells it from `#4`, `@plt` and `[r0]!`.
+/// The code and the comment. A comment marker counts only between spaces, which tells it from
+/// `#4`, `@plt` and `[r0]!`.
 fn split_comment(text: &str) -> (&str, &str) {
     let bytes = text.as_bytes();
     let start = (0..bytes.len()).find(|&at| {

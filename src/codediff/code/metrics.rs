@@ -5,8 +5,9 @@ use serde::Serialize;
 use super::target::starts_with_any;
 use super::token::{Token, tokens};
 use super::{Body, Line};
+use crate::base::text::after_digits;
 
-/// The names appear in JSON, so they never change.
+/// The counts for one body. The fields' names appear in JSON, so they never change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Metrics {
     pub instructions: usize,
@@ -31,7 +32,8 @@ impl Metrics {
                 metrics.count_amdgpu(&line, body);
             }
         }
-        // Hexagon prints these comments after the packet, and a second one takes its own line.
+        // llc marks spills with comments such as `8-byte Folded Spill`. These need not be on the
+        // instruction's line: Hexagon prints them after the packet, and a second stands alone.
         let has_size = |comment: &&str| comment.contains("-byte ") || comment.contains("-size ");
         for comment in body.lines().map(|line| line.comment()).filter(has_size) {
             metrics.spills += usize::from(comment.contains(" Spill"));
@@ -44,8 +46,7 @@ impl Metrics {
     fn count_mir_spill(&mut self, line: &Line) {
         let accesses_slot = |preposition| {
             let slot = line.code().split_once(preposition).map(|(_, slot)| slot);
-            slot.and_then(crate::base::text::after_digits)
-                .is_some_and(|rest| !rest.starts_with('.'))
+            slot.and_then(after_digits).is_some_and(|rest| !rest.starts_with('.'))
         };
         // Generic instructions come before register allocation.
         match line.opcode() {

@@ -3,11 +3,12 @@
 mod flow;
 mod line;
 mod metrics;
+mod operands;
 mod registers;
 mod target;
 mod token;
 
-pub use flow::{Digest, shape};
+pub use flow::{Digest, hash_without_names};
 pub use line::{Line, Role};
 pub use metrics::Metrics;
 pub use target::Target;
@@ -19,6 +20,7 @@ pub struct Body<'a> {
     pub syntax: Syntax,
 }
 
+/// How to read the lines of a body.
 #[derive(Clone, Copy, Debug)]
 pub struct Syntax {
     pub target: &'static Target,

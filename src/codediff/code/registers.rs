@@ -4,6 +4,8 @@
 
 use crate::base::text::take_while;
 
+/// A register as a range of units, so that overlaps show. ARM's `d1` has the class `d`, and is the
+/// units 2 and 3 of the bank `s`, which it shares with `s2`, `s3` and `q0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Register<'a> {
     /// Only a register of the same class and width can take its place.
@@ -43,7 +45,7 @@ fn split(word: &str) -> Option<(&str, u32)> {
     Some((letters, digits.parse().ok()?))
 }
 
-/// One letter and a number.
+/// One letter and a number. BPF's `w1` is the lower half of `r1`.
 pub fn numbered(word: &str) -> Option<Register<'_>> {
     let (letter, number) = split(word).filter(|(letter, _)| letter.len() == 1)?;
     Some(Register::new(letter, if letter == "w" { "r" } else { letter }, number))
@@ -105,6 +107,7 @@ pub fn arm(word: &str) -> Option<Register<'_>> {
 /// By default a register is a bare number. A small constant is then taken for a register too,
 /// which at worst hides that a change is only a rename.
 pub fn powerpc(word: &str) -> Option<Register<'_>> {
+    // There are 64 VSX registers. `f0` is part of `vs0`, and `v0` is `vs32`.
     let (class, number) = split(word).filter(|(_, number)| *number < 64)?;
     match class {
         "" | "r" | "x" => Some(Register::new(class, "r", number)),
@@ -118,6 +121,7 @@ pub fn powerpc(word: &str) -> Option<Register<'_>> {
 pub fn riscv(word: &str) -> Option<Register<'_>> {
     let (bank, number) = if word == "ra" { ("x", 1) } else { split(word)? };
     let class = match bank {
+        // `zero` and `sp`.
         "x" if number == 0 || number == 2 => return None,
         "a" | "s" | "t" | "x" => "x",
         "fa" | "fs" | "ft" | "f" => "f",
@@ -128,6 +132,7 @@ pub fn riscv(word: &str) -> Option<Register<'_>> {
 }
 
 pub fn x86(word: &str) -> Option<Register<'_>> {
+    /// The suffixes of `r8`, `r8d`, `r8w` and `r8b`, which serve as the classes of all widths.
     const WIDTHS: [&str; 4] = ["", "d", "w", "b"];
     const LEGACY: [[&str; 4]; 7] = [
         ["rax", "eax", "ax", "al"],
@@ -146,7 +151,8 @@ pub fn x86(word: &str) -> Option<Register<'_>> {
         Some((class @ ("k" | "mm" | "tmm"), number)) => Some(Register::new(class, class, number)),
         Some(_) => None,
         None => LEGACY.iter().find_map(|names| {
-            Some(Register::named(WIDTHS[names.iter().position(|&own| own == name)?], names[0]))
+            let width = names.iter().position(|&own| own == name)?;
+            Some(Register::named(WIDTHS[width], names[0]))
         }),
     }
 }

@@ -89,8 +89,8 @@ impl Report {
     pub fn worst_first(&self) -> Vec<&Change> {
         let mut changes: Vec<&Change> = self.tests.iter().flat_map(TestChanges::changes).collect();
         changes.sort_by(|a, b| {
-            let by_harm = || b.harm().total_cmp(&a.harm());
-            b.regression.cmp(&a.regression).then_with(by_harm).then(a.class.cmp(&b.class))
+            let by_score = || b.regression_score().total_cmp(&a.regression_score());
+            b.regression.cmp(&a.regression).then_with(by_score).then(a.class.cmp(&b.class))
         });
         changes
     }

@@ -6,28 +6,25 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use similar::{Algorithm, DiffTag};
 
 use crate::base::text::printable;
-use crate::codediff::code::shape;
+use crate::codediff::code::hash_without_names;
 use crate::codediff::compare::{Checks, Difference};
 
 /// Deflate's quick levels already shrink assembly about tenfold.
 const COMPRESSION_LEVEL: u8 = 3;
 
-/// Both bodies, aligned. A line starts with `=`, `-` or `+`, or with `<` if it is the same but for
-/// names and comments as the next, which starts with `>`.
+/// Both bodies, aligned, with a mark before each line:
+///
+/// - `=` for a line of both, `-` for a removed line and `+` for an added one;
+/// - `<` and then `>` for an old and a new line that differ only in names and comments.
 pub fn rows(difference: &Difference) -> String {
-    let [old, new] = [&difference.old, &difference.new]
-        .map(|checks| checks.as_ref().map_or(&[][..], |checks| &checks.body.patterns));
-    // Lines that are the same at both ends stay together, whatever else has their shape.
+    let (old, new) = (patterns(&difference.old), patterns(&difference.new));
+    // Equal lines at both ends are paired first, or the diff might pair one with a renamed line.
     let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let backwards = old[head..].iter().rev().zip(new[head..].iter().rev());
     let tail = backwards.take_while(|(a, b)| a == b).count();
     let (old_middle, new_middle) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
-    let shapes = |checks: &Option<Checks>, lines: &[&str]| -> Vec<u64> {
-        let syntax = checks.iter().map(|checks| checks.body.syntax);
-        syntax.flat_map(|syntax| lines.iter().map(move |line| shape(line, syntax))).collect()
-    };
-    let (old_shapes, new_shapes) =
-        (shapes(&difference.old, old_middle), shapes(&difference.new, new_middle));
+    let old_keys = diff_keys(&difference.old, old_middle);
+    let new_keys = diff_keys(&difference.new, new_middle);
 
     let mut text = String::new();
     let mut put = |mark: char, lines: &[&str]| {
@@ -36,24 +33,34 @@ pub fn rows(difference: &Difference) -> String {
         }
     };
     put('=', &old[..head]);
-    for step in similar::capture_diff_slices(Algorithm::Myers, &old_shapes, &new_shapes) {
-        let (was, is) = (&old_middle[step.old_range()], &new_middle[step.new_range()]);
+    for step in similar::capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys) {
+        let (before, after) = (&old_middle[step.old_range()], &new_middle[step.new_range()]);
         if step.tag() != DiffTag::Equal {
-            put('-', was);
-            put('+', is);
+            put('-', before);
+            put('+', after);
             continue;
         }
-        for (&was, &is) in was.iter().zip(is) {
-            if was == is {
-                put('=', &[was]);
+        for (&before, &after) in before.iter().zip(after) {
+            if before == after {
+                put('=', &[before]);
             } else {
-                put('<', &[was]);
-                put('>', &[is]);
+                put('<', &[before]);
+                put('>', &[after]);
             }
         }
     }
     put('=', &old[old.len() - tail..]);
     text
+}
+
+fn patterns<'c>(checks: &'c Option<Checks>) -> &'c [&'c str] {
+    checks.as_ref().map_or(&[], |checks| &checks.body.patterns)
+}
+
+/// What the diff compares in place of these lines of `checks`.
+fn diff_keys(checks: &Option<Checks>, lines: &[&str]) -> Vec<u64> {
+    let Some(checks) = checks else { return Vec::new() };
+    lines.iter().map(|line| hash_without_names(line, checks.body.syntax)).collect()
 }
 
 /// The diffs of one test with a form feed between them, deflated and in base64. The page unpacks

@@ -6,7 +6,7 @@
 use serde::Serialize;
 use strum::IntoEnumIterator;
 
-use super::outline;
+use super::summary;
 use crate::base::text::printable;
 use crate::codediff::change::Change;
 use crate::codediff::class::Class;
@@ -21,6 +21,12 @@ const SCRIPT: &str = concat!(
     include_str!("page/main.js")
 );
 
+/// The page only sorts by a change's score, so a short whole number will do.
+const SCORE_SCALE: f64 = 1e3;
+/// The score of lost coverage would overflow when it is scaled.
+const MAX_SCORE: f64 = 1e9;
+
+/// What the page's script is given, as JSON.
 #[derive(Serialize)]
 struct Data<'a> {
     verdict: String,
@@ -40,7 +46,8 @@ struct Test<'a> {
     rows: Vec<Row<'a>>,
 }
 
-/// Without names, which would be most of the page. `readRows` in `main.js` gives them back.
+/// One change, as an array: the names of its fields would be most of the page. [`row`] shows what
+/// each is, and `readRows` in `main.js` must read them in the same order.
 #[derive(Serialize)]
 struct Row<'a>(
     &'a str,
@@ -65,7 +72,7 @@ fn row(change: &Change) -> Row<'_> {
         change.subtargets(),
         change.class,
         change.regression,
-        (change.harm().min(1e9) * 1e3).round(),
+        (change.regression_score().min(MAX_SCORE) * SCORE_SCALE).round(),
         change.measured().map(|(old, new)| (old.instructions, new.instructions)),
         change.remarks(),
         change.opcodes.iter().collect(),
@@ -81,10 +88,10 @@ pub fn render(report: &Report) -> String {
     });
     let errors = report.errors.iter();
     let data = Data {
-        verdict: outline::verdict(report),
+        verdict: summary::headline(report),
         from: &report.from,
         to: &report.to,
-        facts: outline::facts(report),
+        facts: summary::details(report),
         errors: errors.map(|(path, e)| format!("{path}: {}", printable(&e.message))).collect(),
         classes: Class::iter().map(|class| (class, class.to_string())).collect(),
         targets: &report.targets,

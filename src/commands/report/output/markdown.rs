@@ -1,6 +1,7 @@
 //! The report as a comment on a pull request.
 
-use super::outline::{self, Column, Table};
+use super::summary;
+use super::tables::{self, Content, Table};
 use crate::base::text::count;
 use crate::commands::report::Report;
 
@@ -10,10 +11,10 @@ const MAX_BYTES: usize = 60_000;
 /// Shows fewer than `top` rows in each table if that is what it takes to fit.
 pub fn render(report: &Report, mut top: usize) -> String {
     loop {
-        let tables = outline::tables(report, top);
-        let mut text = format!("### {}\n\n", outline::verdict(report));
-        text += &format!("From {} to {}.", literal(&report.from), literal(&report.to));
-        text.extend(outline::facts(report).iter().map(|fact| format!(" {fact}")));
+        let tables = tables::all(report, top);
+        let mut text = format!("### {}\n\n", summary::headline(report));
+        text += &format!("From {} to {}.", code_span(&report.from), code_span(&report.to));
+        text.extend(summary::details(report).iter().map(|sentence| format!(" {sentence}")));
         text.push('\n');
         text.extend(tables.iter().map(section));
         if text.len() <= MAX_BYTES || top == 0 {
@@ -25,18 +26,18 @@ pub fn render(report: &Report, mut top: usize) -> String {
 
 fn section(table: &Table) -> String {
     let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let rule = |column| if column == Column::Number { "--:" } else { ":--" }.to_owned();
-    let mut text = row(table.columns.iter().map(|column| column.0.to_owned()).collect());
-    text += &row(table.columns.iter().map(|column| rule(column.1)).collect());
+    let alignment = |content| if content == Content::Number { "--:" } else { ":--" }.to_owned();
+    let mut text = row(table.columns.iter().map(|(heading, _)| heading.to_string()).collect());
+    text += &row(table.columns.iter().map(|&(_, content)| alignment(content)).collect());
     for cells in &table.rows {
-        let cells = cells.iter().zip(table.columns).map(|(cell, column)| match column.1 {
-            Column::Name => literal(cell),
-            Column::Number | Column::Words => cell.clone(),
+        let cells = cells.iter().zip(table.columns).map(|(cell, (_, content))| match content {
+            Content::TestText => code_span(cell),
+            Content::Number | Content::Words => cell.clone(),
         });
         text += &row(cells.collect());
     }
-    if table.left_out > 0 {
-        text += &format!("\nand {}\n", count(table.left_out, "more row"));
+    if table.omitted_rows > 0 {
+        text += &format!("\nand {}\n", count(table.omitted_rows, "more row"));
     }
     match table.is_detail {
         true => format!("\n<details><summary>{}</summary>\n\n{text}\n</details>\n", table.title),
@@ -45,10 +46,11 @@ fn section(table: &Table) -> String {
 }
 
 /// `text` as code, where it can end no cell, link nowhere and mention nobody.
-fn literal(text: &str) -> String {
+fn code_span(text: &str) -> String {
     if text.is_empty() {
         return String::new();
     }
+    // Backticks cannot quote these two inside a table, but numeric character references can.
     if !text.contains(['`', '|']) {
         return format!("`{text}`");
     }
@@ -65,7 +67,7 @@ mod tests {
 
     #[test]
     fn names_stay_text() {
-        assert_eq!(literal("<b>@someone"), "`<b>@someone`");
-        assert_eq!(literal("a|`<b>"), "<code>a&#124;&#96;&#60;b&#62;</code>");
+        assert_eq!(code_span("<b>@someone"), "`<b>@someone`");
+        assert_eq!(code_span("a|`<b>"), "<code>a&#124;&#96;&#60;b&#62;</code>");
     }
 }

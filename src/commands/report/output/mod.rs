@@ -4,5 +4,6 @@ pub(super) mod diff;
 pub mod html;
 pub mod json;
 pub mod markdown;
-mod outline;
+mod summary;
+mod tables;
 pub mod terminal;

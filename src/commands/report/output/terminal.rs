@@ -2,11 +2,14 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::outline::{self, Column, Table};
+use super::summary;
+use super::tables::{self, Content, Table};
 use crate::base::text::count;
 use crate::commands::report::Report;
 
 const MAX_WIDTH: usize = 132;
+/// The spaces before each column.
+const GAP: &str = "  ";
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
@@ -16,45 +19,51 @@ pub fn render(report: &Report, top: usize) -> String {
         0 => AnsiColor::Yellow,
         _ => AnsiColor::Red,
     };
-    let (colour, verdict) = (colour.on_default().bold(), outline::verdict(report));
+    let (colour, headline) = (colour.on_default().bold(), summary::headline(report));
     let mut lines = vec![format!(
-        "{colour}{verdict}{colour:#} {DIM}(from {} to {}){DIM:#}",
+        "{colour}{headline}{colour:#} {DIM}(from {} to {}){DIM:#}",
         report.from, report.to
     )];
-    lines.extend(outline::facts(report));
-    for table in outline::tables(report, top) {
+    lines.extend(summary::details(report));
+    for table in tables::all(report, top) {
         lines.push(format!("\n{BOLD}{}{BOLD:#}", table.title));
         lines.extend(aligned(&table));
-        if table.left_out > 0 {
-            lines.push(format!("  {DIM}and {}{DIM:#}", count(table.left_out, "more row")));
+        if table.omitted_rows > 0 {
+            lines.push(format!("  {DIM}and {}{DIM:#}", count(table.omitted_rows, "more row")));
         }
     }
     lines.join("\n") + "\n"
 }
 
 fn aligned(table: &Table) -> Vec<String> {
-    let header: Vec<String> = table.columns.iter().map(|column| column.0.to_owned()).collect();
-    let all = || [&header].into_iter().chain(&table.rows);
-    let widths: Vec<usize> = (0..header.len())
-        .map(|index| all().map(|row| row[index].chars().count()).max().unwrap_or(0))
-        .collect();
-    // Remarks that would make the table wrap go below their rows.
-    let is_wide = widths.iter().map(|width| width + 2).sum::<usize>() > MAX_WIDTH;
-    let has_remarks = table.columns.last().is_some_and(|column| column.1 == Column::Words);
-    let beside = header.len() - usize::from(is_wide && has_remarks);
+    let header: Vec<String> =
+        table.columns.iter().map(|(heading, _)| heading.to_string()).collect();
+    let width_of = |column: usize| {
+        let cells = table.rows.iter().chain([&header]).map(|row| &row[column]);
+        cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
+    let mut widths: Vec<usize> = (0..header.len()).map(width_of).collect();
+    // Remarks that would make the table wrap go below their rows, indented under the second column.
+    let is_too_wide = widths.iter().map(|width| GAP.len() + width).sum::<usize>() > MAX_WIDTH;
+    let ends_with_remarks = matches!(table.columns.last(), Some((_, Content::Words)));
+    if is_too_wide && ends_with_remarks {
+        widths.pop();
+    }
+    let indent = format!("{GAP}{}{GAP}{GAP}", " ".repeat(widths[0]));
     let line = |row: &[String]| {
-        let cells = row[..beside].iter().zip(table.columns).zip(&widths);
-        let cells = cells.map(|((cell, column), &width)| match column.1 {
-            Column::Number => format!("  {cell:>width$}"),
-            Column::Words | Column::Name => format!("  {cell:<width$}"),
+        let cells = row.iter().zip(table.columns).zip(&widths);
+        let cells = cells.map(|((cell, (_, content)), &width)| match content {
+            Content::Number => format!("{GAP}{cell:>width$}"),
+            Content::Words | Content::TestText => format!("{GAP}{cell:<width$}"),
         });
         cells.collect::<String>().trim_end().to_owned()
     };
     let mut lines = vec![format!("{DIM}{}{DIM:#}", line(&header))];
     for row in &table.rows {
         lines.push(line(row));
-        let below = row[beside..].iter().filter(|remarks| !remarks.is_empty());
-        lines.extend(below.map(|remarks| format!("{:1$}{DIM}{remarks}{DIM:#}", "", widths[0] + 6)));
+        if let Some(remarks) = row.get(widths.len()).filter(|remarks| !remarks.is_empty()) {
+            lines.push(format!("{indent}{DIM}{remarks}{DIM:#}"));
+        }
     }
     lines
 }
