@@ -73,7 +73,7 @@ mod imp {
     use std::fs::{File, Metadata};
     use std::os::unix::prelude::*;
     use std::path::{Path, PathBuf};
-    use std::process::{Command, ExitStatus, Stdio};
+    use std::process::{Command, ExitStatus};
     use std::time::{Duration, SystemTime};
 
     use object::read::elf::{FileHeader, ProgramHeader};
@@ -147,9 +147,9 @@ mod imp {
         else {
             return Some(Vec::new());
         };
-        let mut list = Command::new(OsStr::from_bytes(loader));
-        let listing = list.arg("--list").arg(program).stdin(Stdio::null()).output().ok()?;
-        let text = String::from_utf8(listing.stdout).ok().filter(|_| listing.status.success())?;
+        let shell = xshell::Shell::new().ok()?;
+        let list = shell.cmd(OsStr::from_bytes(loader)).arg("--list").arg(program);
+        let text = list.quiet().ignore_stderr().read().ok()?;
         let mut libraries = Vec::new();
         for line in text.lines() {
             let resolved = line.split_once(" => ").map(|(_, resolved)| resolved);

@@ -11,7 +11,7 @@ use clap::{Args, ValueHint};
 use super::script_options::ScriptOptions;
 use crate::base::platform::{self, from_os};
 use crate::base::release::Release;
-use crate::base::text::{shell_quote, take_while};
+use crate::base::text::shell_quote;
 
 use crate::exec::cache::{Cache, DEFAULT_CAP};
 use crate::exec::{Runner, ToolChoice, Toolchains};
@@ -220,13 +220,10 @@ fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 fn parse_size(text: &str) -> Result<u64, &'static str> {
-    let (number, unit) = take_while(text, |c| c.is_ascii_digit() || c == '.');
-    let unit = unit.trim().to_uppercase();
-    let letter = unit.strip_suffix("IB").or(unit.strip_suffix('B')).unwrap_or(&unit);
-    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == letter);
-    (number.parse::<f64>().ok().zip(power))
-        .map(|(number, power)| (number * 1024f64.powi(power as i32)) as u64)
-        .ok_or("give a size such as 500M or 2G")
+    parse_size::Config::new()
+        .with_binary()
+        .parse_size(text)
+        .or(Err("give a size such as 500M or 2G"))
 }
 
 fn parse_substitution(text: &str) -> Result<(String, String), &'static str> {

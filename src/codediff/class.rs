@@ -3,44 +3,42 @@
 use std::cmp::Ordering;
 
 use serde::Serialize;
+use strum::{Display, EnumCount, EnumIter};
 
 use super::code::{Body, Digest};
 
-/// Gravest first. The names appear in JSON, so they never change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// The kind of a change, most serious first. `Display` gives the words that follow a number of
+/// functions, as in "3 lost coverage". The variants' names appear in JSON, so they never change.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display, EnumCount, EnumIter,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Class {
     /// The function is still there, but the RUN line no longer checks it, or is gone.
+    #[strum(to_string = "lost coverage")]
     CoverageLost,
     Larger,
     Smaller,
     /// As many instructions as before, but not the same ones.
+    #[strum(to_string = "different at the same size")]
     Other,
     /// The same instructions in another order, perhaps with other registers.
+    #[strum(to_string = "reordered only")]
     Reordered,
+    #[strum(to_string = "renamed only")]
     Renamed,
+    #[strum(to_string = "in comments only")]
     Comments,
     /// The function was there, but this RUN line had no generated checks for it.
+    #[strum(to_string = "newly checked")]
     NewlyChecked,
     Added,
     Removed,
 }
 
 impl Class {
-    pub const ALL: [Self; 10] = [
-        Self::CoverageLost,
-        Self::Larger,
-        Self::Smaller,
-        Self::Other,
-        Self::Reordered,
-        Self::Renamed,
-        Self::Comments,
-        Self::NewlyChecked,
-        Self::Added,
-        Self::Removed,
-    ];
-
-    /// Takes time in proportion to the bodies, which must differ.
+    /// Compares two bodies, which must differ, in linear time.
     pub fn of(old: &Body, new: &Body) -> Self {
         match new.instructions().count().cmp(&old.instructions().count()) {
             Ordering::Less => return Self::Smaller,
@@ -50,14 +48,14 @@ impl Class {
         let (old, new) = (Digest::of(old), Digest::of(new));
         if old.text == new.text {
             Self::Comments
-        } else if old.flow == new.flow && old.names == new.names {
+        } else if old.values == new.values && old.names == new.names {
             // Only flags such as MIR's `killed` are left to differ.
             Self::Other
-        } else if old.sorted_text == new.sorted_text {
+        } else if old.unordered_text == new.unordered_text {
             Self::Reordered
-        } else if old.flow == new.flow {
+        } else if old.values == new.values {
             Self::Renamed
-        } else if old.sorted_flow == new.sorted_flow {
+        } else if old.unordered_values == new.unordered_values {
             Self::Reordered
         } else {
             Self::Other
@@ -65,31 +63,14 @@ impl Class {
     }
 
     /// Whether it comes from comparing two bodies.
-    pub fn is_of_code(self) -> bool {
-        (Self::Larger..=Self::Comments).contains(&self)
-    }
-
-    /// The words that follow a number of functions.
-    pub fn words(self) -> &'static str {
-        match self {
-            Self::CoverageLost => "lost coverage",
-            Self::Larger => "larger",
-            Self::Smaller => "smaller",
-            Self::Other => "different at the same size",
-            Self::Reordered => "reordered only",
-            Self::Renamed => "renamed only",
-            Self::Comments => "in comments only",
-            Self::NewlyChecked => "newly checked",
-            Self::Added => "added",
-            Self::Removed => "removed",
-        }
+    pub fn compares_code(self) -> bool {
+        !matches!(self, Self::CoverageLost | Self::NewlyChecked | Self::Added | Self::Removed)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::diagnostic::name_of;
 
     #[test]
     fn written_pairs_get_their_class() {
@@ -109,7 +90,7 @@ mod tests {
                 Class::Smaller => Class::Larger,
                 same => same,
             };
-            if name_of(class) != expected || Class::of(&new, &old) != reverse {
+            if serde_json::json!(class) != expected || Class::of(&new, &old) != reverse {
                 wrong.push(format!("{title}: got {class:?}"));
             }
             seen.insert(class);

@@ -4,15 +4,19 @@ use std::fmt;
 use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
+use strum::EnumCount;
 
 use super::class::Class;
 use super::compare::{Difference, Side, differences};
 use crate::base::text::count;
 use crate::model::Test;
 
-/// A function counts once, in the gravest class that any of its RUN lines gives it.
+/// The number of changed functions in each [`Class`].
+/// A function counts once, in the most serious class that any of its RUN lines gives it.
+///
+/// It prints as `3 functions changed: 1 smaller, 2 larger`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tally([usize; Class::ALL.len()]);
+pub struct Tally([usize; Class::COUNT]);
 
 impl Tally {
     pub fn between(old: &Test, new: &Test) -> Self {
@@ -24,8 +28,8 @@ impl Tally {
     }
 
     pub fn add_function(&mut self, differences: &[Difference]) {
-        if let Some(gravest) = differences.iter().map(|difference| difference.class).min() {
-            self.0[gravest as usize] += 1;
+        if let Some(most_serious) = differences.iter().map(|difference| difference.class).min() {
+            self.0[most_serious as usize] += 1;
         }
     }
 
@@ -40,28 +44,32 @@ impl Tally {
 
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
-        self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own += other);
+        for (own, other) in self.0.iter_mut().zip(other.0) {
+            *own += other;
+        }
     }
 }
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         use Class::*;
-        let plain = |class: Class| (self.of(class), class.words());
+        let part = |class: Class| (self.of(class), class.to_string());
         let parts = [
-            plain(CoverageLost),
-            plain(Smaller),
-            plain(Larger),
-            (self.of(Renamed) + self.of(Reordered), "renamed or reordered only"),
-            plain(Other),
-            plain(Comments),
-            plain(NewlyChecked),
-            plain(Added),
-            plain(Removed),
+            part(CoverageLost),
+            part(Smaller),
+            part(Larger),
+            (self.of(Renamed) + self.of(Reordered), "renamed or reordered only".to_owned()),
+            part(Other),
+            part(Comments),
+            part(NewlyChecked),
+            part(Added),
+            part(Removed),
         ];
         write!(f, "{} changed", count(self.total(), "function"))?;
-        for (index, (number, words)) in parts.into_iter().filter(|part| part.0 > 0).enumerate() {
-            write!(f, "{} {number} {words}", if index == 0 { ":" } else { "," })?;
+        let mut separator = ':';
+        for (functions, words) in parts.into_iter().filter(|(functions, _)| *functions > 0) {
+            write!(f, "{separator} {functions} {words}")?;
+            separator = ',';
         }
         Ok(())
     }

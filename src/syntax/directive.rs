@@ -8,6 +8,9 @@ use crate::base::text::take_while;
 pub const LIT_KEYWORDS: &[&str] =
     &["RUN", "XFAIL", "REQUIRES", "UNSUPPORTED", "DEFINE", "REDEFINE", "ALLOW_RETRIES"];
 
+/// What may follow a prefix and a dash, besides `COUNT-N`.
+pub const SUFFIXES: &[&str] = &["NEXT", "SAME", "EMPTY", "DAG", "NOT", "LABEL"];
+
 /// A set of check prefixes.
 pub type Prefixes<'a> = BTreeSet<&'a str>;
 

@@ -3,12 +3,12 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::spelling::{SUFFIXES, intended};
+use super::spelling::intended;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::text::{count, take_while};
 use crate::model::Test;
 use crate::prefix::mentions::{in_commands, is_parked};
-use crate::syntax::directive::{comment_text, is_prefix_char};
+use crate::syntax::directive::{SUFFIXES, comment_text, is_prefix_char};
 use crate::syntax::{Directive, Kind, Prefixes};
 
 /// The lines that look like checks of one prefix that nothing reads.
