@@ -27,6 +27,8 @@ pub enum Code {
     NoRunLine,
     ToolMissing,
     CommandFailed,
+    LitConfig,
+    ToolChanged,
     Internal,
     // Left for the user to decide: exit status 1.
     LostChecks,
@@ -46,6 +48,7 @@ pub enum Code {
     DroppedAssertion,
     Unverified,
     OldCompiler,
+    UnknownSubtarget,
     // Notes.
     Skipped,
     SkippedRunLine,

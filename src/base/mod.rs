@@ -7,5 +7,6 @@ pub mod files;
 pub mod git;
 pub mod limits;
 pub mod platform;
+pub mod python_regex;
 pub mod release;
 pub mod text;

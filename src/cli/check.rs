@@ -70,8 +70,8 @@ pub struct Check {
 
 impl Check {
     pub fn run(&self, global: &Global) -> Result<u8, Stop> {
-        let selection = self.tests.select_to_judge(global, Wanted::Generated)?;
         let env = self.tools.environment(global, Mode::Preview { diff: self.diff }, false);
+        let selection = self.tests.select_to_judge(global, Some(&env), Wanted::Generated)?;
         if hook::must_lint_instead(&self.tests, &env, &selection) {
             return super::lint::lint(global, &selection, &self.baseline);
         }

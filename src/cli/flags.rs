@@ -14,7 +14,7 @@ use crate::base::release::Release;
 use crate::base::text::shell_quote;
 
 use crate::exec::cache::{Cache, DEFAULT_CAP};
-use crate::exec::{Runner, ToolChoice, Toolchains};
+use crate::exec::{Runner, Suites, ToolChoice, Toolchains};
 use crate::generators::{self, Request};
 use crate::output::Format;
 use crate::pipeline::job::{Environment, Mode};
@@ -54,6 +54,9 @@ pub struct Global {
     /// Name every test, and show every note
     #[arg(short, long, global = true)]
     pub verbose: bool,
+    /// Say why each decision is taken: tools, configuration, tests, commands and the cache
+    #[arg(long, global = true, hide_short_help = true)]
+    pub debug: bool,
 }
 
 impl Global {
@@ -78,9 +81,14 @@ impl Global {
 #[command(next_help_heading = "Running the tests' commands")]
 pub struct ToolFlags {
     /// The llc to run
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::ExecutablePath)]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::ExecutablePath, value_parser = path_or_empty())]
     llc_binary: Option<PathBuf>,
-    /// Do not ask FileCheck whether a test passes
+    #[command(flatten)]
+    programs: ProgramFlags,
+    /// Do not ask lit for its configuration
+    #[arg(long)]
+    no_lit_config: bool,
+    /// Do not run a test to see whether it passes
     #[arg(long)]
     no_verify: bool,
     /// Drop -verify-machineinstrs from llc's arguments, for a quick refresh
@@ -106,15 +114,21 @@ pub struct ToolFlags {
 impl ToolFlags {
     pub fn environment(&self, global: &Global, mode: Mode, allow_loss: bool) -> Environment {
         let cache = global.cache().filter(|_| !global.no_cache);
+        let choice = ToolChoice {
+            llc_binary: given(&self.llc_binary),
+            programs: self
+                .programs
+                .given()
+                .map(|(_, tool, file)| (tool.to_owned(), file))
+                .collect(),
+            llvm_bin: given(&global.llvm_bin),
+            release: global.release,
+            features: self.features.clone(),
+            script_folders: self.utc_dir.clone(),
+        };
         Environment {
             runner: Runner::new(global.jobs(), self.timeout, cache),
-            toolchains: Toolchains::new(ToolChoice {
-                llc_binary: self.llc_binary.clone(),
-                llvm_bin: given(&global.llvm_bin),
-                release: global.release,
-                features: self.features.clone(),
-                script_folders: self.utc_dir.clone(),
-            }),
+            suites: Suites::new(Toolchains::new(choice), !self.no_lit_config),
             substitutions: self.substitutions.clone(),
             mode,
             verify: !self.no_verify,
@@ -129,17 +143,49 @@ impl ToolFlags {
             |bin: &PathBuf| std::env::var_os(LLVM_BIN_VARIABLE).is_none_or(|v| v != *bin);
         let single = [
             ("--llvm-bin", given(&global.llvm_bin).filter(is_typed).map(from_os)),
-            ("--llc-binary", self.llc_binary.as_ref().map(from_os)),
+            ("--llc-binary", given(&self.llc_binary).map(from_os)),
             ("--release", global.release.map(|release| release.to_string())),
         ];
         (single.into_iter().filter_map(|(flag, value)| Some((flag, value?))))
+            .chain(self.programs.given().map(|(flag, _, file)| (flag, from_os(file))))
             .chain(self.features.iter().map(|name| ("--feature", name.clone())))
             .chain(self.substitutions.iter().map(|(name, value)| ("-D", format!("{name}={value}"))))
             .map(|(flag, value)| format!("{flag} {}", shell_quote(&value)))
+            .chain(self.no_lit_config.then(|| "--no-lit-config".to_owned()))
             .chain(
                 self.utc_dir.iter().map(|dir| format!("--utc-dir={}", shell_quote(&from_os(dir)))),
             )
             .collect()
+    }
+}
+
+/// The flags by which LLVM's other scripts name their tools.
+#[derive(Args)]
+struct ProgramFlags {
+    /// The opt to run
+    #[arg(long, visible_aliases = ["opt", "tool-binary"], value_name = "FILE", value_parser = path_or_empty(), hide_short_help = true)]
+    opt_binary: Option<PathBuf>,
+    /// The clang to run
+    #[arg(long, value_name = "FILE", value_parser = path_or_empty(), hide_short_help = true)]
+    clang: Option<PathBuf>,
+    /// The llvm-mc to run
+    #[arg(long, value_name = "FILE", value_parser = path_or_empty(), hide_short_help = true)]
+    llvm_mc_binary: Option<PathBuf>,
+    /// The llvm-mca to run
+    #[arg(long, value_name = "FILE", value_parser = path_or_empty(), hide_short_help = true)]
+    llvm_mca_binary: Option<PathBuf>,
+}
+
+impl ProgramFlags {
+    /// Each flag that is given, with its tool and its value.
+    fn given(&self) -> impl Iterator<Item = (&'static str, &'static str, PathBuf)> {
+        let flags = [
+            ("--opt-binary", "opt", &self.opt_binary),
+            ("--clang", "clang", &self.clang),
+            ("--llvm-mc-binary", "llvm-mc", &self.llvm_mc_binary),
+            ("--llvm-mca-binary", "llvm-mca", &self.llvm_mca_binary),
+        ];
+        flags.into_iter().filter_map(|(flag, tool, file)| Some((flag, tool, given(file)?)))
     }
 }
 

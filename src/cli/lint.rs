@@ -30,7 +30,7 @@ pub struct Lint {
 
 impl Lint {
     pub fn run(&self, global: &Global) -> Result<u8, Stop> {
-        lint(global, &self.tests.select_to_judge(global, Wanted::Checked)?, &self.baseline)
+        lint(global, &self.tests.select_to_judge(global, None, Wanted::Checked)?, &self.baseline)
     }
 }
 

@@ -48,7 +48,7 @@ impl Mend {
                 .help("drop --no-verify")
                 .into());
         }
-        let selection = self.tests.select(global, Wanted::HandWritten)?;
+        let selection = self.tests.select(global, &env, Wanted::HandWritten)?;
         let batch = RunFlags {
             command: "mend",
             global,

@@ -71,6 +71,9 @@ enum Command {
 
 impl Cli {
     fn run(&self) -> Result<u8, Stop> {
+        if self.global.debug {
+            crate::output::console::explain_decisions();
+        }
         match &self.command {
             Command::Update(command) => command.run(&self.global),
             Command::Mend(command) => command.run(&self.global),

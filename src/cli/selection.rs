@@ -6,6 +6,7 @@ use clap::{ArgGroup, Args, ValueHint};
 
 use super::flags::Global;
 use crate::base::diagnostic::Stop;
+use crate::pipeline::job::Environment;
 use crate::select::{Query, Selection, Shard, Source, Wanted};
 
 #[derive(Args)]
@@ -37,13 +38,23 @@ pub struct SelectFlags {
 
 impl SelectFlags {
     /// The tests for a command that writes, and so works on the work tree even under `--staged`.
-    pub fn select(&self, global: &Global, wanted: Wanted) -> Result<Selection, Stop> {
-        Selection::of(&self.query(global, wanted, false))
+    pub fn select(
+        &self,
+        global: &Global,
+        env: &Environment,
+        wanted: Wanted,
+    ) -> Result<Selection, Stop> {
+        Selection::of(&self.query(global, wanted, false), Some(env))
     }
 
-    /// The tests for a command that only judges.
-    pub fn select_to_judge(&self, global: &Global, wanted: Wanted) -> Result<Selection, Stop> {
-        Selection::of(&self.query(global, wanted, true))
+    /// The tests for a command that only judges. One that runs nothing has no `env`.
+    pub fn select_to_judge(
+        &self,
+        global: &Global,
+        env: Option<&Environment>,
+        wanted: Wanted,
+    ) -> Result<Selection, Stop> {
+        Selection::of(&self.query(global, wanted, true), env)
     }
 
     /// What the change under review is measured from, if the run is about a change.

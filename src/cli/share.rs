@@ -53,12 +53,12 @@ impl Share {
     pub fn run(&self, global: &Global) -> Result<u8, Stop> {
         let policy = Policy::Share { min_saving: self.min_saving, drop_unused: self.drop_unused };
         let reprefix = Some(self.names.reprefix(policy)?);
-        let selection = self.tests.select(global, Wanted::Generated)?;
         let mode = match self.write.mode() {
             Mode::Write if self.check => Mode::Preview { diff: false },
             mode => mode,
         };
         let env = self.tools.environment(global, mode, self.write.allow_loss);
+        let selection = self.tests.select(global, &env, Wanted::Generated)?;
         let update = Update { request: self.generator.request(), reprefix, ..Update::default() };
         let batch = RunFlags {
             command: "share",

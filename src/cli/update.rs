@@ -45,8 +45,8 @@ pub struct Update {
 impl Update {
     pub fn run(&self, global: &Global) -> Result<u8, Stop> {
         let reprefix = self.prefixes.reprefix()?;
-        let selection = self.tests.select(global, Wanted::Generated)?;
         let env = self.tools.environment(global, self.write.mode(), self.write.allow_loss);
+        let selection = self.tests.select(global, &env, Wanted::Generated)?;
         if hook::must_lint_instead(&self.tests, &env, &selection) {
             return super::lint::lint(global, &selection, &BaselineFlags::default());
         }

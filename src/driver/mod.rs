@@ -66,6 +66,7 @@ impl Batch<'_> {
         let mut summary = Summary::default();
         summary.not_run = selection.tests.len() - done;
         summary.interrupted_by = process::interruption();
+        summary.has_relinked_tool = self.env.is_some_and(tools::report_relinked);
         let mut reporter = self.format.reporter(&self.style);
         console::print(|out| {
             for record in spool.into_sorted() {
@@ -178,7 +179,7 @@ mod tests {
             assert!(!test.path.ends_with("b.ll"), "no b");
             Outcome::new(test.path.clone(), Status::Updated, Vec::new())
         };
-        let (spool, _) = batch.drive(&Selection::of(&query).unwrap(), &work, None);
+        let (spool, _) = batch.drive(&Selection::of(&query, None).unwrap(), &work, None);
         let records: Vec<Record> = spool.into_sorted().map(Result::unwrap).collect();
         let statuses: Vec<Status> = records.iter().map(|record| record.status).collect();
         assert_eq!(statuses, [Status::Updated, Status::Error, Status::Updated]);

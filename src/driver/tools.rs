@@ -17,7 +17,7 @@ pub fn toolchains_of(env: &Environment, selection: &Selection) -> Vec<Arc<Toolch
     let mut found: Vec<Arc<Toolchain>> = Vec::new();
     for test in selection.tests.iter().filter(|test| folders.insert(test.path.parent())) {
         let Ok(path) = files::absolute(&test.path) else { continue };
-        let toolchain = env.toolchains.for_folder(path.parent().unwrap_or(&path));
+        let toolchain = env.suites.toolchains.for_folder(path.parent().unwrap_or(&path));
         if !found.iter().any(|known| Arc::ptr_eq(known, &toolchain)) {
             found.push(toolchain);
         }
@@ -49,4 +49,20 @@ pub fn announce(env: &Environment, selection: &Selection) {
         let help = "build it, or pass --no-verify to go without";
         output::announce(&Diagnostic::warning(Code::Unverified, message).help(help));
     }
+}
+
+/// Says which tools were built again while the run used them, and whether any was.
+pub fn report_relinked(env: &Environment) -> bool {
+    let relinked = env.runner.relinked();
+    for program in &relinked {
+        let message = format!(
+            "{} changed during the run, so the results come from two versions of it",
+            program.display()
+        );
+        output::announce(
+            &Diagnostic::error(Code::ToolChanged, message)
+                .help("wait for the build to end, and run again"),
+        );
+    }
+    !relinked.is_empty()
 }

@@ -15,6 +15,10 @@ pub enum Cause {
     Syntax(String),
     #[error("uses `{0}`, which is not defined")]
     UnknownSubstitution(String),
+    #[error("is not judged, since lit runs this folder's tests by its class {0}")]
+    OtherFormat(String),
+    #[error("fails under lit, whose shell takes this test's path apart")]
+    PathNeedsQuotes,
     #[error("was not found")]
     ToolMissing { searched: Vec<String> },
     #[error("{}", describe(*exit))]
@@ -60,9 +64,25 @@ pub struct Failure {
     /// The program at fault. Empty if it is the line as a whole.
     pub program: String,
     pub cause: Cause,
+    /// A word of the command that may be a substitution which nothing defines.
+    pub suspect: Option<String>,
 }
 
 impl Failure {
+    pub fn new(run: usize, program: &str, cause: Cause) -> Self {
+        Self { run, program: program.to_owned(), cause, suspect: None }
+    }
+
+    /// Whether it is FileCheck's verdict on its input.
+    pub fn is_rejection(&self) -> bool {
+        self.program == "FileCheck" && self.is_answer()
+    }
+
+    /// Whether the command ran to its end, and only its exit status is not the one expected.
+    pub fn is_answer(&self) -> bool {
+        matches!(self.cause, Cause::DidNotFail | Cause::Failed { exit: Exit::Code(_), .. })
+    }
+
     pub fn stderr(&self) -> &str {
         match &self.cause {
             Cause::Failed { stderr, .. } => stderr,
@@ -92,6 +112,17 @@ impl Failure {
                 (
                     Code::ToolMissing,
                     format!("looked in {places}; name the folder of LLVM's tools with --llvm-bin"),
+                )
+            }
+            Cause::OtherFormat(_) => (Code::Unverified, "run it with lit".to_owned()),
+            Cause::PathNeedsQuotes => {
+                (Code::BadRunLine, "put `%s` and its kin in quotes, or move the test".to_owned())
+            }
+            Cause::Failed { .. } if self.suspect.is_some() => {
+                let name = self.suspect.as_deref().unwrap_or_default();
+                (
+                    Code::CommandFailed,
+                    format!("if `{name}` is a substitution, supply it with -D '{name}=VALUE'"),
                 )
             }
             Cause::Timeout(_) => {

@@ -3,10 +3,12 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+
 use std::time::Duration;
 
+use aho_corasick::AhoCorasick;
 use blake3::Hash;
+use parking_lot::Mutex;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::cache::{Cache, Key};
@@ -40,6 +42,19 @@ impl Identity {
         let paths = std::iter::once(program.to_owned()).chain(libraries);
         let files: Vec<Member> =
             paths.map(|path| Member::of(path, cache)).collect::<Option<_>>()?;
+        let memo = Key::new("does the work").with(files[0].content.as_bytes());
+        let verdict = cache.get(&memo).or_else(|| {
+            let verdict = vec![u8::from(does_its_own_work(program, files.len() > 1)?)];
+            cache.put(&memo, &verdict);
+            Some(verdict)
+        });
+        if verdict? != [1] {
+            log::debug!(
+                "{} may only start another program, so it is not cached",
+                program.display()
+            );
+            return None;
+        }
         // One binary may act as several tools, by the name it is started under.
         let mut key = Key::new("program").with(program.file_name()?.as_encoded_bytes());
         files.iter().for_each(|file| key.add(file.content.as_bytes()));
@@ -79,7 +94,7 @@ impl Member {
         if (Stamp { changed: self.stamp.changed, ..now.clone() }) != self.stamp {
             return false;
         }
-        let mut trusted = self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut trusted = self.trusted.lock();
         if trusted.as_ref() == Some(&now) {
             return true;
         }
@@ -90,7 +105,24 @@ impl Member {
     }
 }
 
-fn has_settled(stamp: &Stamp) -> bool {
+/// Whether a program is the tool itself, rather than a compiled shim that starts one which its
+/// bytes say nothing of. It is if it holds code of LLVM or GNU, or has no way to start a program.
+fn does_its_own_work(program: &Path, is_dynamic: bool) -> Option<bool> {
+    const MAKERS: [&str; 3] = ["_ZN4llvm", "LLVM ERROR", "gnu.org/"];
+    const STARTERS: [&str; 7] =
+        ["execv", "execl", "posix_spawn", "popen", "system\0", "syscall\0", "dlopen"];
+    let search = AhoCorasick::new(MAKERS.iter().chain(&STARTERS)).ok()?;
+    let mut may_start = !is_dynamic;
+    for found in search.stream_find_iter(File::open(program).ok()?) {
+        if found.ok()?.pattern().as_usize() < MAKERS.len() {
+            return Some(true);
+        }
+        may_start = true;
+    }
+    Some(!may_start)
+}
+
+pub fn has_settled(stamp: &Stamp) -> bool {
     stamp.changed.is_some_and(|time| time.elapsed().is_ok_and(|age| age > SETTLING_TIME))
 }
 

@@ -1,40 +1,32 @@
-//! Runs a pipeline as lit's shell would, one command after the other, through the cache.
+//! Runs RUN lines as lit's shell would, one command after the other.
 //!
 //! Each command's input is in memory before it starts, so it can be part of the cache key, and
 //! the stages before a compiler (`sed`, say) need not be understood.
 
 use std::fs::{self, OpenOptions};
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use super::process::{Exit, Finished};
-use super::session::Footprint;
-use super::{Cause, Runner, Toolchain, Workspace, compiler_input, key};
+use super::invoker::{Bytes, Call, Invoker, Printed};
+use super::process::Exit;
+use super::{Cause, Failure, Workspace};
 use crate::base::platform::{from_os, to_os};
 use crate::base::text::decode;
-use crate::lit::paths;
-use crate::lit::shell::{Command, Redirect, Stream, split_option};
+use crate::lit::shell::{Command, Redirect, Step, Stream, When, Wrapper, split_option};
+use crate::lit::{RunLine, TestFormat, paths};
 
-pub type Bytes = Arc<Vec<u8>>;
-
-/// What `cd` and `export` leave for later commands.
-#[derive(Clone, Debug, Default)]
-pub struct State {
+/// One shell, with what `cd` and `export` leave for later commands.
+pub struct Interpreter<'a> {
+    invoker: &'a Invoker<'a>,
+    workspace: &'a Workspace,
+    skip_verifier: bool,
     cwd: Option<PathBuf>,
+    pushed: Vec<Option<PathBuf>>,
     /// A variable without a value is removed.
     variables: Vec<(String, Option<String>)>,
-}
-
-pub struct Interpreter<'a> {
-    pub runner: &'a Runner,
-    pub toolchain: &'a Toolchain,
-    pub workspace: Workspace,
-    /// The name that `--tool` gives to another llc.
-    pub llc_like: Option<String>,
-    pub skip_verifier: bool,
-    pub footprint: Mutex<Footprint>,
+    /// What the commands have said on stderr, where that was not redirected.
+    pub messages: Vec<Bytes>,
 }
 
 /// Where a stream goes.
@@ -45,116 +37,186 @@ enum Sink {
     File { path: String, append: bool },
 }
 
-impl Interpreter<'_> {
-    pub fn is_llc(&self, program: &str) -> bool {
-        program == "llc" || self.llc_like.as_deref() == Some(program)
+impl<'a> Interpreter<'a> {
+    pub fn new(invoker: &'a Invoker<'a>, workspace: &'a Workspace, skip_verifier: bool) -> Self {
+        let (cwd, pushed, variables, messages) = Default::default();
+        Self { invoker, workspace, skip_verifier, cwd, pushed, variables, messages }
     }
 
-    pub fn footprint(&self) -> std::sync::MutexGuard<'_, Footprint> {
-        self.footprint.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Runs the steps of a line that `&&` and `||` lead to, each by `run_step`.
+    pub fn line(
+        &mut self,
+        (run, line): (usize, &RunLine),
+        mut run_step: impl FnMut(&mut Self, usize, &Step) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let steps =
+            line.steps.as_ref().map_err(|why| Failure::new(run, "", Cause::Syntax(why.clone())))?;
+        let mut status = Ok(());
+        for (index, step) in steps.iter().enumerate() {
+            if step.when != if status.is_ok() { When::AfterFailure } else { When::AfterSuccess } {
+                status = run_step(self, index, step);
+            }
+            // `||` answers an exit status, not what recheck could not do.
+            if status.as_ref().is_err_and(|failure| !self.is_exit_status(&failure.cause)) {
+                break;
+            }
+        }
+        status
     }
 
-    /// The output of the last command, or the first program that fails and why.
+    fn is_exit_status(&self, cause: &Cause) -> bool {
+        match cause {
+            Cause::Failed { .. } | Cause::DidNotFail => true,
+            Cause::ToolMissing { .. } | Cause::Io(_) => {
+                matches!(&self.invoker.tools.config, Some(config) if config.format != TestFormat::InternalShell)
+            }
+            _ => false,
+        }
+    }
+
+    /// The output of the last command. `run` is the index of the RUN line.
     pub fn pipeline(
-        &self,
+        &mut self,
+        run: usize,
         commands: &[Command],
-        state: &mut State,
-    ) -> Result<Bytes, (String, Cause)> {
-        self.pipeline_on(Bytes::default(), commands, state)
+        mut stream: Bytes,
+    ) -> Result<Bytes, Failure> {
+        let pipefail = self.invoker.tools.config.as_ref().is_none_or(|config| config.pipefail);
+        for (index, command) in commands.iter().enumerate() {
+            let failure = |cause| Failure {
+                suspect: paths::suspected_substitution(command),
+                ..Failure::new(run, command.program(), cause)
+            };
+            let status;
+            (stream, status) = self.command(command, stream).map_err(failure)?;
+            if pipefail || index + 1 == commands.len() {
+                status.map_err(failure)?;
+            }
+        }
+        Ok(stream)
     }
 
-    pub fn pipeline_on(
-        &self,
-        stdin: Bytes,
-        commands: &[Command],
-        state: &mut State,
-    ) -> Result<Bytes, (String, Cause)> {
-        commands.iter().try_fold(stdin, |stdin, command| {
-            self.command(command, stdin, state)
-                .map_err(|cause| (command.program().to_owned(), cause))
+    /// The content of the file that a word names.
+    pub fn read(&self, word: &str) -> Result<Bytes, Cause> {
+        let path = match word {
+            "/dev/null" => return Ok(Bytes::default()),
+            _ if paths::is_test(word) => return Ok(self.workspace.source.clone()),
+            _ => self.path(word)?,
+        };
+        if path == self.workspace.path() {
+            return Ok(self.workspace.source.clone());
+        }
+        // Reading a pipe or a device could block for ever.
+        let bytes = path.metadata().and_then(|metadata| match metadata.is_file() {
+            true => fs::read(&path),
+            false => Err(std::io::Error::other("it is not a regular file")),
+        });
+        if !self.workspace.is_scratch(&from_os(&path)) {
+            self.invoker.note_file(&path, self.workspace);
+        }
+        bytes.map(Arc::new).map_err(|error| {
+            self.invoker.doubt(format!("{word} cannot be read"));
+            Cause::Io(format!("{word}: {error}"))
         })
     }
 
-    pub fn read(&self, word: &str, state: &State) -> Result<Bytes, Cause> {
-        match word {
-            _ if paths::is_test(word) => Ok(self.workspace.source.clone()),
-            "/dev/null" => Ok(Bytes::default()),
-            _ => {
-                self.footprint().is_repeatable = false;
-                let bytes = fs::read(self.path(word, state)?);
-                bytes.map(Arc::new).map_err(|error| Cause::Io(format!("{word}: {error}")))
-            }
+    fn path(&self, word: &str) -> std::io::Result<PathBuf> {
+        let path = PathBuf::from(to_os(&self.workspace.substitute(word)?));
+        if path.is_absolute() {
+            return Ok(path);
         }
+        Ok(self.cwd.clone().map_or_else(|| self.workspace.cwd(), Ok)?.join(path))
     }
 
-    fn cwd(&self, state: &State) -> std::io::Result<PathBuf> {
-        state.cwd.clone().map_or_else(|| self.workspace.cwd(), Ok)
-    }
-
-    fn path(&self, word: &str, state: &State) -> std::io::Result<PathBuf> {
-        Ok(self.cwd(state)?.join(to_os(&self.workspace.substitute(word)?)))
-    }
-
-    fn command(&self, command: &Command, piped: Bytes, state: &mut State) -> Result<Bytes, Cause> {
-        if let Some(name) = paths::unknown_substitution(command) {
+    /// What a command gives to the next, and whether it ended as its RUN line expects.
+    fn command(
+        &mut self,
+        command: &Command,
+        piped: Bytes,
+    ) -> Result<(Bytes, Result<(), Cause>), Cause> {
+        // lit leaves an unknown name in place. Without its configuration, it may well know this one.
+        let has_config = self.invoker.tools.config.is_some();
+        let unknown = paths::unknown_substitution(command);
+        if let Some(name) =
+            unknown.filter(|name| !has_config || command.program().starts_with(name))
+        {
             return Err(Cause::UnknownSubstitution(name.to_owned()));
-        }
-        if self.builtin(command, state)? {
-            return Ok(Bytes::default());
         }
         let (mut stdin, mut out, mut err) = (piped, Sink::Pipe, Sink::Log);
         for redirect in &command.redirects {
-            match redirect.clone() {
-                Redirect::Stdin(word) => stdin = self.read(&word, state)?,
-                Redirect::File { stream: Stream::Out, path, append } => {
-                    out = Sink::File { path, append }
+            let (stream, sink) = match redirect.clone() {
+                Redirect::Stdin(word) => {
+                    stdin = if word == "/dev/stdin" { stdin } else { self.read(&word)? };
+                    continue;
                 }
-                Redirect::File { stream: Stream::Err, path, append } => {
-                    err = Sink::File { path, append }
+                Redirect::File { stream, path, .. } if path == "/dev/stdout" => {
+                    (stream, out.clone())
                 }
-                Redirect::Join { stream: Stream::Out } => out = err.clone(),
-                Redirect::Join { stream: Stream::Err } => err = out.clone(),
-            }
+                Redirect::File { stream, path, .. } if path == "/dev/stderr" => {
+                    (stream, err.clone())
+                }
+                Redirect::File { stream, path, append } => (stream, Sink::File { path, append }),
+                Redirect::Join { stream: Stream::Out } => (Stream::Out, err.clone()),
+                Redirect::Join { stream: Stream::Err } => (Stream::Err, out.clone()),
+            };
+            *(if stream == Stream::Out { &mut out } else { &mut err }) = sink;
         }
         let merged = out == err;
-        let finished = self.invoke(command, stdin, merged, state)?;
-        judge(command, &finished, merged)?;
-        let mut output = Vec::new();
-        for (sink, bytes) in [(out, finished.stdout), (err, finished.stderr)]
-            .into_iter()
-            .take(2 - usize::from(merged))
+        let mut printed = match self.builtin(command)? {
+            Some(exit) => Printed { exit, stdout: Bytes::default(), stderr: Bytes::default() },
+            None => self.invoke(command, stdin, merged)?,
+        };
+        let status = self.status(command, &mut printed, merged);
+        let mut output = Bytes::default();
+        for (sink, bytes) in
+            [(out, printed.stdout), (err, printed.stderr)].into_iter().take(2 - usize::from(merged))
         {
             match sink {
                 Sink::Pipe => output = bytes,
-                Sink::File { path, append } if path != "/dev/null" => {
-                    let mut options = OpenOptions::new();
-                    options.create(true).write(true).append(append).truncate(!append);
-                    options.open(self.path(&path, state)?)?.write_all(&bytes)?;
-                }
-                _ => {}
+                Sink::Log => self.messages.push(bytes),
+                Sink::File { path, .. } if path == "/dev/null" => {}
+                Sink::File { path, append } => self.write(&self.path(&path)?, &bytes, append)?,
             }
         }
-        Ok(Arc::new(output))
+        Ok((output, status))
     }
 
-    /// Carries out a command that acts on the shell itself, and says whether it was one.
-    fn builtin(&self, command: &Command, state: &mut State) -> Result<bool, Cause> {
-        match (command.program(), command.arguments()) {
-            ("" | ":", _) => {}
-            ("cd", [folder]) => state.cwd = Some(self.path(folder, state)?),
-            ("export" | "unset", words) => {
-                for word in words {
-                    state.variables.push(assignment(&self.workspace.substitute(word)?));
+    fn write(&self, path: &Path, bytes: &[u8], append: bool) -> Result<(), Cause> {
+        if !self.workspace.is_scratch(&from_os(path)) {
+            self.invoker.doubt("it writes outside the scratch folder");
+        }
+        let mut options = OpenOptions::new();
+        options.create(true).write(true).append(append).truncate(!append);
+        Ok(options
+            .open(to_os(&self.workspace.relocate(&from_os(path), true)?))?
+            .write_all(bytes)?)
+    }
+
+    /// Carries out a command that acts on the shell itself, if it is one.
+    fn builtin(&mut self, command: &Command) -> Result<Option<Exit>, Cause> {
+        let mut is_done = true;
+        match (command.invocation()[0].as_str(), command.arguments()) {
+            (":", _) => {}
+            (name @ ("cd" | "pushd"), [folder]) => {
+                let folder = self.path(folder)?;
+                is_done = folder.is_dir();
+                self.pushed.extend((name == "pushd").then(|| self.cwd.clone()));
+                self.cwd = is_done.then_some(folder).or(self.cwd.take());
+            }
+            ("popd", []) => is_done = self.pushed.pop().map(|folder| self.cwd = folder).is_some(),
+            (name @ ("export" | "unset"), words) => {
+                for word in words.iter().filter(|word| name == "unset" || word.contains('=')) {
+                    self.variables.push(assignment(&self.workspace.substitute(word)?));
                 }
             }
-            _ => return Ok(false),
+            _ => return Ok(None),
         }
-        Ok(true)
+        Ok(Some(Exit::Code(i32::from(!is_done))))
     }
 
-    fn arguments(&self, command: &Command, state: &State) -> Result<Vec<String>, Cause> {
+    fn arguments(&self, command: &Command) -> Result<Vec<String>, Cause> {
         let drops_verifier =
-            self.skip_verifier && self.is_llc(command.program()) && !command.is_negated();
+            self.skip_verifier && self.invoker.is_llc(command.program()) && !command.is_negated();
         let mut arguments = Vec::new();
         for word in command.arguments() {
             if drops_verifier
@@ -162,172 +224,124 @@ impl Interpreter<'_> {
             {
                 continue;
             }
+            let filled = self.workspace.substitute(word)?;
             let mut matches = Vec::new();
             if command.globs.contains(word) && !word.starts_with('-') {
-                let pattern = from_os(self.path(word, state)?).replace('[', "[[]");
-                matches.extend(glob::glob(&pattern).into_iter().flatten().flatten().map(from_os));
+                let pattern = from_os(self.path(word)?);
+                if !self.workspace.is_scratch(&pattern) {
+                    self.invoker.doubt(format!("`{word}` may come to match other files"));
+                }
+                let found = glob::glob(&pattern.replace('[', "[[]"))
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .map(from_os);
+                let folder = pattern.strip_suffix(&filled).unwrap_or_default();
+                matches.extend(
+                    found.map(|path| path.strip_prefix(folder).unwrap_or(&path).to_owned()),
+                );
             }
-            if matches.is_empty() {
-                matches.push(self.workspace.substitute(word)?);
-            }
-            arguments.append(&mut matches);
+            arguments.extend(matches.is_empty().then_some(filled).into_iter().chain(matches));
         }
         Ok(arguments)
     }
 
-    fn invoke(
-        &self,
-        command: &Command,
-        stdin: Bytes,
-        merged: bool,
-        state: &State,
-    ) -> Result<Finished, Cause> {
-        let name = command.program();
-        let is_llc = self.is_llc(name);
-        let program = match name {
-            _ if is_llc && self.toolchain.replaces_llc_likes() => self.toolchain.tool("llc")?,
-            _ if name.contains(['/', '%']) => self.path(name, state)?,
-            _ => {
-                self.toolchain.tool(name).inspect_err(|_| self.footprint().is_repeatable = false)?
-            }
-        };
-        let mut state = state.clone();
-        let mut wrappers = command.words[..command.words.len() - command.invocation().len()].iter();
-        while let Some(word) = wrappers.next() {
-            let variable =
-                if word == "-u" { wrappers.next() } else { Some(word).filter(|w| w.contains('=')) };
-            state.variables.extend(
-                variable
-                    .map(|v| self.workspace.substitute(v))
-                    .transpose()?
-                    .as_deref()
-                    .map(assignment),
-            );
-        }
-        let is_plain = state.cwd.is_none() && state.variables.is_empty();
-        let call = Call {
-            arguments: self.arguments(command, &state)?,
-            cacheable: is_plain && (is_llc || key::is_self_contained(command)),
-            command,
-            program: &program,
-            merged,
-            state: &state,
-        };
-        let is_mir = command.value("x") == Some("mir");
-        // A wrapper or another llc-like tool may read comments.
-        let reads_ir = matches!(name, "llc" | "opt")
-            && !command.is_negated()
-            && !stdin.is_empty()
-            && !is_script(&program);
-        if let Some(lean) =
-            reads_ir.then(|| compiler_input::without_comments(&stdin, is_mir)).flatten()
-        {
-            // Whatever quotes a line number is asked for again, with the real lines.
-            let finished = self.call(&call, Arc::new(lean))?;
-            let cites_a_line = [&finished.stdout, &finished.stderr]
-                .into_iter()
-                .any(|s| compiler_input::cites_a_line(s));
-            if !cites_a_line || (finished.exit == Exit::Code(0) && !command.redirects_stderr()) {
-                return Ok(finished);
+    fn invoke(&self, command: &Command, stdin: Bytes, merged: bool) -> Result<Printed, Cause> {
+        let (wrappers, words) = command.wrappers();
+        let mut variables = self.variables.clone();
+        for wrapper in wrappers {
+            match wrapper {
+                Wrapper::Variable(word) => {
+                    variables.push(assignment(&self.workspace.substitute(word)?))
+                }
+                // As `not` does, since a report of the crash takes seconds.
+                Wrapper::Not { crash: true, .. } => {
+                    variables.extend(
+                        ["LLVM_DISABLE_CRASH_REPORT=1", "LLVM_DISABLE_SYMBOLIZATION=1"]
+                            .map(assignment),
+                    );
+                }
+                Wrapper::Not { .. } => {}
             }
         }
-        self.call(&call, stdin)
+        let own_path = variables
+            .iter()
+            .rfind(|(name, _)| name == "PATH")
+            .and_then(|(_, value)| value.as_ref());
+        let on_own_path = |path: &String| {
+            std::env::split_paths(path)
+                .find_map(|folder| super::toolchain::in_folder(&folder, &words[0]))
+        };
+        let toolchain = &self.invoker.tools.toolchain;
+        let program = match words[0].as_str() {
+            _ if toolchain.replaces_llc_likes() && self.invoker.is_llc(command.program()) => {
+                "llc".to_owned()
+            }
+            path if path.contains(['/', '%']) => from_os(self.path(path)?),
+            name => own_path.and_then(on_own_path).map_or(name.to_owned(), from_os),
+        };
+        let (arguments, cwd) = (self.arguments(command)?, self.cwd.as_deref());
+        self.invoker.run(
+            &Call { command, program: &program, arguments, stdin, merged, cwd, variables },
+            self.workspace,
+        )
     }
 
-    fn call(&self, call: &Call, stdin: Bytes) -> Result<Finished, Cause> {
-        let make_keys = || {
-            let start = call.cacheable.then(|| self.runner.key_for(call.program))??;
-            let (start, prints) =
-                (start.with([u8::from(call.merged)]), call.command.program() == "sed");
-            key::keys(start, &call.arguments, &stdin, prints, &self.workspace)
-        };
-        let keys = make_keys();
-        self.footprint().record(call.program, keys.as_ref().is_some_and(|k| !k.reads_other_files));
-        if let Some(keys) = &keys {
-            if let Some(finished) = self.runner.recall(&keys.portable) {
-                return Ok(finished);
+    /// Whether a command ended as its RUN line expects: `not` wants an error, `not --crash` a crash.
+    fn status(&self, command: &Command, printed: &mut Printed, merged: bool) -> Result<(), Cause> {
+        let is_internal = (self.invoker.tools.config.as_ref())
+            .is_some_and(|c| c.format == TestFormat::InternalShell);
+        let log = if merged { &mut printed.stdout } else { &mut printed.stderr };
+        let mut exit = printed.exit;
+        for wrapper in command.wrappers().0.into_iter().rev() {
+            let Wrapper::Not { word, crash } = wrapper else { continue };
+            // lit's own `not` takes a crash for any failure, and says nothing of it.
+            let is_lits_own = is_internal && !word.contains('/') && !command.expects_crash();
+            if let (Exit::Crash(signal), false) = (exit, is_lits_own) {
+                Arc::make_mut(log)
+                    .extend(format!("error: {}\n", signal_description(signal)).bytes());
             }
-            if let Some(finished) = self.runner.recall(&keys.local) {
-                self.footprint().is_repeatable = false;
-                return Ok(finished);
-            }
-        }
-        let mut command = process::Command::new(call.program);
-        command
-            .args(call.arguments.iter().map(|argument| to_os(argument)))
-            .current_dir(self.cwd(call.state)?);
-        for (name, value) in &call.state.variables {
-            match value {
-                Some(value) => command.env(name, to_os(value)),
-                None => command.env_remove(name),
+            let is_expected = match exit {
+                Exit::Crash(_) => crash || is_lits_own,
+                Exit::Code(code) => code != 0 && !crash,
             };
+            exit = Exit::Code(i32::from(!is_expected));
         }
-        let finished = self.spawn(command, stdin.clone(), call.merged)?;
-        // A key that has changed means that a file was written while the command ran.
-        let still_holds = |keys: &key::Keys| match keys.reads_files {
-            true => make_keys().is_some_and(|now| now.local.hash() == keys.local.hash()),
-            false => self.workspace.cwd_is_empty(),
-        };
-        // A failure may be the machine's, unless it is one that the RUN line expects.
-        let is_its_answer = match finished.exit {
-            Exit::Code(0) => true,
-            exit => call.command.is_negated() && matches!(exit, Exit::Code(1) | Exit::ABORTED),
-        };
-        let folder = self.workspace.folder().as_os_str().as_encoded_bytes();
-        let names_folder = |stream: &[u8]| memchr::memmem::find(stream, folder).is_some();
-        let is_local = names_folder(&finished.stdout) || names_folder(&finished.stderr);
-        let stored = keys.filter(|keys| is_its_answer && still_holds(keys)).is_some_and(|keys| {
-            let key = if is_local { &keys.local } else { &keys.portable };
-            self.runner.remember(key, call.program, &finished)
-        });
-        self.footprint().is_repeatable &= stored && !is_local;
-        Ok(finished)
-    }
-
-    pub fn spawn(
-        &self,
-        command: process::Command,
-        stdin: Bytes,
-        merged: bool,
-    ) -> Result<Finished, Cause> {
-        let finished = super::process::run(command, stdin, merged, self.runner.timeout);
-        self.footprint().is_repeatable &= finished.is_ok();
-        finished
+        match (exit, printed.exit) {
+            (Exit::Code(0), _) => Ok(()),
+            (_, Exit::Code(0)) => Err(Cause::DidNotFail),
+            (_, exit) => {
+                Err(Cause::Failed { exit, stderr: telling_part(command, log, self.workspace) })
+            }
+        }
     }
 }
 
-struct Call<'a> {
-    command: &'a Command,
-    program: &'a Path,
-    arguments: Vec<String>,
-    merged: bool,
-    cacheable: bool,
-    state: &'a State,
+/// FileCheck starts with its verdict, and goes on to quote all its input. Others end with theirs.
+fn telling_part(command: &Command, log: &[u8], workspace: &Workspace) -> String {
+    const MAX_BYTES: usize = 16 << 10;
+    let part = match command.program() {
+        "FileCheck" => {
+            &log[..memchr::memmem::find(log, b"\nInput file: ").unwrap_or(log.len()).min(MAX_BYTES)]
+        }
+        _ => &log[log.len().saturating_sub(MAX_BYTES)..],
+    };
+    decode(part).replace(&from_os(workspace.path()), &workspace.name())
 }
 
-fn is_script(program: &Path) -> bool {
-    let mut start = [0; 2];
-    fs::File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == *b"#!"
+/// As `not` words it.
+fn signal_description(signal: i32) -> &'static str {
+    match signal {
+        4 => "Illegal instruction",
+        5 => "Trace/breakpoint trap",
+        6 => "Aborted",
+        8 => "Floating point exception",
+        11 => "Segmentation fault",
+        _ => "Killed",
+    }
 }
 
 fn assignment(word: &str) -> (String, Option<String>) {
     word.split_once('=')
         .map_or((word.to_owned(), None), |(name, value)| (name.to_owned(), Some(value.to_owned())))
-}
-
-/// Whether a command ended as its RUN line expects: `not` wants an error, `not --crash` a crash.
-fn judge(command: &Command, finished: &Finished, merged: bool) -> Result<(), Cause> {
-    let wants_crash = command.words.windows(2).any(|pair| pair == ["not", "--crash"]);
-    match (finished.exit, command.is_negated()) {
-        (Exit::Code(0), false) => Ok(()),
-        (Exit::Code(0), true) => Err(Cause::DidNotFail),
-        (Exit::Code(_), true) if !wants_crash => Ok(()),
-        (Exit::Crash(_), true) if wants_crash => Ok(()),
-        (exit, _) => {
-            let log = if merged { &finished.stdout } else { &finished.stderr };
-            let tail = &log[log.len().saturating_sub(16 << 10)..];
-            Err(Cause::Failed { exit, stderr: decode(tail).into_owned() })
-        }
-    }
 }

@@ -1,19 +1,34 @@
-//! The outside world: finding tools, running them and remembering what they printed.
+//! The outside world: finding tools, asking lit, running a test's commands and remembering them.
+//!
+//! A [`Session`] schedules the RUN lines of one test. The `interpreter` or `bash` runs a line,
+//! and `invoker` answers one command from memory, from the cache or by starting it.
 
+mod bash;
 pub mod cache;
-mod compiler_input;
+mod comments;
+mod dependencies;
+mod effects;
+mod environment;
 mod failure;
+mod headers;
 mod identity;
+mod inputs;
 mod interpreter;
-mod key;
+mod invoker;
 pub mod process;
 mod runner;
 mod session;
+mod suites;
 mod toolchain;
+mod tools;
 mod workspace;
 
+pub use dependencies::Dependencies;
 pub use failure::{Cause, Failure};
+pub use invoker::Footprint;
 pub use runner::Runner;
-pub use session::{Feed, Footprint, Output, Session, Verdict};
+pub use session::{Output, Session};
+pub use suites::{Suite, Suites};
 pub use toolchain::{LlcFacts, ToolChoice, Toolchain, Toolchains};
+pub use tools::Tools;
 pub use workspace::Workspace;

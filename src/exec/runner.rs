@@ -4,17 +4,19 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant, SystemTime};
 
-use super::Cause;
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::cache::{Cache, Key};
-use super::identity::Identity;
-use super::process::{self, Exit, Finished};
-
-/// The variables that can change what LLVM's tools print. lit passes on few others.
-const RELEVANT_VARIABLES: &[&str] =
-    &["LLVM_", "LLC_", "FILECHECK_", "SOURCE_DATE_EPOCH", "MALLOC_PERTURB_"];
+use super::identity::{Identity, has_settled};
+use super::invoker::Printed;
+use super::process::{self, Exit};
+use super::{Cause, Workspace};
+use crate::base::platform::{self, Stamp, from_os};
 
 type SharedIdentity = Arc<OnceLock<Option<Arc<Identity>>>>;
 
@@ -30,18 +32,16 @@ pub struct Runner {
     pool: OnceLock<Option<rayon::ThreadPool>>,
     identities: Mutex<HashMap<PathBuf, SharedIdentity>>,
     own_digest: OnceLock<Option<blake3::Hash>>,
-    environment: String,
+    /// The digest of each file that a command has read, under the stamp that it had then.
+    digests: Mutex<HashMap<PathBuf, (Stamp, String)>>,
+    started: SystemTime,
+    /// Each program that has been asked for, with the stamp that it had the first time.
+    used: Mutex<HashMap<PathBuf, Option<Stamp>>>,
 }
 
 impl Runner {
     pub fn new(jobs: usize, timeout: Duration, cache: Option<Cache>) -> Self {
-        let mut relevant: Vec<_> = std::env::vars_os()
-            .filter(|(name, _)| {
-                RELEVANT_VARIABLES.iter().any(|r| name.as_encoded_bytes().starts_with(r.as_bytes()))
-            })
-            .collect();
-        relevant.sort();
-        let (pool, identities, own_digest) = Default::default();
+        let (pool, identities, own_digest, digests, used) = Default::default();
         Self {
             jobs,
             timeout,
@@ -49,7 +49,9 @@ impl Runner {
             pool,
             identities,
             own_digest,
-            environment: format!("{relevant:?}"),
+            digests,
+            started: SystemTime::now(),
+            used,
         }
     }
 
@@ -84,7 +86,7 @@ impl Runner {
 
     fn identity(&self, program: &Path) -> Option<Arc<Identity>> {
         let cache = self.cache.as_ref()?;
-        let mut identities = self.identities.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut identities = self.identities.lock();
         let slot = identities.entry(program.to_owned()).or_default().clone();
         drop(identities);
         slot.get_or_init(|| Identity::of(program, cache).map(Arc::new)).clone()
@@ -92,11 +94,7 @@ impl Runner {
 
     /// The start of the key of anything that a program prints. `None` if it must not be cached.
     pub fn key_for(&self, program: &Path) -> Option<Key> {
-        Some(
-            Key::new("output")
-                .with(self.identity(program)?.digest.as_bytes())
-                .with(&self.environment),
-        )
+        Some(Key::new("output").with(self.identity(program)?.digest.as_bytes()))
     }
 
     /// The start of the key of anything that recheck itself works out.
@@ -110,52 +108,107 @@ impl Runner {
         self.identity(program).is_some_and(|identity| identity.is_current())
     }
 
-    pub fn recall(&self, key: &Key) -> Option<Finished> {
+    /// The digest of a regular file's content.
+    pub fn digest_of(&self, file: &Path) -> Option<String> {
+        let stamp = Stamp::of(&file.metadata().ok().filter(|metadata| metadata.is_file())?);
+        if let Some((_, digest)) =
+            self.digests.lock().get(file).filter(|(known, _)| *known == stamp)
+        {
+            return Some(digest.clone());
+        }
+        let digest = blake3::Hasher::new()
+            .update_reader(std::fs::File::open(file).ok()?)
+            .ok()?
+            .finalize()
+            .to_string();
+        if has_settled(&stamp) {
+            self.digests.lock().insert(file.to_owned(), (stamp, digest.clone()));
+        }
+        Some(digest)
+    }
+
+    /// Notes that a program's results are about to be used, unless the test itself built it.
+    pub fn note_use(&self, program: &Path, workspace: &Workspace) {
+        if !workspace.is_scratch(&from_os(program)) {
+            self.used.lock().entry(program.to_owned()).or_insert_with(|| stamp_of(program));
+        }
+    }
+
+    /// The programs that were used and have been built again since, or whose libraries have.
+    pub fn relinked(&self) -> Vec<PathBuf> {
+        let is_newer = |file: &PathBuf| {
+            file.metadata().and_then(|m| m.modified()).is_ok_and(|at| at > self.started)
+        };
+        let known = |program: &Path| self.identities.lock().get(program)?.get()?.clone();
+        let has_changed = |program: &Path, stamp: &Option<Stamp>| match known(program) {
+            Some(identity) => !identity.is_current(),
+            None => {
+                let libraries = || platform::loaded_libraries(&program.canonicalize().ok()?);
+                stamp_of(program) != *stamp
+                    || libraries().is_some_and(|libraries| libraries.iter().any(is_newer))
+            }
+        };
+        let used = self.used.lock();
+        let mut changed: Vec<_> = used
+            .iter()
+            .filter(|(p, stamp)| has_changed(p, stamp))
+            .map(|(p, _)| p.clone())
+            .collect();
+        changed.sort();
+        changed
+    }
+
+    /// What a program printed, with the notes that it was stored with.
+    pub fn recall<N: DeserializeOwned>(&self, key: &Key) -> Option<(Printed, N)> {
         let mut stdout = self.cache.as_ref()?.get(key)?;
-        let footer = stdout.split_off(stdout.len().checked_sub(12)?);
-        let (code, length) = footer.split_first_chunk()?;
-        let length = usize::try_from(u64::from_le_bytes(length.try_into().ok()?)).ok()?;
-        let stderr = stdout.split_off(stdout.len().checked_sub(length)?);
-        let code = i32::from_le_bytes(*code);
+        let footer = stdout.split_off(memchr::memrchr(b'\n', &stdout)?);
+        let (code, length, notes): (i32, usize, N) = serde_json::from_slice(&footer).ok()?;
+        let stderr = Arc::new(stdout.split_off(stdout.len().checked_sub(length)?));
         let exit = if code < 0 { Exit::Crash(code.saturating_neg()) } else { Exit::Code(code) };
-        Some(Finished { exit, stdout, stderr })
+        Some((Printed { exit, stdout: Arc::new(stdout), stderr }, notes))
     }
 
     /// Stores what a program printed, unless it has been relinked since its key was made.
-    pub fn remember(&self, key: &Key, program: &Path, finished: &Finished) -> bool {
-        let Some(cache) = &self.cache else { return false };
-        let code = match finished.exit {
+    pub fn remember(&self, key: &Key, program: &Path, printed: &Printed, notes: &impl Serialize) {
+        let code = match printed.exit {
             Exit::Code(code) => code,
             Exit::Crash(signal) => -signal,
         };
-        let unchanged = self.is_unchanged(program);
-        if unchanged {
-            let length = (finished.stderr.len() as u64).to_le_bytes();
-            cache.put(
-                key,
-                &[&finished.stdout[..], &finished.stderr, &code.to_le_bytes(), &length].concat(),
-            );
+        if let (Some(cache), Ok(footer)) =
+            (&self.cache, serde_json::to_vec(&(code, printed.stderr.len(), notes)))
+            && self.is_unchanged(program)
+        {
+            cache.put(key, &[&printed.stdout[..], &printed.stderr, b"\n", &footer].concat());
         }
-        unchanged
     }
 
     /// What `program --version` prints.
     pub fn version_of(&self, program: &Path) -> Result<String, Cause> {
         const PATIENCE: Duration = Duration::from_secs(20);
         let key = self.key_for(program).map(|key| key.with("--version"));
-        let finished = match key.as_ref().and_then(|key| self.recall(key)) {
-            Some(finished) => finished,
+        let printed = match key.as_ref().and_then(|key| self.recall(key)) {
+            Some((printed, ())) => printed,
             None => {
                 let mut command = Command::new(program);
                 command.arg("--version");
                 let finished =
                     process::run(command, Arc::default(), true, self.timeout.min(PATIENCE))?;
-                if let (Some(key), Exit::Code(0)) = (&key, finished.exit) {
-                    self.remember(key, program, &finished);
+                let printed = Printed {
+                    exit: finished.exit,
+                    stdout: Arc::new(finished.stdout),
+                    stderr: Arc::default(),
+                };
+                if let (Some(key), Exit::Code(0)) = (&key, printed.exit) {
+                    self.remember(key, program, &printed, &());
                 }
-                finished
+                printed
             }
         };
-        Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
+        Ok(String::from_utf8_lossy(&printed.stdout).into_owned())
     }
+}
+
+/// A new link to a file moves its change time, so that is left out.
+fn stamp_of(program: &Path) -> Option<Stamp> {
+    Some(Stamp { changed: None, ..Stamp::of(&program.metadata().ok()?) })
 }

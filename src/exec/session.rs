@@ -1,383 +1,359 @@
-//! One test's commands: what each FileCheck call is given, and what it makes of a text.
+//! One test's commands, for any version of its text: what each FileCheck call is given, and
+//! whether every RUN line succeeds.
+//!
+//! Each request runs the RUN lines as they are written, in a fresh scratch folder. A command that
+//! has run before, on input that differs at most in what it cannot see, is not started again.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::process;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use super::interpreter::{Bytes, Interpreter, State};
+use parking_lot::Mutex;
+
+use super::bash::Bash;
+use super::interpreter::Interpreter;
+use super::invoker::{Bytes, Footprint, Invoker};
 use super::process::Exit;
-use super::{Cause, Failure, Runner, Toolchain, Workspace};
-use crate::base::platform::{from_os, to_os};
-use crate::base::text::{decode, encode};
+use super::{Cause, Failure, Runner, Tools, Workspace, effects};
+use crate::base::platform::from_os;
+use crate::base::text::{decode, decode_owned, encode, shell_quote};
 use crate::filecheck::Checker;
-use crate::lit::paths::{self, Place};
-use crate::lit::shell::{Command, Redirect, When};
+use crate::lit::shell::{self, Command};
+use crate::lit::{RunLine, TestFormat, needs_bash, paths};
 use crate::model::Test;
 
 /// What FileCheck reads, with `\n` line endings.
 pub type Output = Arc<String>;
 
-/// How llc gets a test that its RUN line names as an argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Feed {
-    /// On stdin, as LLVM's scripts give it.
-    Stdin,
-    AsWritten,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Accepted,
-    /// With FileCheck's message, in which the test goes by its bare name.
-    Rejected(String),
-}
-
-/// What a session has run so far.
-#[derive(Clone, Debug)]
-pub struct Footprint {
-    pub programs: BTreeSet<PathBuf>,
-    /// Whether every result follows from the test's text and those programs alone.
-    pub is_repeatable: bool,
-}
-
-impl Footprint {
-    pub(super) fn record(&mut self, program: &Path, is_repeatable: bool) {
-        self.programs.insert(program.to_owned());
-        self.is_repeatable &= is_repeatable;
-    }
-}
-
-/// What decides a checker's input. Equal sources run once.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Source {
-    /// A pipeline that needs no other.
-    Alone(Vec<Command>),
-    /// A step that may read what earlier steps left, by its RUN line and its place in that.
-    Chained(Feed, usize, usize),
-}
-
-type Results = HashMap<Source, Result<Output, Failure>>;
+/// A pipeline that no RUN line has, with its input and the index of the RUN line it stands for.
+pub type ExtraPipeline<'p> = (usize, &'p [Command], &'p str);
 
 pub struct Session<'a> {
-    shell: Interpreter<'a>,
-    results: Mutex<Results>,
+    invoker: Invoker<'a>,
+    /// The test's absolute path.
+    path: &'a Path,
+    /// The text on disk, unless the test comes from elsewhere.
+    on_disk: Option<&'a str>,
+    skip_verifier: bool,
+    /// What a compiler has said of a processor or a feature that it does not know, by RUN line.
+    unknown_subtargets: Mutex<BTreeMap<usize, String>>,
 }
 
 impl<'a> Session<'a> {
+    /// `other_tool` is the value of `--tool`.
     pub fn new(
         runner: &'a Runner,
-        toolchain: &'a Toolchain,
-        workspace: Workspace,
-        llc_like: Option<String>,
+        tools: &'a Tools,
+        (path, on_disk): (&'a Path, Option<&'a str>),
+        other_tool: Option<String>,
         skip_verifier: bool,
     ) -> Self {
-        let footprint = Mutex::new(Footprint { programs: BTreeSet::new(), is_repeatable: true });
-        let shell =
-            Interpreter { runner, toolchain, workspace, llc_like, skip_verifier, footprint };
-        Self { shell, results: Mutex::default() }
-    }
-
-    pub fn workspace(&self) -> &Workspace {
-        &self.shell.workspace
+        let invoker = Invoker::new(runner, tools, other_tool);
+        Self { invoker, path, on_disk, skip_verifier, unknown_subtargets: Mutex::default() }
     }
 
     pub fn footprint(&self) -> Footprint {
-        self.shell.footprint().clone()
+        self.invoker.footprint.lock().clone()
     }
 
-    /// Notes that a result rests on more than the test's text and the programs that ran.
-    pub fn mark_unrepeatable(&self) {
-        self.shell.footprint().is_repeatable = false;
+    /// Notes that a result rests on more than the test's text and what its commands read.
+    pub fn doubt(&self, why: &str) {
+        self.invoker.doubt(why);
     }
 
-    /// The input of each of these checkers. Their commands run side by side where they can, and
-    /// once in a session, so `test` may be a rewritten version with other checks or prefixes.
-    pub fn inputs(
+    pub fn take_unknown_subtargets(&self) -> BTreeMap<usize, String> {
+        std::mem::take(&mut self.unknown_subtargets.lock())
+    }
+
+    /// The input of each of these checkers, and then the output of each extra pipeline. Only the
+    /// commands that those need are run, and FileCheck's verdicts play no part.
+    pub fn outputs(
         &self,
         test: &Test,
         checkers: &[&Checker],
-        feed: Feed,
-    ) -> Vec<Result<Output, Failure>> {
-        let sources: Vec<Source> =
-            checkers.iter().map(|checker| self.source(test, checker, feed)).collect();
-        let mut results = self.results.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut jobs: Vec<&Source> = Vec::new();
-        for source in sources.iter().filter(|source| !results.contains_key(source)) {
-            let is_chained = |source: &Source| matches!(source, Source::Chained(..));
-            if !jobs.iter().any(|job| *job == source || (is_chained(job) && is_chained(source))) {
-                jobs.push(source);
-            }
-        }
-        let done = self.shell.runner.map(&jobs, |source| match source {
-            Source::Alone(commands) => {
-                let output = self.shell.pipeline(commands, &mut State::default()).map(to_output);
-                let result = output.map_err(|(program, cause)| Failure { run: 0, program, cause });
-                Results::from([((*source).clone(), result)])
-            }
-            Source::Chained(..) => self.chain(test, feed),
-        });
-        results.extend(done.into_iter().flatten());
-        (sources.iter().zip(checkers))
-            .map(|(source, checker)| match (source, results.get(source).cloned()) {
-                (Source::Alone(_), Some(Err(failure))) => {
-                    Err(Failure { run: checker.run, ..failure })
+        extra: &[ExtraPipeline],
+    ) -> Result<Vec<Output>, Failure> {
+        let workspace = self.workspace(test)?;
+        let mut outputs = match self.bash(test, &workspace)? {
+            Some(bash) => self.in_pool(|| bash.inputs(checkers))?,
+            None => {
+                let mut groups = self.groups(test);
+                for group in &mut groups {
+                    let last = group.iter().rposition(|&run| checkers.iter().any(|c| c.run == run));
+                    group.truncate(last.map_or(0, |last| last + 1));
                 }
-                (_, result) => result.unwrap_or_else(|| Ok(Output::default())),
-            })
-            .collect()
-    }
-
-    /// The output of pipelines that no RUN line has. Each comes with the index of the RUN line that
-    /// it stands for, and with its input.
-    pub fn outputs(&self, pipelines: &[(usize, &[Command], &str)]) -> Vec<Result<Output, Failure>> {
-        self.shell.runner.map(pipelines, |&(run, commands, stdin)| {
-            let stdin = Arc::new(encode(stdin).into_owned());
-            let output = self.shell.pipeline_on(stdin, commands, &mut State::default());
-            output.map(to_output).map_err(|(program, cause)| Failure { run, program, cause })
-        })
-    }
-
-    fn source(&self, test: &Test, checker: &Checker, feed: Feed) -> Source {
-        let earlier = test
-            .script
-            .runs
-            .iter()
-            .take(checker.run + 1)
-            .flat_map(|run| run.steps.iter().flatten());
-        let mut programs = earlier.flat_map(|step| &step.pipeline).map(Command::program);
-        let is_first_step = checker.step == 0 && checker.input_file.is_none();
-        if is_first_step
-            && stands_alone(&checker.producer)
-            && !programs.any(|p| matches!(p, "cd" | "export" | "unset"))
-        {
-            Source::Alone(self.fed(&checker.producer, feed))
-        } else {
-            Source::Chained(feed, checker.run, checker.step)
-        }
-    }
-
-    /// The commands before a checker, with the test moved to llc's stdin if `feed` says so.
-    fn fed(&self, producer: &[Command], feed: Feed) -> Vec<Command> {
-        let mut commands = producer.to_vec();
-        let is_only_stage = commands.len() == 1;
-        let last = commands
-            .last_mut()
-            .filter(|c| feed == Feed::Stdin && self.shell.is_llc(c.program()) && !c.is_negated());
-        if let Some(llc) = last {
-            if is_only_stage && llc.words.iter().any(|word| paths::is_test(word)) {
-                llc.words.retain(|word| !paths::is_test(word));
-                llc.redirects.insert(0, Redirect::Stdin("%s".to_owned()));
-            }
-            let reads_test = !is_only_stage || llc.stdin().is_some_and(paths::is_test);
-            let follows_llc =
-                producer.iter().rev().skip(1).any(|c| matches!(c.program(), "llc" | "opt"));
-            if reads_test
-                && !follows_llc
-                && self.workspace().name().ends_with(".mir")
-                && llc.value("x").is_none()
-            {
-                llc.words.extend(["-x", "mir"].map(str::to_owned));
-            }
-        }
-        commands
-    }
-
-    /// Runs, in order, every step that a chained checker may depend on.
-    fn chain(&self, test: &Test, feed: Feed) -> Results {
-        let chained: Vec<&Checker> = (test.checkers.iter())
-            .filter(|checker| matches!(self.source(test, checker, feed), Source::Chained(..)))
-            .collect();
-        let (mut results, mut state) = (Results::new(), State::default());
-        // A step that fails spoils all later ones. One that cannot be tried here may not matter.
-        let (mut failed, mut untried): (Option<Failure>, Option<Failure>) = (None, None);
-        for (run, line) in
-            test.script.runs.iter().enumerate().take(chained.last().map_or(0, |last| last.run + 1))
-        {
-            let mut status: Result<(), Failure> = Ok(());
-            if let Err(why) = &line.steps {
-                status =
-                    Err(Failure { run, program: String::new(), cause: Cause::Syntax(why.clone()) });
-            }
-            for (index, step) in line.steps.iter().flatten().enumerate() {
-                let checker = test.checkers.iter().find(|c| (c.run, c.step) == (run, index));
-                let is_needed =
-                    checker.map_or(!stands_alone(&step.pipeline), |c| chained.contains(&c));
-                let is_reached = step.when
-                    != if status.is_ok() { When::AfterFailure } else { When::AfterSuccess };
-                let result = match (&failed, &status) {
-                    _ if !is_needed => continue,
-                    (Some(failure), _) => Err(failure.clone()),
-                    (None, status) if !is_reached => status.clone().map(|()| Output::default()),
-                    _ => (self.step(&step.pipeline, checker, feed, &mut state)).map_err(
-                        |(program, cause)| {
-                            untried.clone().unwrap_or(Failure { run, program, cause })
-                        },
-                    ),
+                groups.retain(|group| !group.is_empty());
+                let produced = self
+                    .invoker
+                    .runner
+                    .map(&groups, |group| self.produce(test, &workspace, group, checkers));
+                let produced: HashMap<_, _> = produced.into_iter().flatten().collect();
+                let input = |c: &&Checker| {
+                    produced.get(&(c.run, c.step)).cloned().unwrap_or(Ok(Bytes::default()))
                 };
-                status = result.clone().map(drop);
-                results.insert(Source::Chained(feed, run, index), result);
+                checkers.iter().map(input).collect::<Result<_, _>>()?
             }
-            match status {
-                Err(failure) if failure.cause.is_unavailable() => {
-                    untried = untried.or(Some(failure))
+        };
+        let run_extra = |&(run, commands, stdin): &ExtraPipeline| {
+            self.shell(&workspace).pipeline(run, commands, Arc::new(encode(stdin).into_owned()))
+        };
+        for output in self.invoker.runner.map(extra, run_extra) {
+            outputs.push(output?);
+        }
+        Ok(to_text(outputs))
+    }
+
+    /// The RUN lines that fail, in order. Unlike lit, it goes on past one that a later line cannot
+    /// depend on, and past one whose tools are not at hand.
+    pub fn failures(&self, test: &Test) -> Vec<Failure> {
+        let in_groups = |groups: &[Vec<usize>]| {
+            let workspace = self.workspace(test)?;
+            if let Some(bash) = self.bash(test, &workspace)? {
+                return self.in_pool(|| bash.judge()).map(|()| (Vec::new(), false));
+            }
+            let failures =
+                self.invoker.runner.map(groups, |group| self.judge(test, &workspace, group));
+            Ok((failures.concat(), groups.len() > 1 && !workspace.cwd_is_empty()))
+        };
+        let judged =
+            self.refuse_if_unrunnable(test).and_then(|()| match in_groups(&self.groups(test))? {
+                // A line that seemed to stand alone has left a file, which another may read.
+                (_, true) => in_groups(&[(0..test.script.runs.len()).collect()]),
+                judged => Ok(judged),
+            });
+        let mut failures = judged.map_or_else(|failure| vec![failure], |(failures, _)| failures);
+        failures.sort_by_key(|failure| failure.run);
+        failures
+    }
+
+    fn refuse_if_unrunnable(&self, test: &Test) -> Result<(), Failure> {
+        match self.invoker.tools.config.as_ref().map(|config| &config.format) {
+            Some(TestFormat::Other(class)) => {
+                Err(Failure::new(0, "", Cause::OtherFormat(class.clone())))
+            }
+            Some(format) => {
+                match test.script.runs.iter().position(|line| self.splits_path(line, format)) {
+                    Some(run) => Err(Failure::new(run, "", Cause::PathNeedsQuotes)),
+                    None => Ok(()),
                 }
-                other => failed = failed.or(other.err()),
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// lit puts a path into the text of a line, where a space or a `$` in it is syntax.
+    fn splits_path(&self, line: &RunLine, format: &TestFormat) -> bool {
+        let path = from_os(self.path);
+        if !path
+            .contains(|c: char| c.is_ascii() && shell_quote(c.encode_utf8(&mut [0; 4])).len() > 1)
+        {
+            return false;
+        }
+        let name = from_os(self.path.file_name().unwrap_or_default());
+        let filled = |path: &str, name: &str| {
+            let path_of = |place| match place {
+                paths::Place::Test => Ok::<_, ()>(path.to_owned()),
+                paths::Place::TestFolder => Ok(path.strip_suffix(name).unwrap_or(path).to_owned()),
+                _ => Ok(name.to_owned()),
+            };
+            paths::substitute(&line.command, path_of).unwrap_or_default()
+        };
+        let (real, plain) = (filled(&path, &name), filled("/a/b", "b"));
+        let count = |text: &str| shell::tokens(text).map(|tokens| tokens.len());
+        let is_syntax = || {
+            line.needs_bash && real != plain && path.contains(['$', '`', '"', '\'', '\\', '(', ')'])
+        };
+        let gains_syntax = || !line.needs_bash && needs_bash(&real, &shell::parse(&real));
+        count(&real) != count(&plain)
+            || (*format != TestFormat::InternalShell && (is_syntax() || gains_syntax()))
+    }
+
+    fn workspace(&self, test: &Test) -> Result<Workspace, Failure> {
+        let workspace = self.workspace_of(test.file.text);
+        if self.invoker.tools.config.as_ref().is_some_and(|config| config.runs_beside_tests) {
+            let words =
+                test.script.runs.iter().flat_map(RunLine::commands).flat_map(Command::texts);
+            let relative = words.filter(|word| !word.starts_with(['/', '%', '-']));
+            if workspace
+                .link_neighbours(relative)
+                .map_err(|error| Failure::new(0, "", error.into()))?
+            {
+                self.doubt("it names files by their place beside it");
             }
         }
-        results
+        Ok(workspace)
     }
 
-    /// Runs a whole pipeline or, if it has a checker, gets that checker's input.
-    fn step(
-        &self,
-        pipeline: &[Command],
-        checker: Option<&Checker>,
-        feed: Feed,
-        state: &mut State,
-    ) -> Result<Output, (String, Cause)> {
-        let Some(checker) = checker else {
-            return self.shell.pipeline(pipeline, state).map(|_| Output::default());
-        };
-        let piped = self.shell.pipeline(&self.fed(&checker.producer, feed), state)?;
-        let read = checker.input_file.as_ref().map(|word| self.shell.read(word, state));
-        read.unwrap_or(Ok(piped)).map(to_output).map_err(|cause| ("FileCheck".to_owned(), cause))
+    fn workspace_of(&self, text: &str) -> Workspace {
+        Workspace::new(
+            self.path.to_owned(),
+            Arc::new(encode(text).into_owned()),
+            self.on_disk == Some(text),
+        )
     }
 
-    /// Asks the real FileCheck whether each input satisfies the directives of `test`.
-    pub fn verify(
+    fn shell<'s>(&'s self, workspace: &'s Workspace) -> Interpreter<'s> {
+        Interpreter::new(&self.invoker, workspace, self.skip_verifier)
+    }
+
+    /// The suite's shell, if a RUN line needs it.
+    fn bash<'s>(
+        &'s self,
+        test: &'s Test,
+        workspace: &'s Workspace,
+    ) -> Result<Option<Bash<'s>>, Failure> {
+        match self.invoker.tools.config.as_ref().map(|config| &config.format) {
+            Some(TestFormat::ExternalShell(program))
+                if test.script.runs.iter().any(|run| run.needs_bash) =>
+            {
+                // A path must never be run as part of a command.
+                self.refuse_if_unrunnable(test)?;
+                Ok(Some(Bash { program, invoker: &self.invoker, workspace, test }))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn in_pool<R: Send>(&self, work: impl Fn() -> Result<R, Failure> + Sync) -> Result<R, Failure> {
+        let result = self.invoker.runner.map(&[()], |()| work()).pop();
+        result.unwrap_or_else(|| Err(Failure::new(0, "", Cause::Interrupted)))
+    }
+
+    fn stands_alone(&self, command: &Command) -> bool {
+        effects::stands_alone(command, self.invoker.is_llc(command.program()))
+    }
+
+    /// The RUN lines in groups that can run side by side: first all that depend on each other, in
+    /// order, and then each other line by itself.
+    fn groups(&self, test: &Test) -> Vec<Vec<usize>> {
+        let (mut groups, mut is_entangled) = (vec![Vec::new()], false);
+        for (run, line) in test.script.runs.iter().enumerate() {
+            if !is_entangled && line.commands().all(|command| self.stands_alone(command)) {
+                groups.push(vec![run]);
+            } else {
+                groups[0].push(run);
+                is_entangled |= line
+                    .commands()
+                    .any(|c| effects::may_affect_any(c, self.invoker.is_llc(c.program())));
+            }
+        }
+        groups.retain(|group| !group.is_empty());
+        groups
+    }
+
+    fn judge(&self, test: &Test, workspace: &Workspace, group: &[usize]) -> Vec<Failure> {
+        let (mut shell, mut failures) = (self.shell(workspace), Vec::new());
+        for &run in group {
+            let status = shell.line((run, &test.script.runs[run]), |shell, _, step| {
+                shell.pipeline(run, &step.pipeline, Bytes::default()).map(drop)
+            });
+            let Err(failure) = status else { continue };
+            let is_final = !failure.cause.is_unavailable();
+            // A line that could not be tried may be why this one fails.
+            let is_explained = is_final && !failures.is_empty() && !failure.is_rejection();
+            failures.extend((!is_explained).then_some(failure));
+            if is_final {
+                break;
+            }
+        }
+        failures
+    }
+
+    /// Runs a group's lines without FileCheck, and gives the input of each wanted checker by its
+    /// RUN line and step.
+    fn produce(
         &self,
         test: &Test,
-        calls: &[(&Checker, Output)],
-    ) -> Vec<Result<Verdict, Failure>> {
-        let whole = encode(test.file.text);
-        let (hash, copy) = (blake3::hash(&whole), Mutex::new(None));
-        self.shell.runner.map(calls, |(checker, input)| {
-            let write_directives = || match &checker.part {
-                Some(part) => self.workspace().copy(&encode(&part_alone(test, part))),
-                None => {
-                    let mut copy = copy.lock().unwrap_or_else(PoisonError::into_inner);
-                    let path = copy.take().map_or_else(|| self.workspace().copy(&whole), Ok)?;
-                    Ok(copy.insert(path).clone())
-                }
-            };
-            let verdict = self.filecheck(checker, input, hash, write_directives);
-            verdict.map_err(|cause| Failure {
-                run: checker.run,
-                program: "FileCheck".to_owned(),
-                cause,
-            })
-        })
+        workspace: &Workspace,
+        group: &[usize],
+        wanted: &[&Checker],
+    ) -> HashMap<(usize, usize), Result<Bytes, Failure>> {
+        let (mut shell, mut inputs) = (self.shell(workspace), HashMap::new());
+        // A line that fails spoils all later ones. One that cannot be tried here may not matter.
+        let mut untried: Option<Failure> = None;
+        for &run in group {
+            let status = shell.line((run, &test.script.runs[run]), |shell, index, step| {
+                let checker = wanted.iter().find(|c| (c.run, c.step) == (run, index));
+                let end = step.pipeline.iter().position(|command| command.program() == "FileCheck");
+                let commands = &step.pipeline[..end.unwrap_or(step.pipeline.len())];
+                let Some(checker) = checker else {
+                    let leaves_nothing = commands.iter().all(|command| self.stands_alone(command));
+                    return if leaves_nothing {
+                        Ok(())
+                    } else {
+                        shell.pipeline(run, commands, Bytes::default()).map(drop)
+                    };
+                };
+                let piped = shell.pipeline(run, commands, Bytes::default())?;
+                let read = checker.input_file.as_ref().map_or(Ok(piped), |word| shell.read(word));
+                inputs.insert(
+                    (run, index),
+                    Ok(read.map_err(|cause| Failure::new(run, "FileCheck", cause))?),
+                );
+                Ok(())
+            });
+            self.note_unknown_subtargets(run, &std::mem::take(&mut shell.messages));
+            let Err(failure) = status else { continue };
+            let is_final = !failure.cause.is_unavailable();
+            let blamed = untried.get_or_insert(failure);
+            let spoiled = wanted
+                .iter()
+                .filter(|c| c.run == run || (is_final && c.run > run && group.contains(&c.run)));
+            for checker in spoiled {
+                inputs.entry((checker.run, checker.step)).or_insert_with(|| Err(blamed.clone()));
+            }
+            if is_final {
+                break;
+            }
+        }
+        inputs
     }
 
-    fn filecheck(
-        &self,
-        checker: &Checker,
-        input: &str,
-        directives: blake3::Hash,
-        write_directives: impl Fn() -> std::io::Result<PathBuf>,
-    ) -> Result<Verdict, Cause> {
-        let program = self
-            .shell
-            .toolchain
-            .tool("FileCheck")
-            .inspect_err(|_| self.shell.footprint().is_repeatable = false)?;
-        if let Some(name) = paths::unknown_substitution(&checker.command) {
-            return Err(Cause::UnknownSubstitution(name.to_owned()));
-        }
-        let mut arguments = vec![format!("--check-prefixes={}", checker.prefixes.join(","))];
-        for flag in &checker.flags {
-            arguments.push(self.workspace().substitute(flag)?);
-        }
-        if checker.command.value("dump-input").is_none() {
-            arguments.push("--dump-input=never".to_owned());
-        }
-        let name = self.workspace().name();
-        let key = self.shell.runner.key_for(&program).map(|key| {
-            key.with(format!("{name:?} {:?} {arguments:?}", checker.part))
-                .with(directives.as_bytes())
-                .with(input)
-        });
-        self.shell.footprint().record(&program, key.is_some());
-        let finished = match key.as_ref().and_then(|key| self.shell.runner.recall(key)) {
-            Some(finished) => finished,
-            None => {
-                let path = write_directives()?;
-                let mut command = process::Command::new(&program);
-                command.args(arguments.iter().map(|a| to_os(a))).arg("--").arg(to_os(&name));
-                command.current_dir(path.parent().unwrap_or(&path));
-                let finished =
-                    self.shell.spawn(command, Arc::new(encode(input).into_owned()), true)?;
-                let is_verdict = matches!(finished.exit, Exit::Code(0 | 1));
-                let stored = key.is_some_and(|key| {
-                    is_verdict && self.shell.runner.remember(&key, &program, &finished)
-                });
-                self.shell.footprint().is_repeatable &= stored;
-                finished
+    fn note_unknown_subtargets(&self, run: usize, messages: &[Bytes]) {
+        for message in messages.iter().filter(|message| !message.is_empty()) {
+            let text = decode(message);
+            if let Some(line) = text.lines().find(|line| line.contains("' is not a recognized ")) {
+                self.unknown_subtargets.lock().insert(run, line.to_owned());
             }
-        };
-        let message = decode(&finished.stdout).into_owned();
-        match finished.exit {
-            Exit::Code(code) if (code == 0) != checker.command.is_negated() => {
-                Ok(Verdict::Accepted)
-            }
-            Exit::Code(0) => {
-                Ok(Verdict::Rejected("FileCheck passes, but `not` expects it to fail".to_owned()))
-            }
-            Exit::Code(_) => Ok(Verdict::Rejected(message)),
-            exit => Err(Cause::Failed { exit, stderr: message }),
         }
     }
 
-    /// Runs a script in the pool, with the toolchain's folders first on its `PATH`.
-    pub fn run_script(&self, program: &Path, arguments: &[PathBuf]) -> Result<(), Cause> {
-        self.mark_unrepeatable();
-        let run = |_: &()| {
-            let mut command = process::Command::new(program);
+    /// What one of LLVM's scripts makes of a copy of the test with this text. `launcher` is the
+    /// script, or Python and the script.
+    pub fn rewritten_by(&self, launcher: &[PathBuf], text: &str) -> Result<String, Cause> {
+        let workspace = self.workspace_of(text);
+        let copy = workspace.copy_among_neighbours(&workspace.source, true)?;
+        let run = |(): &()| {
+            let mut command = process::Command::new(&launcher[0]);
             command
-                .args(arguments)
-                .current_dir(self.workspace().cwd()?)
+                .args(&launcher[1..])
+                .arg(&copy)
+                .current_dir(workspace.cwd()?)
                 .env("PYTHONDONTWRITEBYTECODE", "1");
-            command.envs(self.shell.toolchain.search_path().map(|path| ("PATH", path)));
-            self.shell.spawn(command, Arc::default(), true)
+            command.envs(self.invoker.tools.toolchain.search_path().map(|path| ("PATH", path)));
+            log::debug!("{}: {command:?}", self.path.display());
+            super::process::run(command, Arc::default(), true, self.invoker.runner.timeout)
         };
-        match self.shell.runner.map(&[()], run).pop().ok_or(Cause::Interrupted)?? {
-            finished if finished.exit == Exit::Code(0) => Ok(()),
+        match self.invoker.runner.map(&[()], run).pop().ok_or(Cause::Interrupted)?? {
+            finished if finished.exit == Exit::Code(0) => Ok(decode_owned(std::fs::read(&copy)?)),
             finished => {
-                let stderr =
-                    decode(&finished.stdout).replace(&from_os(self.workspace().cwd()?), ".");
+                let stderr = decode(&finished.stdout).replace(&from_os(workspace.cwd()?), ".");
                 Err(Cause::Failed { exit: finished.exit, stderr })
             }
         }
     }
 }
 
-/// Whether a pipeline reads only the test and its folder, and leaves no file behind.
-fn stands_alone(pipeline: &[Command]) -> bool {
-    let is_file = |path: &str| !matches!(path, "-" | "/dev/null" | "/dev/stdout");
-    let is_scratch = |place| matches!(place, Place::Temp | Place::TempFolder);
-    let leaves_a_file = |command: &Command| {
-        command.texts().flat_map(paths::places).any(is_scratch)
-            || command.values("o").any(is_file)
-            || command
-                .redirects
-                .iter()
-                .any(|r| matches!(r, Redirect::File { path, .. } if is_file(path)))
+/// RUN lines that share their output share its text too.
+fn to_text(outputs: Vec<Bytes>) -> Vec<Output> {
+    let mut texts: HashMap<*const Vec<u8>, Output> = HashMap::new();
+    let convert = |bytes: &Bytes| {
+        let text = decode(bytes);
+        Arc::new(if text.contains('\r') { text.replace("\r\n", "\n") } else { text.into_owned() })
     };
-    let starts_from_test = |first: &Command| first.texts().flat_map(paths::places).next().is_some();
-    let writes_beside =
-        |command: &Command| matches!(command.program(), "split-file" | "cp" | "cd" | "tee");
-    pipeline.first().is_some_and(starts_from_test)
-        && !pipeline.iter().any(|c| leaves_a_file(c) || writes_beside(c))
-}
-
-/// The text of one `split-file` part, at its own line numbers.
-fn part_alone(test: &Test, part: &str) -> String {
-    let span = test.file.span_of(Some(part));
-    "\n".repeat(span.start) + &test.file.lines[span].iter().map(|line| line.raw).collect::<String>()
-}
-
-fn to_output(bytes: Bytes) -> Output {
-    let text = crate::base::text::decode_owned(Arc::unwrap_or_clone(bytes));
-    Arc::new(if text.contains('\r') { text.replace("\r\n", "\n") } else { text })
+    outputs
+        .iter()
+        .map(|bytes| texts.entry(Arc::as_ptr(bytes)).or_insert_with(|| convert(bytes)).clone())
+        .collect()
 }

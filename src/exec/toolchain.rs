@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
 
 use super::{Cause, Runner};
 use crate::base::arch::Architecture;
@@ -17,6 +19,8 @@ use crate::lit::condition::Features;
 #[derive(Clone, Debug, Default)]
 pub struct ToolChoice {
     pub llc_binary: Option<PathBuf>,
+    /// The file to run for each other tool that was named, as by `--opt-binary`.
+    pub programs: Vec<(String, PathBuf)>,
     pub llvm_bin: Option<PathBuf>,
     pub release: Option<Release>,
     pub features: Vec<String>,
@@ -38,13 +42,14 @@ impl Toolchains {
 
     /// The toolchain for the tests in an absolute folder.
     pub fn for_folder(&self, folder: &Path) -> Arc<Toolchain> {
-        let mut known = self.by_folder.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.by_folder.lock();
         if let Some(toolchain) = known.get(folder) {
             return toolchain.clone();
         }
         let root = checkout::root_of(folder);
+        let find = || Arc::new(Toolchain::find(&self.choice, root));
         let sibling = known.values().find(|toolchain| toolchain.root.as_deref() == root).cloned();
-        let toolchain = sibling.unwrap_or_else(|| Arc::new(Toolchain::find(&self.choice, root)));
+        let toolchain = sibling.unwrap_or_else(find);
         known.insert(folder.to_owned(), toolchain.clone());
         toolchain
     }
@@ -60,7 +65,7 @@ pub struct Toolchain {
     pub searched: Vec<String>,
     /// Where other tools are looked for, before `PATH`.
     folders: Vec<PathBuf>,
-    choice: ToolChoice,
+    pub choice: ToolChoice,
     tools: Mutex<HashMap<String, Option<PathBuf>>>,
     facts: OnceLock<LlcFacts>,
 }
@@ -80,13 +85,24 @@ fn executable(path: PathBuf) -> Option<PathBuf> {
         .then(|| std::path::absolute(path).ok())?
 }
 
-fn in_folder(folder: &Path, name: &str) -> Option<PathBuf> {
+pub(super) fn in_folder(folder: &Path, name: &str) -> Option<PathBuf> {
     executable(folder.join(platform::program_file(name)))
 }
 
 fn on_path(name: &str) -> Option<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH")?).find_map(|folder| in_folder(&folder, name))
 }
+
+/// A program that the user named: on `PATH` if that is a bare name, or else as a file.
+fn named(given: &Path) -> Option<PathBuf> {
+    let is_bare = given.components().count() == 1;
+    is_bare
+        .then(|| on_path(&platform::from_os(given)))
+        .flatten()
+        .or_else(|| executable(given.to_owned()))
+}
+
+const FROM_PATH: &str = "PATH";
 
 impl Toolchain {
     fn find(choice: &ToolChoice, root: Option<&Path>) -> Self {
@@ -97,6 +113,7 @@ impl Toolchain {
         let mut folders: Vec<PathBuf> =
             choice.llvm_bin.as_deref().into_iter().chain(beside).map(Path::to_owned).collect();
         folders.dedup();
+        log::debug!("llc for {root:?}: {llc:?}, from {origin}");
         let (tools, facts) = Default::default();
         Self {
             root: root.map(Path::to_owned),
@@ -115,11 +132,7 @@ impl Toolchain {
         root: Option<&Path>,
     ) -> (Option<PathBuf>, &'static str, Vec<String>) {
         if let Some(given) = &choice.llc_binary {
-            let is_bare = given.components().count() == 1;
-            let llc = is_bare
-                .then(|| on_path(&platform::from_os(given)))
-                .flatten()
-                .or_else(|| executable(given.clone()));
+            let llc = named(given);
             return (llc, "--llc-binary", vec![format!("{} (--llc-binary)", given.display())]);
         }
         if let Some(folder) = &choice.llvm_bin {
@@ -140,7 +153,7 @@ impl Toolchain {
         let built = builds.iter().filter_map(|folder| in_folder(folder, "llc"));
         match built.max_by_key(|llc| fs::metadata(llc).and_then(|m| m.modified()).ok()) {
             Some(newest) => (Some(newest), "the checkout's newest build", searched),
-            None => (on_path("llc"), "PATH", searched),
+            None => (on_path("llc"), FROM_PATH, searched),
         }
     }
 
@@ -154,8 +167,38 @@ impl Toolchain {
         self.choice.llc_binary.is_some()
     }
 
-    /// The program that a RUN line means by `name`.
+    /// The program that a flag gives for this tool, if one does.
+    pub fn named_program(&self, name: &str) -> Option<Result<PathBuf, Cause>> {
+        let others =
+            self.choice.programs.iter().rfind(|(tool, _)| tool == name).map(|(_, file)| file);
+        let given = self.choice.llc_binary.as_ref().filter(|_| name == "llc").or(others)?;
+        Some(
+            named(given)
+                .ok_or_else(|| Cause::ToolMissing { searched: vec![given.display().to_string()] }),
+        )
+    }
+
+    /// The folders whose programs go before those that lit's configuration would find.
+    pub fn preferred_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let folders = self.folders.iter().filter(|_| self.origin != FROM_PATH);
+        folders.filter_map(|folder| std::path::absolute(folder).ok())
+    }
+
+    /// The lit that loads the tests' configuration: the build's own, or else any.
+    pub fn lit(&self) -> Option<PathBuf> {
+        let builds = self.root.as_deref().map(checkout::build_folders).unwrap_or_default();
+        let mut folders = self.preferred_folders().chain(builds);
+        folders
+            .find_map(|folder| in_folder(&folder, "llvm-lit"))
+            .or_else(|| on_path("lit"))
+            .or_else(|| on_path("llvm-lit"))
+    }
+
+    /// The program that a RUN line means by `name`, where there is no configuration to say.
     pub fn tool(&self, name: &str) -> Result<PathBuf, Cause> {
+        if let Some(given) = self.named_program(name).filter(|_| name != "llc") {
+            return given;
+        }
         if name == "llc" {
             return self
                 .llc
@@ -165,7 +208,7 @@ impl Toolchain {
         let search = || {
             self.folders.iter().find_map(|folder| in_folder(folder, name)).or_else(|| on_path(name))
         };
-        let mut tools = self.tools.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tools = self.tools.lock();
         tools.entry(name.to_owned()).or_insert_with(search).clone().ok_or_else(|| {
             let folders = self.folders.iter().map(|folder| folder.display().to_string());
             Cause::ToolMissing { searched: folders.chain(["PATH".to_owned()]).collect() }
@@ -193,6 +236,12 @@ impl Toolchain {
             let printed = self.llc.as_ref().and_then(|llc| runner.version_of(llc).ok());
             let known = self.choice.release.or_else(|| checkout::release_of(self.root.as_ref()?));
             let mut facts = LlcFacts::read(&printed.unwrap_or_default(), known);
+            let source = match (self.choice.release, known) {
+                (Some(_), _) => "--release",
+                (None, Some(_)) => "the checkout's version file",
+                (None, None) => "llc --version, or else the default",
+            };
+            log::debug!("release {}, from {source}", facts.release);
             facts.features.extend(self.choice.features.iter().cloned());
             facts
         })

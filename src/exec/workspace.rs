@@ -1,33 +1,47 @@
-//! One test's files while its commands run: the test itself, and a scratch folder.
+//! One version of a test while its commands run: its text, and a scratch folder.
+//!
+//! Commands are spelt with the test's real path. If the disk holds another text there, they get a
+//! copy, whose path is turned back into the real one in what they print.
 
+use std::borrow::Cow;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use memchr::memmem;
 use tempfile::TempDir;
 
+use super::inputs;
 use crate::base::platform::{self, from_os, to_os};
+use crate::base::text::{decode, encode, is_word};
 use crate::lit::paths::{self, Place};
+
+/// The folder of `%t`, which lit puts in the one where commands start.
+const OUTPUT: &str = "Output";
 
 pub struct Workspace {
     /// The test's absolute path.
     path: PathBuf,
     /// The text that commands must see as `%s`.
     pub source: Arc<Vec<u8>>,
-    /// Whether the file on disk holds that text. If not, `%s` is a copy.
+    /// Whether the file on disk holds that text.
     on_disk: bool,
     /// Made on first use, since cached commands need none.
     scratch: OnceLock<Result<TempDir, String>>,
     stand_in: OnceLock<Result<PathBuf, String>>,
     copies: AtomicUsize,
+    digest: OnceLock<blake3::Hash>,
+    /// Of the text as IR and as MIR.
+    code_digests: [OnceLock<Option<blake3::Hash>>; 2],
+    names_files: OnceLock<bool>,
 }
 
 impl Workspace {
     pub fn new(path: PathBuf, source: Arc<Vec<u8>>, on_disk: bool) -> Self {
-        let (scratch, stand_in, copies) = Default::default();
-        Self { path, source, on_disk, scratch, stand_in, copies }
+        let (scratch, stand_in, copies, digest, code_digests, names_files) = Default::default();
+        Self { path, source, on_disk, scratch, stand_in, copies, digest, code_digests, names_files }
     }
 
     pub fn path(&self) -> &Path {
@@ -42,6 +56,26 @@ impl Workspace {
         from_os(self.path.file_name().unwrap_or_default())
     }
 
+    pub fn digest(&self) -> blake3::Hash {
+        *self.digest.get_or_init(|| blake3::hash(&self.source))
+    }
+
+    /// The digest of the text without its comments, where those are certain.
+    pub fn code_digest(&self, is_mir: bool) -> Option<blake3::Hash> {
+        *self.code_digests[usize::from(is_mir)]
+            .get_or_init(|| super::comments::digest(&self.source, is_mir))
+    }
+
+    /// Whether the text can make a tool read other files.
+    pub fn names_files(&self) -> bool {
+        *self.names_files.get_or_init(|| inputs::names_files(&self.source))
+    }
+
+    /// Whether a command that read the test's path has seen the text.
+    pub fn is_intact(&self) -> bool {
+        !self.on_disk || fs::read(&self.path).is_ok_and(|bytes| bytes == *self.source)
+    }
+
     fn scratch(&self) -> io::Result<&Path> {
         let make = || {
             let scratch = tempfile::Builder::new().prefix("recheck-").tempdir()?;
@@ -53,6 +87,20 @@ impl Workspace {
         made.as_ref().map(TempDir::path).map_err(|message| io::Error::other(message.clone()))
     }
 
+    /// The path of the scratch folder, if one has been made.
+    pub fn scratch_path(&self) -> Option<String> {
+        Some(from_os(self.scratch.get()?.as_ref().ok()?.path()))
+    }
+
+    pub fn is_scratch(&self, word: &str) -> bool {
+        self.scratch_path().is_some_and(|scratch| word.contains(&scratch))
+    }
+
+    /// A path in the scratch folder that no command knows.
+    pub fn private_path(&self) -> io::Result<PathBuf> {
+        Ok(self.scratch()?.join(self.copies.fetch_add(1, Ordering::Relaxed).to_string()))
+    }
+
     /// The folder in which commands start.
     pub fn cwd(&self) -> io::Result<PathBuf> {
         Ok(self.scratch()?.join("cwd"))
@@ -60,31 +108,46 @@ impl Workspace {
 
     /// Whether no command has put a file there, for another to read.
     pub fn cwd_is_empty(&self) -> bool {
-        let has_entries = |scratch: &TempDir| {
-            fs::read_dir(scratch.path().join("cwd")).map_or(true, |mut d| d.next().is_some())
-        };
-        !self.scratch.get().is_some_and(|made| made.as_ref().is_ok_and(has_entries))
+        let Some(Ok(scratch)) = self.scratch.get() else { return true };
+        let entries = fs::read_dir(scratch.path().join("cwd"));
+        entries.is_ok_and(|entries| entries.flatten().all(|entry| entry.file_name() == OUTPUT))
     }
 
-    pub fn mentions_scratch(&self, word: &str) -> bool {
-        self.scratch
-            .get()
-            .is_some_and(|made| made.as_ref().is_ok_and(|dir| word.contains(&from_os(dir.path()))))
+    /// Lets commands find what these words name beside the test, as if they had started there.
+    /// Says whether there is any.
+    pub fn link_neighbours<'w>(&self, words: impl Iterator<Item = &'w str>) -> io::Result<bool> {
+        let mut has_any = false;
+        for name in
+            words.filter_map(|word| word.trim_start_matches(['@', '.', '/']).split('/').next())
+        {
+            let (real, is_plain) = (self.folder().join(to_os(name)), !matches!(name, "" | OUTPUT));
+            if is_plain && real.exists() && !self.cwd()?.join(to_os(name)).exists() {
+                let original = to_os(&self.relocate(&from_os(real), false)?);
+                platform::link(original.as_ref(), &self.cwd()?.join(to_os(name)))?;
+                has_any = true;
+            }
+        }
+        Ok(has_any)
     }
 
     /// Writes a version of the test, under the test's name, to a folder of its own.
-    pub fn copy(&self, bytes: &[u8]) -> io::Result<PathBuf> {
-        let folder = self.scratch()?.join(self.copies.fetch_add(1, Ordering::Relaxed).to_string());
+    fn copy(&self, bytes: &[u8]) -> io::Result<PathBuf> {
+        let folder = self.private_path()?;
         fs::create_dir(&folder)?;
         let path = folder.join(to_os(&self.name()));
         fs::write(&path, bytes).map(|()| path)
     }
 
     /// Like [`Self::copy`], but with links to what the text may name beside or above the test.
-    pub fn copy_among_neighbours(&self, bytes: &[u8]) -> io::Result<PathBuf> {
+    /// A script finds `%S` by the copy's path, where a RUN line is given the real one.
+    pub fn copy_among_neighbours(&self, bytes: &[u8], for_script: bool) -> io::Result<PathBuf> {
         let alone = self.copy(bytes)?;
-        let mentions = |word: &[u8]| memchr::memmem::find(bytes, word).is_some();
-        if !["%S", "%p", "include"].iter().any(|word| mentions(word.as_bytes())) {
+        let mentions = |word: &[u8]| memmem::find(bytes, word).is_some();
+        // A header that is included may name any other.
+        let includes = ["include \"", "include\"", "import \"", "embed \"", "incbin \""]
+            .iter()
+            .any(|word| mentions(word.as_bytes()));
+        if !includes && !(for_script && (mentions(b"%S") || mentions(b"%p"))) {
             return Ok(alone);
         }
         let levels = (1..).take_while(|&level| mentions("../".repeat(level).as_bytes())).count();
@@ -95,7 +158,9 @@ impl Workspace {
         {
             fs::create_dir(&mirror)?;
             for name in fs::read_dir(folder)?.flatten().map(|entry| entry.file_name()) {
-                if name != next && mentions(name.as_encoded_bytes()) {
+                if name != next
+                    && ((includes && real.len() == 1) || mentions(name.as_encoded_bytes()))
+                {
                     platform::link(&folder.join(&name), &mirror.join(&name))?;
                 }
             }
@@ -107,22 +172,49 @@ impl Workspace {
     /// A word of a RUN line with its paths filled in.
     pub fn substitute(&self, word: &str) -> io::Result<String> {
         let temp_folder = || {
-            let folder = self.scratch()?.join("Output");
+            let folder = self.cwd()?.join(OUTPUT);
             fs::create_dir_all(&folder).map(|()| folder)
         };
         paths::substitute(word, |place| {
             Ok(from_os(match place {
-                Place::Test if self.on_disk => self.path.clone(),
-                Place::Test => {
-                    let copy = self
-                        .stand_in
-                        .get_or_init(|| self.copy(&self.source).map_err(|e| e.to_string()));
-                    copy.clone().map_err(io::Error::other)?
-                }
+                Place::Test => self.path.clone(),
                 Place::TestFolder => self.folder().to_owned(),
                 Place::Temp => temp_folder()?.join(to_os(&format!("{}.tmp", self.name()))),
                 Place::TempFolder => temp_folder()?,
             }))
         })
+    }
+
+    /// A text with the test's path turned into that of a copy, if the disk holds another version
+    /// or the command `may_litter` the test's folder.
+    pub fn relocate(&self, text: &str, may_litter: bool) -> io::Result<String> {
+        let real = from_os(&self.path);
+        if (self.on_disk && !may_litter) || !text.contains(&real) {
+            return Ok(text.to_owned());
+        }
+        let make =
+            || self.copy_among_neighbours(&self.source, false).map_err(|error| error.to_string());
+        let copy = from_os(
+            self.stand_in.get_or_init(make).as_ref().map_err(|e| io::Error::other(e.clone()))?,
+        );
+        let mut pieces = text.split(&real);
+        let mut moved = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            // `%s.expected` is another file.
+            let is_longer = piece.starts_with(|c| is_word(c) || matches!(c, '.' | '-'));
+            moved.extend([if is_longer { &real } else { &copy }, piece]);
+        }
+        Ok(moved)
+    }
+
+    /// What a command printed, as if it had been given the real path. An object file, in which
+    /// lengths matter, stays as it is.
+    pub fn with_real_path(&self, printed: Vec<u8>) -> Vec<u8> {
+        let copy = self.stand_in.get().and_then(|copy| copy.as_ref().ok()?.parent());
+        let Some(copy) = copy.map(|folder| from_os(folder.join(""))) else { return printed };
+        if memmem::find(&printed, copy.as_bytes()).is_none() || printed.contains(&0) {
+            return printed;
+        }
+        Cow::into_owned(encode(&decode(&printed).replace(&copy, &from_os(self.folder().join("")))))
     }
 }

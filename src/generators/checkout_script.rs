@@ -71,10 +71,7 @@ impl Generator for CheckoutScript {
         let mut edits = Edits::new(old);
         edits.remove(0..old.lines.len());
         edits.insert(0, self.with_all_notes(old, &TestFile::parse(old.name, &written)));
-        Ok(Draft {
-            edits: Some(edits),
-            findings: Findings { has_other_checks: true, ..Findings::default() },
-        })
+        Ok(Draft { edits: Some(edits), findings: Findings::default() })
     }
 
     /// Its labelled blocks. A script that writes no labels owns every directive, since nothing

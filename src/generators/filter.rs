@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use fancy_regex::Regex;
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::python_regex;
 use crate::base::text::{lines, lines_with_endings};
 use crate::syntax::options::{Key, Options};
 
@@ -14,13 +15,13 @@ pub struct Filters(Vec<(Key, Regex)>);
 impl Filters {
     pub fn new(options: &Options) -> Result<Self, Stop> {
         let compile = |setting: &crate::syntax::options::Setting| {
-            let regex = Regex::new(&from_python(setting.value())).map_err(|error| {
+            let regex = python_regex::compile(setting.value()).map_err(|error| {
                 let (name, pattern) = (setting.spec.name, setting.value());
                 Diagnostic::error(
                     Code::BadOption,
                     format!("`--{name} {pattern}` is not a valid pattern"),
                 )
-                .detail(error.to_string())
+                .detail(error)
                 .help("filters are Python regular expressions; correct this one")
             })?;
             Ok((setting.spec.key, regex))
@@ -80,40 +81,6 @@ fn matches(regex: &Regex, line: &str) -> Result<bool, Stop> {
             .help("write it without nested repetition")
             .into()
     })
-}
-
-/// Respells what Python takes literally but Rust's syntax does not.
-fn from_python(pattern: &str) -> String {
-    let mut out = String::new();
-    let mut class_start = None;
-    let mut chars = pattern.char_indices();
-    while let Some((at, c)) = chars.next() {
-        match (c, class_start) {
-            ('\\', _) => match chars.next().map(|(_, escaped)| escaped) {
-                Some('Z') => out.push_str(r"\z"),
-                Some(plain @ ('<' | '>')) => out.push(plain),
-                escaped => out.extend([Some('\\'), escaped].into_iter().flatten()),
-            },
-            ('[', None) => {
-                class_start = Some(at + 1 + usize::from(pattern[at + 1..].starts_with('^')));
-                out.push(c);
-            }
-            (']', Some(start)) if at > start => {
-                class_start = None;
-                out.push(c);
-            }
-            ('[' | ']' | '&' | '~', Some(_)) => out.extend(['\\', c]),
-            ('{', None) if !is_repetition(&pattern[at + 1..]) => out.push_str(r"\{"),
-            _ => out.push(c),
-        }
-    }
-    out
-}
-
-fn is_repetition(after_brace: &str) -> bool {
-    let (bounds, rest) =
-        crate::base::text::take_while(after_brace, |c| c.is_ascii_digit() || c == ',');
-    !bounds.is_empty() && rest.starts_with('}')
 }
 
 #[cfg(test)]

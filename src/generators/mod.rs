@@ -122,8 +122,9 @@ pub struct Findings {
     pub placement: Option<Placement>,
     /// For each unit that loses a block, how its RUN lines differ.
     pub disagreements: HashMap<UnitKey, String>,
-    /// Whether the text holds directives that were not generated, which may therefore fail.
-    pub has_other_checks: bool,
+    /// Whether the output holds numbers of the test's lines, so that it must be made again once
+    /// the new checks have moved those.
+    pub cites_lines: bool,
 }
 
 /// The new text of a test with its NOTE, unless no RUN line yields checks.

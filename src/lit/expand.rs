@@ -1,22 +1,38 @@
-//! Expands `DEFINE` names, `-D` names and `%if` in the text of a RUN line.
+//! Expands `%if`, `DEFINE` names, `-D` names and a suite's substitutions in a RUN line.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
 
 use super::condition::{self, Features};
+use super::{Config, paths};
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::limits;
 use crate::base::text::is_word;
 
-/// What lit's configuration would supply. The default suits reading a test without running it.
+/// What decides how RUN lines are read. The default suits reading a test without running it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Dialect<'a> {
-    /// `-D NAME=VALUE`, with the name's `%`.
+    /// `-D NAME=VALUE`, with the name's `%`. They win over the configuration.
     pub substitutions: &'a [(String, String)],
     /// What `%if` tests. Without them, every condition holds.
     pub features: Option<&'a Features>,
+    pub config: Option<&'a Config>,
     /// Take the first branch of `%if` even if its condition is false.
     pub force_branches: bool,
 }
 
-/// Substitutions of LLVM's and clang's own lit configurations that need no build settings.
+/// One RUN line, expanded.
+pub struct Expansion {
+    /// With what the test itself defines: `%if` and `DEFINE` names.
+    pub own: String,
+    /// With everything but paths.
+    pub command: String,
+    /// Whether a `%if` branch was taken although its condition is false.
+    pub forced: bool,
+}
+
+/// Substitutions of LLVM's and clang's own lit configurations that need no build settings, for
+/// when there is no configuration to ask.
 const USUAL: &[(&str, &str)] = &[
     ("%clang", "clang"),
     ("%clangxx", "clang --driver-mode=g++"),
@@ -34,6 +50,8 @@ pub struct Expander<'a> {
     dialect: &'a Dialect<'a>,
     /// In the order of their first definition.
     definitions: Vec<(String, String)>,
+    /// The values that `REDEFINE` gave to the configuration's patterns, by their index.
+    redefined: HashMap<usize, String>,
     total: usize,
     forced: bool,
 }
@@ -50,50 +68,110 @@ fn past_limit(message: String) -> Stop {
 
 impl<'a> Expander<'a> {
     pub fn new(dialect: &'a Dialect) -> Self {
-        Self { dialect, definitions: Vec::new(), total: 0, forced: false }
+        Self {
+            dialect,
+            definitions: Vec::new(),
+            redefined: HashMap::new(),
+            total: 0,
+            forced: false,
+        }
     }
 
-    /// Takes in the text of a `DEFINE` or `REDEFINE`.
-    pub fn define(&mut self, text: &str) -> Result<(), Stop> {
+    /// Takes in the text of a `DEFINE` or, unless `is_new`, of a `REDEFINE`.
+    pub fn define(&mut self, text: &str, is_new: bool) -> Result<(), Stop> {
         let parts = text.split_once('=').map(|(name, value)| (name.trim(), value.trim()));
-        let Some((name, value)) =
-            parts.filter(|(name, _)| name.starts_with("%{") && name.ends_with('}'))
-        else {
+        let Some((name, value)) = parts.filter(|(name, _)| is_definable(name)) else {
             return Err(malformed("a definition must have the form `%{name} = value`"));
         };
         let value = value.replace("%%", PERCENT);
-        match self.definitions.iter().position(|(known, _)| known == name) {
-            Some(index) => self.definitions[index].1 = value,
-            None if self.definitions.len() == limits::DEFINITIONS => {
-                return Err(past_limit(format!(
-                    "the test defines more than {} names",
-                    limits::DEFINITIONS
-                )));
+        let own = self.definitions.iter().position(|(known, _)| known == name);
+        let configured = (self.dialect.config).and_then(|config| {
+            config.substitutions.iter().position(|known| known.pattern.contains(name))
+        });
+        if is_new && (own.or(configured).is_some() || paths::is_built_in(name)) {
+            return Err(malformed(format!("`{name}` is already defined, so it needs REDEFINE")));
+        }
+        let is_given = self.dialect.substitutions.iter().any(|(given, _)| given == name);
+        match (own, configured) {
+            (Some(index), _) => self.definitions[index].1 = value,
+            (None, Some(index)) if !is_given => drop(self.redefined.insert(index, value)),
+            // Without a configuration, nothing says that the name is not one of the suite's.
+            _ if !is_new && !is_given && self.dialect.config.is_some() => {
+                return Err(malformed(format!("`{name}` is not defined yet, so it needs DEFINE")));
             }
-            None => self.definitions.push((name.to_owned(), value)),
+            _ if self.definitions.len() == limits::DEFINITIONS => {
+                let most = limits::DEFINITIONS;
+                return Err(past_limit(format!("the test defines more than {most} names")));
+            }
+            _ => self.definitions.push((name.to_owned(), value)),
         }
         Ok(())
     }
 
-    /// The expanded text, and whether a branch was forced.
-    pub fn expand(&mut self, written: &str) -> Result<(String, bool), Stop> {
+    pub fn expand(&mut self, written: &str) -> Result<Expansion, Stop> {
         self.forced = false;
-        let mut text = self.choose_branches(written.replace("%%", PERCENT))?;
-        // Newest first and once each, so that a value can use the names introduced before it.
-        for (name, value) in self.definitions.iter().rev() {
-            text = substitute(text, name, value)?;
+        let own = self.apply_own(written.replace("%%", PERCENT))?;
+        let mut command = self.apply_suite(own.clone())?;
+        if let Some(config) = self.dialect.config {
+            if let Some(limit) = config.recursion_limit {
+                command = self.repeat(command, limit)?;
+            }
+            command = paths::mark_boundaries(&command);
         }
-        text = self.choose_branches(text)?;
-        let given = self.dialect.substitutions.iter().rev().map(|(n, v)| (n.as_str(), v.as_str()));
-        for (name, value) in given.chain(USUAL.iter().copied()) {
-            text = substitute(text, name, value)?;
-        }
-        self.total += text.len();
+        self.total += command.len();
         if self.total > limits::EXPANDED_SCRIPT_BYTES {
             let most = limits::EXPANDED_SCRIPT_BYTES >> 20;
             return Err(past_limit(format!("the RUN lines expand to more than {most} MiB")));
         }
-        Ok((text.trim().replace(PERCENT, "%%"), self.forced))
+        let [own, command] = [own, command].map(|text| text.trim().replace(PERCENT, "%%"));
+        Ok(Expansion { own, command, forced: self.forced })
+    }
+
+    fn apply_own(&mut self, text: String) -> Result<String, Stop> {
+        let mut text = self.choose_branches(text)?;
+        // Newest first and once each, so that a value can use the names introduced before it.
+        for (name, value) in self.definitions.iter().rev() {
+            text = substitute(text, name, value)?;
+        }
+        // A `%if` in a value works only in a suite that repeats its substitutions.
+        if self.dialect.config.is_none() { self.choose_branches(text) } else { Ok(text) }
+    }
+
+    fn apply_suite(&self, mut text: String) -> Result<String, Stop> {
+        for (name, value) in self.dialect.substitutions.iter().rev() {
+            text = substitute(text, name, value)?;
+        }
+        let Some(config) = self.dialect.config else {
+            return USUAL
+                .iter()
+                .try_fold(text, |text, (name, value)| substitute(text, name, value));
+        };
+        for (index, substitution) in config.substitutions.iter().enumerate() {
+            let value = self.redefined.get(&index).unwrap_or(&substitution.replacement);
+            let replaced = substitution.apply(&text, value).map_err(|why| {
+                let message =
+                    format!("lit's pattern `{}` cannot be applied: {why}", substitution.pattern);
+                Diagnostic::error(Code::LitConfig, message)
+                    .help("simplify it, or pass --no-lit-config")
+            })?;
+            if let Cow::Owned(replaced) = replaced {
+                text = within_limit(replaced.replace("%%", PERCENT), &substitution.pattern)?;
+            }
+        }
+        Ok(text)
+    }
+
+    /// Substitutes until nothing changes, as `recursiveExpansionLimit` asks.
+    fn repeat(&mut self, mut text: String, limit: usize) -> Result<String, Stop> {
+        for _ in 0..limit.max(1) {
+            let own = self.apply_own(text.clone())?;
+            let again = self.apply_suite(own)?;
+            if again == text {
+                return Ok(text);
+            }
+            text = again;
+        }
+        Err(malformed(format!("its substitutions do not end within the suite's limit of {limit}")))
     }
 
     fn choose_branches(&mut self, text: String) -> Result<String, Stop> {
@@ -152,11 +230,24 @@ fn substitute(text: String, name: &str, value: &str) -> Result<String, Stop> {
     while let Some((before, after)) = rest.split_once(name) {
         let is_longer = name.ends_with(is_word) && after.starts_with(is_word);
         result.extend([before, if is_longer { name } else { value }]);
-        if result.len() > limits::EXPANDED_RUN_BYTES {
-            let most = limits::EXPANDED_RUN_BYTES >> 20;
-            return Err(past_limit(format!("`{name}` makes this RUN line longer than {most} MiB")));
-        }
+        result = within_limit(result, name)?;
         rest = after;
     }
     Ok(result + rest)
+}
+
+/// `name` is that of the substitution that made the text.
+fn within_limit(text: String, name: &str) -> Result<String, Stop> {
+    if text.len() > limits::EXPANDED_RUN_BYTES {
+        let most = limits::EXPANDED_RUN_BYTES >> 20;
+        return Err(past_limit(format!("`{name}` makes this RUN line longer than {most} MiB")));
+    }
+    Ok(text)
+}
+
+fn is_definable(name: &str) -> bool {
+    name.strip_prefix("%{").and_then(|rest| rest.strip_suffix('}')).is_some_and(|inner| {
+        inner.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && inner.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
+    })
 }

@@ -4,30 +4,38 @@
 //! that a space or a `$` in a path stays text.
 
 pub mod condition;
+mod config;
 mod expand;
+mod keywords;
 pub mod paths;
 pub mod shell;
+mod shells;
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use condition::Features;
+pub use config::{Config, Substitution, TestFormat};
+pub use expand::Dialect;
+use expand::{Expander, Expansion};
+use keywords::{Conditions, Keywords, Statement};
+use shell::Step;
+pub use shells::needs_bash;
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::limits;
 use crate::syntax::TestFile;
-pub use expand::Dialect;
-use expand::Expander;
-use shell::Step;
 
 /// One RUN directive, with its continuation lines.
 #[derive(Clone, Debug)]
 pub struct RunLine {
-    /// The indexes of its lines.
+    /// The indexes of its lines. It has none if it comes from the suite's preamble.
     pub lines: Vec<usize>,
     /// Its text as written.
     pub written: String,
-    /// Its text after `DEFINE`, `-D` and `%if`.
+    /// Its text after `DEFINE` and `%if`.
     pub expanded: String,
+    /// Its text after every substitution but those of paths.
+    pub command: String,
+    /// Whether bash makes something else of it than [`Self::steps`] say.
+    pub needs_bash: bool,
     /// Whether it holds a `%if` branch that was taken although its condition is false.
     pub forced: bool,
     /// Its commands, or why they cannot be read.
@@ -35,6 +43,36 @@ pub struct RunLine {
 }
 
 impl RunLine {
+    fn new(
+        lines: Vec<usize>,
+        written: &str,
+        expansion: Expansion,
+        config: Option<&Config>,
+    ) -> Self {
+        let Expansion { own: expanded, command, forced } = expansion;
+        let mut steps = shell::parse(&command);
+        let is_internal = config.is_some_and(|config| config.format == TestFormat::InternalShell);
+        if is_internal
+            && let Some(why) = steps.as_ref().ok().and_then(|s| shells::refused_by_lit(&command, s))
+        {
+            steps = Err(why);
+        }
+        let needs_bash = !is_internal && needs_bash(&command, &steps);
+        Self {
+            lines,
+            written: written.trim().to_owned(),
+            expanded,
+            command,
+            needs_bash,
+            forced,
+            steps,
+        }
+    }
+
+    pub fn commands(&self) -> impl Iterator<Item = &shell::Command> {
+        self.steps.iter().flatten().flat_map(|step| &step.pipeline)
+    }
+
     pub fn line(&self) -> usize {
         self.lines.first().copied().unwrap_or(0)
     }
@@ -50,83 +88,37 @@ impl std::fmt::Display for RunLine {
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     pub runs: Vec<RunLine>,
-    pub requires: Vec<String>,
-    unsupported: Vec<String>,
-    xfail: Vec<String>,
-}
-
-/// lit takes these anywhere in a line, not only at the start of a comment.
-static KEYWORD: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?:RUN|XFAIL|REQUIRES|UNSUPPORTED|(?:RE)?DEFINE):|END\.").ok());
-
-/// Each line that has a lit keyword, as its index, the keyword and the rest.
-fn keyword_lines<'a>(file: &'a TestFile) -> impl Iterator<Item = (usize, &'a str, &'a str)> {
-    let (mut index, mut counted, mut line_end) = (0, 0, 0);
-    KEYWORD.iter().flat_map(|keyword| keyword.find_iter(file.text)).filter_map(move |found| {
-        if found.start() < line_end {
-            return None;
-        }
-        index += memchr::memchr_iter(b'\n', &file.text.as_bytes()[counted..found.start()]).count();
-        let rest = crate::base::text::lines(&file.text[found.end()..]).next().unwrap_or("");
-        (counted, line_end) = (found.start(), found.end() + rest.len());
-        Some((index, found.as_str(), rest.trim_end()))
-    })
+    pub requires: Conditions,
+    unsupported: Conditions,
+    xfail: Conditions,
 }
 
 impl Script {
     pub fn parse(file: &TestFile, dialect: &Dialect) -> Result<Self, Stop> {
-        let mut script = Self::default();
-        let mut expander = Expander::new(dialect);
-        let mut directives = keyword_lines(file)
-            .take_while(|(_, keyword, rest)| *keyword != "END." || !rest.is_empty())
-            .filter(|(_, keyword, _)| *keyword != "END.");
-        while let Some((first, keyword, rest)) = directives.next() {
-            let (mut lines, mut text) = (vec![first], rest.to_owned());
-            while text.ends_with('\\') {
-                text.pop();
-                match directives.next() {
-                    Some((index, same, rest)) if same == keyword => {
-                        if keyword != "RUN:" {
-                            text.truncate(text.trim_end().len());
-                        }
-                        text.push_str(rest);
-                        lines.push(index);
-                    }
-                    _ => {
-                        let message =
-                            format!("this {keyword} line ends with `\\` but is not continued");
-                        let help =
-                            format!("remove the backslash, or start the next line with {keyword}");
-                        return Err(Diagnostic::error(Code::BadRunLine, message)
-                            .at(first)
-                            .help(help)
-                            .into());
-                    }
-                }
-            }
-            let conditions =
-                || text.split(',').map(|c| c.trim().to_owned()).filter(|c| !c.is_empty());
-            match keyword {
-                "RUN:" if script.runs.len() == limits::RUN_LINES => {
-                    let message = format!("the test has more than {} RUN lines", limits::RUN_LINES);
-                    return Err(Diagnostic::error(Code::Limit, message)
-                        .at(first)
-                        .help("split it")
-                        .into());
-                }
-                "RUN:" => {
-                    let (expanded, forced) = expander.expand(&text).map_err(|d| d.at(first))?;
-                    let steps = shell::parse(&expanded);
-                    let written = text.trim().to_owned();
-                    script.runs.push(RunLine { lines, written, expanded, forced, steps });
-                }
-                "REQUIRES:" => script.requires.extend(conditions()),
-                "UNSUPPORTED:" => script.unsupported.extend(conditions()),
-                "XFAIL:" => script.xfail.extend(conditions()),
-                _ => expander.define(&text).map_err(|d| d.at(first))?,
+        let Keywords { statements, requires, unsupported, xfail } = Keywords::read(file)?;
+        let preamble = dialect.config.iter().flat_map(|config| &config.preamble);
+        let preamble = preamble.map(|text| Statement {
+            keyword: "RUN:",
+            lines: Vec::new(),
+            text: text.clone(),
+        });
+        let (mut expander, mut runs) = (Expander::new(dialect), Vec::new());
+        for Statement { keyword, lines, text } in preamble.chain(statements) {
+            let first = lines.first().copied().unwrap_or(0);
+            if keyword != "RUN:" {
+                expander.define(&text, keyword == "DEFINE:").map_err(|stop| stop.at(first))?;
+            } else if runs.len() == limits::RUN_LINES {
+                let message = format!("the test has more than {} RUN lines", limits::RUN_LINES);
+                return Err(Diagnostic::error(Code::Limit, message)
+                    .at(first)
+                    .help("split it")
+                    .into());
+            } else {
+                let expansion = expander.expand(&text).map_err(|stop| stop.at(first))?;
+                runs.push(RunLine::new(lines, &text, expansion, dialect.config));
             }
         }
-        Ok(script)
+        Ok(Self { runs, requires, unsupported, xfail })
     }
 
     /// Whether a `%if` branch was taken although its condition is false.
@@ -135,18 +127,34 @@ impl Script {
     }
 
     /// Why lit would not run the test with these features, if it would not.
-    pub fn unmet(&self, features: &condition::Features) -> Option<String> {
-        let holds = |text: &&String| condition::holds(text, features).unwrap_or(false);
-        let missing = self.requires.iter().find(|text| !holds(text));
-        (missing.map(|text| format!("REQUIRES: {text}")))
-            .or_else(|| Some(format!("UNSUPPORTED: {}", self.unsupported.iter().find(holds)?)))
+    pub fn unmet(&self, features: &Features) -> Option<String> {
+        let missing = self.requires.iter().find(|condition| !holds(condition, features));
+        let excluding = || self.unsupported.iter().find(|condition| holds(condition, features));
+        (missing.map(|(_, text)| format!("REQUIRES: {text}")))
+            .or_else(|| excluding().map(|(_, text)| format!("UNSUPPORTED: {text}")))
     }
 
-    pub fn is_expected_to_fail(&self, features: &condition::Features) -> bool {
-        self.xfail
-            .iter()
-            .any(|text| text == "*" || condition::holds(text, features).unwrap_or(false))
+    /// Why lit skips the test under this configuration, if it does.
+    pub fn skipped_by(&self, config: &Config) -> Option<String> {
+        let limits = &config.limit_to_features;
+        let is_outside_limits = !limits.is_empty() && {
+            let others = &config.features - limits;
+            self.requires.iter().all(|condition| holds(condition, &others))
+        };
+        self.unmet(&config.features)
+            .or_else(|| is_outside_limits.then(|| "limit_to_features".to_owned()))
     }
+
+    /// The line of the `XFAIL` that holds with these features, if one does.
+    pub fn expected_failure(&self, features: &Features) -> Option<usize> {
+        let found =
+            self.xfail.iter().find(|condition| condition.1 == "*" || holds(condition, features));
+        found.map(|(line, _)| *line)
+    }
+}
+
+fn holds((_, text): &(usize, String), features: &Features) -> bool {
+    condition::holds(text, features).unwrap_or(false)
 }
 
 #[cfg(test)]
@@ -178,7 +186,27 @@ mod tests {
     fn a_definition_sees_earlier_names_at_their_latest_value() {
         let text = "; DEFINE: %{cpu} = a\n; DEFINE: %{run} = llc \\\n; DEFINE:   -mcpu=%{cpu}\n\
                     ; RUN: %{run}\n; REDEFINE: %{cpu} = b\n; RUN: %{run} %%{cpu}\n";
-        assert_eq!(expanded(text), ["llc   -mcpu=a", "llc   -mcpu=b %%{cpu}"]);
+        assert_eq!(expanded(text), ["llc -mcpu=a", "llc -mcpu=b %%{cpu}"]);
+    }
+
+    #[test]
+    fn line_numbers_and_a_keyword_between_two_halves() {
+        let text = "; RUN: a %(line) \\\n; UNSUPPORTED: b \\\n; UNSUPPORTED: && c\n; RUN: %(line - 5) %(line+1)";
+        assert_eq!(expanded(text), ["a 1  -1 5"]);
+    }
+
+    #[test]
+    fn what_lit_cannot_read_is_an_error_at_its_line() {
+        for text in [
+            "\n; REQUIRES: a b",
+            "\n; XFAIL: a \\",
+            "\n; ALLOW_RETRIES: often",
+            "\n; DEFINE: %{1} = a",
+            "; DEFINE: %{a} = b\n; DEFINE: %{a} = c",
+            "\n; RUN: a \\\n; DEFINE: %{a} = b\n; RUN: c",
+        ] {
+            assert_eq!(parse(text).unwrap_err().line, Some(2), "{text}");
+        }
     }
 
     #[test]
@@ -204,7 +232,7 @@ mod tests {
         let features = ["asserts".to_owned()].into();
         let script = parse("; REQUIRES: asserts, zlib\n; XFAIL: target=x\n").unwrap();
         assert_eq!(script.unmet(&features).as_deref(), Some("REQUIRES: zlib"));
-        assert!(!script.is_expected_to_fail(&features));
-        assert!(parse("; XFAIL: *").unwrap().is_expected_to_fail(&features));
+        assert_eq!(script.expected_failure(&features), None);
+        assert_eq!(parse("\n; XFAIL: *").unwrap().expected_failure(&features), Some(1));
     }
 }

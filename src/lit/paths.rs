@@ -51,6 +51,7 @@ fn braced(whole: &str) -> Piece<'_> {
         _ => None,
     };
     match name {
+        "" => Piece::Text(""),
         "pathsep" => Piece::Text(crate::base::platform::PATH_LIST_SEPARATOR),
         "fs-sep" | "fs-src-root" | "fs-tmp-root" => Piece::Text(std::path::MAIN_SEPARATOR_STR),
         "s:basename" | "t:stem" => Piece::Path(Place::Test, Style::FileName),
@@ -72,6 +73,9 @@ fn substitution(text: &str) -> (Piece<'_>, usize) {
         if after.starts_with('}') {
             return (braced(&text[..name.len() + 3]), name.len() + 3);
         }
+    }
+    if rest.starts_with("/et") {
+        return (Piece::Path(Place::Temp, Style::Slashes), "%/et".len());
     }
     let (style, marks) = match rest.as_bytes() {
         [b'/', ..] => (Style::Slashes, 1),
@@ -105,6 +109,26 @@ fn pieces(mut word: &str) -> impl Iterator<Item = Piece<'_>> {
         word = &word[length..];
         Some(piece)
     })
+}
+
+/// Whether lit itself defines this name in braces.
+pub fn is_built_in(name: &str) -> bool {
+    matches!(braced(name), Piece::Text(_) | Piece::Path(..))
+}
+
+/// For lit, the `%s` of `%src` is the test's path. Once a configuration has shown that `%src` is
+/// no name of its own, this parts the two by `%{}`, which stands for nothing.
+pub fn mark_boundaries(text: &str) -> String {
+    let mut marked = String::with_capacity(text.len());
+    for piece in text.split_inclusive('%') {
+        let name = piece.trim_start_matches(['/', ':']);
+        let is_joined = marked.ends_with('%')
+            && name.get(..1).and_then(place).is_some()
+            && name[1..].starts_with(char::is_alphabetic);
+        let (path, rest) = piece.split_at(if is_joined { piece.len() - name.len() + 1 } else { 0 });
+        marked.extend([path, if is_joined { "%{}" } else { "" }, rest]);
+    }
+    marked
 }
 
 /// The places that a word refers to.
@@ -148,6 +172,16 @@ pub fn substitute<E>(
         }
     }
     Ok(result)
+}
+
+/// A word that lit reads as a path and some text, but that looks like a name: `%tight-flags`.
+pub fn suspected_substitution(command: &Command) -> Option<String> {
+    let looks_like_name = |word: &String| {
+        let name = word.strip_prefix('%').unwrap_or_default();
+        name.len() > "tmp".len()
+            && name.chars().all(|c| c.is_ascii_alphabetic() || "-_".contains(c))
+    };
+    command.texts().map(|word| word.replace("%{}", "")).find(looks_like_name)
 }
 
 /// The first substitution of a command that nothing defines.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::path::Path;
 
 use crate::base::text::shell_quote;
 
@@ -49,25 +50,25 @@ pub struct Command {
 }
 
 impl Command {
-    /// The words from the program's name on, without `not` or `env` before it.
-    pub fn invocation(&self) -> &[String] {
-        let mut words = &self.words[..];
-        while let [wrapper, rest @ ..] = words
-            && matches!(wrapper.as_str(), "not" | "env")
-        {
-            let mut skipped = 0;
-            while let Some(word) =
-                rest.get(skipped).filter(|w| w.starts_with('-') || w.contains('='))
-            {
-                skipped += if word == "-u" { 2 } else { 1 };
-            }
-            words = rest.get(skipped..).unwrap_or_default();
+    /// The `not` and `env` before the program, outermost first, and the words from its name on.
+    pub fn wrappers(&self) -> (Vec<Wrapper<'_>>, &[String]) {
+        let (mut wrappers, mut words) = (Vec::new(), &self.words[..]);
+        while let Some(rest) = unwrap(words, |wrapper| wrappers.push(wrapper)) {
+            words = rest;
         }
-        words
+        (wrappers, words)
     }
 
+    /// The words from the program's name on.
+    pub fn invocation(&self) -> &[String] {
+        std::iter::successors(Some(&self.words[..]), |words| unwrap(words, drop))
+            .last()
+            .unwrap_or_default()
+    }
+
+    /// The program's name. A configuration spells most with their folder, which is left out.
     pub fn program(&self) -> &str {
-        self.invocation().first().map_or("", String::as_str)
+        self.invocation().first().map_or("", |word| program_name(word))
     }
 
     pub fn arguments(&self) -> &[String] {
@@ -76,8 +77,14 @@ impl Command {
 
     /// Whether `not` expects it to fail.
     pub fn is_negated(&self) -> bool {
-        let wrappers = &self.words[..self.words.len() - self.invocation().len()];
-        wrappers.iter().filter(|word| *word == "not").count() % 2 == 1
+        self.wrappers().0.iter().filter(|wrapper| matches!(wrapper, Wrapper::Not { .. })).count()
+            % 2
+            == 1
+    }
+
+    /// Whether `not --crash` expects it to crash.
+    pub fn expects_crash(&self) -> bool {
+        self.wrappers().0.iter().any(|wrapper| matches!(wrapper, Wrapper::Not { crash: true, .. }))
     }
 
     /// The values of an LLVM option, which takes one dash or two, and `=` or a space.
@@ -123,6 +130,50 @@ impl Command {
         });
         self.words.iter().chain(paths).map(String::as_str)
     }
+}
+
+/// A program that only starts another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrapper<'a> {
+    /// `not`, by the word that names it.
+    Not { word: &'a str, crash: bool },
+    /// `env NAME=VALUE`, or `env -u NAME`.
+    Variable(&'a str),
+}
+
+fn program_name(word: &str) -> &str {
+    let path = Path::new(word);
+    let name = path.file_name().filter(|_| path.is_absolute()).and_then(|name| name.to_str());
+    name.map_or(word, |name| name.trim_end_matches(".exe"))
+}
+
+/// The command that these words wrap, if they start with a wrapper in a form that is known.
+fn unwrap<'a>(words: &'a [String], mut found: impl FnMut(Wrapper<'a>)) -> Option<&'a [String]> {
+    let (word, mut rest) = words.split_first()?;
+    match program_name(word) {
+        "not" | "!" => {
+            let crash = rest.first()? == "--crash";
+            rest = rest.get(usize::from(crash)..).filter(|rest| !rest.is_empty())?;
+            found(Wrapper::Not { word, crash });
+        }
+        "env" => {
+            let mut variables = Vec::new();
+            loop {
+                let (variable, after) = match rest {
+                    [flag, name, after @ ..] if flag == "-u" => (name, after),
+                    [other, ..] if other.starts_with('-') => return None,
+                    [assignment, after @ ..] if assignment.contains('=') => (assignment, after),
+                    [] => return None,
+                    _ => break,
+                };
+                variables.push(Wrapper::Variable(variable));
+                rest = after;
+            }
+            variables.into_iter().for_each(found);
+        }
+        _ => return None,
+    }
+    Some(rest)
 }
 
 /// The name and the attached value of `-name`, `--name` or `-name=value`.
@@ -233,10 +284,7 @@ pub fn parse(line: &str) -> Result<Vec<Step>, String> {
     if !command.words.is_empty() {
         step.pipeline.push(command);
         steps.push(step);
-    } else if !step.pipeline.is_empty()
-        || step.when != When::Always
-        || !command.redirects.is_empty()
-    {
+    } else if !step.pipeline.is_empty() || !steps.is_empty() || !command.redirects.is_empty() {
         return Err("a command is missing at the end".to_owned());
     }
     Ok(steps)
@@ -293,7 +341,7 @@ mod tests {
 
     #[test]
     fn broken_lines_are_errors() {
-        for line in ["a |", "| a", "a 'b", "a >", "a << b", "a & b", "a &&"] {
+        for line in ["a |", "| a", "a 'b", "a >", "a << b", "a & b", "a &&", "a ;"] {
             assert!(parse(line).is_err(), "{line}");
         }
     }

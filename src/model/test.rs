@@ -72,7 +72,12 @@ impl<'a> Test<'a> {
     }
 
     pub fn target<'s>(&'s self, checker: &'s Checker) -> Target<'s> {
-        Target::read(self.producer(checker), self.file.triple(checker.part.as_deref()))
+        self.target_of(self.producer(checker), checker.part.as_deref())
+    }
+
+    /// What these commands compile the test, or a part of it, for.
+    pub fn target_of<'s>(&'s self, commands: &'s [Command], part: Option<&str>) -> Target<'s> {
+        Target::read(commands, self.file.triple(part))
     }
 
     /// A checker's RUN line, for a message.

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use anstream::{AutoStream, ColorChoice};
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::text::printable;
 
 /// Writes a line to stderr, with colours only if it can show them.
 pub fn say(line: &str) {
@@ -42,4 +43,27 @@ impl<W: Write> Write for Forgiving<W> {
     fn flush(&mut self) -> io::Result<()> {
         forgive(self.0.flush(), ())
     }
+}
+
+/// From now on, says on stderr why each decision is taken.
+pub fn explain_decisions() {
+    struct Logger;
+
+    impl log::Log for Logger {
+        fn enabled(&self, metadata: &log::Metadata) -> bool {
+            metadata.target().starts_with(env!("CARGO_CRATE_NAME"))
+        }
+
+        fn log(&self, record: &log::Record) {
+            if self.enabled(record.metadata()) {
+                say(&format!("debug: {}", printable(&record.args().to_string())));
+            }
+        }
+
+        fn flush(&self) {}
+    }
+
+    // A program that calls recheck may have a logger of its own, which then gets the messages.
+    let _ = log::set_logger(&Logger);
+    log::set_max_level(log::LevelFilter::Debug);
 }

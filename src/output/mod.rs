@@ -118,6 +118,7 @@ pub struct Summary {
     /// Tests that were left out after Ctrl-C or `--fail-fast`.
     pub not_run: usize,
     pub interrupted_by: Option<i32>,
+    pub has_relinked_tool: bool,
 }
 
 impl Summary {
@@ -141,7 +142,7 @@ impl Summary {
     pub fn exit_status(&self) -> u8 {
         match self.interrupted_by {
             Some(signal) => 128u8.saturating_add(signal as u8),
-            None if self.count(Status::Error) > 0 => 2,
+            None if self.count(Status::Error) > 0 || self.has_relinked_tool => 2,
             None => u8::from(self.any_fails),
         }
     }

@@ -18,7 +18,7 @@ const MAX_ALIKE: usize = 3;
 pub struct Text<'a> {
     style: &'a Style,
     has_colour: bool,
-    /// A missing tool fails every test alike, so it is explained once.
+    /// A missing tool or a broken configuration fails every test alike, so it is explained once.
     missing_tools: HashSet<(String, Option<String>)>,
     folded: usize,
 }
@@ -41,7 +41,7 @@ impl<'a> Text<'a> {
     }
 
     fn is_repeat(&mut self, diagnostic: &Diagnostic) -> bool {
-        diagnostic.code == Code::ToolMissing
+        matches!(diagnostic.code, Code::ToolMissing | Code::LitConfig)
             && !self.style.verbose
             && !self.missing_tools.insert((diagnostic.message.clone(), diagnostic.help.clone()))
     }
@@ -88,7 +88,10 @@ impl Reporter for Text<'_> {
 
     fn finish(&mut self, _: &Summary, _: &mut dyn io::Write) -> io::Result<()> {
         if self.folded > 0 {
-            let message = format!("missing tools caused {}", count(self.folded, "more message"));
+            let message = format!(
+                "missing tools or lit's configuration caused {}",
+                count(self.folded, "more message")
+            );
             announce(&Diagnostic::note(Code::ToolMissing, message));
         }
         Ok(())

@@ -1,14 +1,16 @@
 //! One test at hand: its text, its tools, and the settings of the run that it is part of.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::base::arch::Architecture;
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::files::{absolute, read_file};
 use crate::base::platform::from_os;
 use crate::base::text;
-use crate::exec::{LlcFacts, Runner, Session, Toolchain, Toolchains, Workspace};
-use crate::lit::Dialect;
+use crate::exec::{Failure, LlcFacts, Runner, Session, Suites, Tools};
+use crate::lit::condition::Features;
+use crate::lit::{Dialect, RunLine};
 use crate::model::Test;
 use crate::pipeline::outcome::{Outcome, Status};
 
@@ -53,11 +55,11 @@ pub enum Mode {
 /// What all tests of a run share.
 pub struct Environment {
     pub runner: Runner,
-    pub toolchains: Toolchains,
+    pub suites: Suites,
     /// `-D NAME=VALUE`, with the name's `%`.
     pub substitutions: Vec<(String, String)>,
     pub mode: Mode,
-    /// Whether the real FileCheck judges a text before it is written.
+    /// Whether a text must pass before it is written.
     pub verify: bool,
     pub skip_verifier: bool,
     pub allow_loss: bool,
@@ -70,7 +72,7 @@ pub struct Job<'a> {
     pub path: PathBuf,
     pub name: String,
     pub text: String,
-    pub toolchain: Arc<Toolchain>,
+    pub tools: Arc<Tools>,
 }
 
 impl<'a> Job<'a> {
@@ -79,19 +81,69 @@ impl<'a> Job<'a> {
         let path = absolute(&selected.path)
             .map_err(|error| Diagnostic::error(Code::Io, format!("cannot be located: {error}")))?;
         let name = from_os(path.file_name().unwrap_or_default());
-        let toolchain = env.toolchains.for_folder(path.parent().unwrap_or(&path));
-        Ok(Self { env, selected, path, name, text, toolchain })
+        let tools = env.suites.tools_for(path.parent().unwrap_or(&path), &env.runner)?;
+        Ok(Self { env, selected, path, name, text, tools })
     }
 
     /// What llc says of itself. The first call of a run may start llc.
     pub fn facts(&self) -> &LlcFacts {
-        self.toolchain.facts(&self.env.runner)
+        self.tools.toolchain.facts(&self.env.runner)
+    }
+
+    pub fn features(&self) -> &Features {
+        self.tools.features(&self.env.runner)
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    /// Whether texts are judged. Without FileCheck none can be, which the run as a whole says once.
+    pub fn verifies(&self) -> bool {
+        self.env.verify && self.has_filecheck()
+    }
+
+    pub fn has_filecheck(&self) -> bool {
+        self.tools.config.is_some() || self.tools.program("FileCheck").is_ok()
+    }
+
+    /// Why lit's configuration has lit skip a test, if there is one and it does.
+    pub fn skipped_by_lit(&self, test: &Test) -> Option<String> {
+        let config = self.tools.config.as_ref()?;
+        self.skipped_folder().or_else(|| test.script.skipped_by(config))
+    }
+
+    pub fn skipped_folder(&self) -> Option<String> {
+        let is_skipped = self.tools.config.as_ref()?.unsupported;
+        is_skipped.then(|| "lit's configuration marks its folder as unsupported".to_owned())
+    }
+
+    /// Whether a command failed for a target that the tools were built without. It may have
+    /// complained of one of that target's flags first.
+    pub fn lacks_target(&self, test: &Test, failure: &Failure) -> bool {
+        let is_unbuilt = |line: &RunLine| {
+            let commands: Vec<_> = line.commands().cloned().collect();
+            let target = test.target_of(&commands, None);
+            let architecture = target.architecture().and_then(Architecture::of);
+            let built = &self.facts().features;
+            built.iter().any(|feature| feature.ends_with("-registered-target"))
+                && architecture.is_some_and(|known| {
+                    !built.contains(&format!("{}-registered-target", known.feature))
+                })
+        };
+        let needs_target =
+            matches!(failure.program.as_str(), "llc" | "opt" | "llvm-mc" | "llvm-mca");
+        failure.lacks_target()
+            || (needs_target
+                && failure.is_answer()
+                && test.script.runs.get(failure.run).is_some_and(is_unbuilt))
     }
 
     pub fn dialect(&self) -> Dialect<'_> {
         Dialect {
             substitutions: &self.env.substitutions,
-            features: Some(&self.facts().features),
+            features: Some(self.features()),
+            config: self.tools.config.as_ref(),
             force_branches: false,
         }
     }
@@ -101,13 +153,16 @@ impl<'a> Job<'a> {
         Test::parse(&self.name, text, &self.dialect())
     }
 
-    /// A session whose commands see `text` as the test. `llc_like` is the value of `--tool`.
-    pub fn session(&self, text: &str, llc_like: Option<&str>) -> Session<'_> {
-        let on_disk = self.selected.content.is_none() && text == self.text;
-        let source = Arc::new(text::encode(text).into_owned());
-        let workspace = Workspace::new(self.path.clone(), source, on_disk);
-        let llc_like = llc_like.map(str::to_owned);
-        Session::new(&self.env.runner, &self.toolchain, workspace, llc_like, self.env.skip_verifier)
+    /// `other_tool` is the value of `--tool`.
+    pub fn session(&self, other_tool: Option<String>) -> Session<'_> {
+        let on_disk = self.selected.content.is_none().then_some(self.text.as_str());
+        Session::new(
+            &self.env.runner,
+            &self.tools,
+            (&self.path, on_disk),
+            other_tool,
+            self.env.skip_verifier,
+        )
     }
 
     pub fn outcome(&self, status: Status, diagnostics: Vec<Diagnostic>) -> Outcome {

@@ -8,6 +8,7 @@ pub mod job;
 mod merge;
 pub mod outcome;
 mod remembered;
+pub mod verdict;
 
 use std::collections::HashMap;
 
@@ -15,10 +16,11 @@ use guard::{Change, Edit};
 use job::{Environment, Job, Selected};
 use merge::Sides;
 use outcome::{Outcome, Status};
+use verdict::Verdict;
 
 use crate::base::diagnostic::{Code, Diagnostic, Severity, Stop};
-use crate::base::text::{excerpt, lines_with_endings};
-use crate::exec::{Feed, Session};
+use crate::base::text::lines_with_endings;
+use crate::exec::Session;
 use crate::model::{Test, UnitKey};
 
 /// What one command does to a test's text.
@@ -39,6 +41,11 @@ pub trait Rewriter: Sync {
         None
     }
 
+    /// Turns away a test that the command is not for, before anything runs.
+    fn admit(&self, _job: &Job, _test: &Test) -> Result<(), Stop> {
+        Ok(())
+    }
+
     /// A new text. `diagnostics` are reported whatever becomes of it.
     fn propose(
         &self,
@@ -55,6 +62,7 @@ pub struct Policy {
     pub only_failing: bool,
     /// Judge the test as it stands, to tell a failing one from a stale one.
     pub judges_old_text: bool,
+
     /// Resolve a merge conflict if both sides give one text.
     pub resolves_conflicts: bool,
 }
@@ -68,31 +76,47 @@ pub struct Proposal {
     pub description: Vec<Diagnostic>,
     /// For each unit that loses a block, how its RUN lines differ.
     pub disagreements: HashMap<UnitKey, String>,
-    /// Whether the test may fail even if the text is the old one.
-    pub may_fail: bool,
 }
 
 pub fn run(env: &Environment, rewriter: &dyn Rewriter, selected: &Selected) -> Outcome {
     let outcome = Job::open(env, selected).and_then(|job| recall_or_process(&job, rewriter));
-    outcome.unwrap_or_else(|stop| selected.stopped(Vec::new(), *stop))
+    let outcome = outcome.unwrap_or_else(|stop| selected.stopped(Vec::new(), *stop));
+    let why = outcome.diagnostics.last().map_or("", |last| &last.message);
+    log::debug!("{}: {} {why}", selected.path.display(), outcome.status);
+    outcome
 }
 
 fn recall_or_process(job: &Job, rewriter: &dyn Rewriter) -> Result<Outcome, Stop> {
-    let key = remembered::key(job, rewriter);
-    if let Some(outcome) = key.as_ref().and_then(|key| remembered::recall(job, key)) {
-        return Ok(outcome);
+    let (path, key) = (job.path.display(), remembered::key(job, rewriter));
+    match key.as_ref().map(|key| remembered::recall(job, key)) {
+        Some(Ok(outcome)) => {
+            log::debug!("{path}: its outcome comes from the cache");
+            return Ok(outcome);
+        }
+        Some(Err(why)) => log::debug!("{path}: its outcome is not in the cache: {why}"),
+        None => {}
     }
-    let sides = if rewriter.policy().resolves_conflicts { Sides::of(job)? } else { None };
-    let text = sides.as_ref().map_or(&job.text, |sides| &sides.ours);
-    let test = rewriter.parse(job, text)?;
-    let session = job.session(text, rewriter.other_tool(&test).as_deref());
-    let pipeline = Pipeline { job, rewriter, session: &session };
-    let outcome = match &sides {
-        Some(sides) => sides.resolve(&pipeline, &test),
-        None => pipeline.process(&test),
+    let skip = |why: Option<String>| match why.filter(|_| job.verifies()) {
+        Some(why) => Err(Stop::from(verdict::unsupported(&why))),
+        None => Ok(()),
     };
+    skip(job.skipped_folder())?;
+    let sides = if rewriter.policy().resolves_conflicts { Sides::of(job)? } else { None };
+    let test = rewriter.parse(job, sides.as_ref().map_or(&job.text, |sides| &sides.ours))?;
+    let session = job.session(rewriter.other_tool(&test));
+    let pipeline = Pipeline { job, rewriter, session: &session };
+    let outcome = skip(job.skipped_by_lit(&test))
+        .and_then(|()| rewriter.admit(job, &test))
+        .and_then(|()| match &sides {
+            Some(sides) => sides.resolve(&pipeline, &test),
+            None => pipeline.process(&test),
+        });
     let outcome = outcome.unwrap_or_else(|stop| job.selected.stopped(Vec::new(), *stop));
-    key.and_then(|key| remembered::store(job, &key, &session.footprint(), &outcome));
+    if let Some(Err(why)) =
+        key.map(|key| remembered::store(job, &key, session.footprint(), &outcome))
+    {
+        log::debug!("{path}: its outcome is not stored: {why}");
+    }
     Ok(outcome)
 }
 
@@ -106,27 +130,31 @@ impl Pipeline<'_> {
     fn process(&self, test: &Test) -> Result<Outcome, Stop> {
         let Self { job, rewriter, session } = *self;
         let policy = rewriter.policy();
-        if policy.only_failing
-            && let Some(outcome) = unless_failing(job, session, test)?
-        {
-            return Ok(outcome);
+        let mut old_verdict = None;
+        if policy.only_failing {
+            require_filecheck(job)?;
+            match verdict::judge_test(job, session, test)? {
+                failing @ Verdict::Fails(_) => old_verdict = Some(failing),
+                other => {
+                    return with_verdict(job.outcome(Status::Unchanged, Vec::new()), test, other);
+                }
+            }
         }
         let mut diagnostics = Vec::new();
         let proposal = match rewriter.propose(job, session, test, &mut diagnostics) {
             Ok(proposal) => proposal,
             Err(stop) => return Ok(job.selected.stopped(diagnostics, *stop)),
         };
-        let (has_text, may_fail) = (proposal.text.is_some(), proposal.may_fail);
+        let has_text = proposal.text.is_some();
         let mut outcome = self.conclude(test, proposal, diagnostics);
-        let is_in_doubt = job.env.verify && outcome.status == Status::Unchanged && may_fail;
-        if (policy.judges_old_text || is_in_doubt) && outcome.status != Status::Error {
-            let judgement = guard::judge(job, session, test, Feed::Stdin)?;
-            if outcome.status == Status::Unchanged {
-                outcome.diagnostics.extend(judgement.unverified);
-            }
-            if let Some(rejection) = judgement.rejection {
-                mark_failing(&mut outcome, test, rejection);
-            }
+        let needs_verdict = policy.judges_old_text || outcome.status == Status::Unchanged;
+        if needs_verdict
+            && outcome.status != Status::Error
+            && (job.verifies() || old_verdict.is_some())
+        {
+            let verdict =
+                old_verdict.map_or_else(|| verdict::judge_test(job, session, test), Ok)?;
+            outcome = with_verdict(outcome, test, verdict)?;
         }
         if !has_text && outcome.status == Status::Unchanged {
             outcome.status = Status::Skipped;
@@ -160,16 +188,13 @@ impl Pipeline<'_> {
     }
 }
 
-/// The outcome of a test that `--only-failing` leaves alone.
-fn unless_failing(job: &Job, session: &Session, test: &Test) -> Result<Option<Outcome>, Stop> {
-    if job.toolchain.tool("FileCheck").is_err() {
+fn require_filecheck(job: &Job) -> Result<(), Stop> {
+    if !job.has_filecheck() {
         let message = "FileCheck was not found, so failing tests cannot be told from others";
-        let help = "name the folder that holds it with --llvm-bin, or drop --only-failing";
+        let help = "name the folder that holds it with --llvm-bin";
         return Err(Diagnostic::error(Code::ToolMissing, message).help(help).into());
     }
-    let judgement = guard::judge(job, session, test, Feed::Stdin)?;
-    let status = if judgement.unverified.is_empty() { Status::Unchanged } else { Status::Skipped };
-    Ok(judgement.rejection.is_none().then(|| job.outcome(status, judgement.unverified)))
+    Ok(())
 }
 
 fn stale(before: &Test, after: &str) -> Diagnostic {
@@ -183,17 +208,35 @@ fn stale(before: &Test, after: &str) -> Diagnostic {
     Diagnostic::error(Code::Stale, message).at(line).fix("update")
 }
 
-fn mark_failing(outcome: &mut Outcome, test: &Test, (checker, message): (usize, String)) {
-    let checker = &test.checkers[checker];
-    let failing = Diagnostic::error(Code::Failing, "FileCheck rejects this RUN line")
-        .at(checker.line)
-        .detail(excerpt(&message, 10));
-    let failing = match outcome.status {
-        Status::Stale => failing.fix("update"),
-        Status::Refused => failing,
-        _ => failing.help("the directives that fail are not generated ones").fix("mend"),
+/// Adds to an outcome what lit says of the test as it stands. Only a pass leaves it `Unchanged`.
+fn with_verdict(mut outcome: Outcome, test: &Test, verdict: Verdict) -> Result<Outcome, Stop> {
+    let skip = |why: &str| vec![Diagnostic::note(Code::Skipped, why)];
+    let (status, mut findings) = match verdict {
+        Verdict::Fails(failure) if !verdict::is_tests_fault(test, &failure) => {
+            return Err(failure.diagnostic(&test.script).into());
+        }
+        Verdict::Fails(failure) => {
+            let failing = verdict::failing(test, &failure);
+            let failing = match outcome.status {
+                _ if !failure.is_rejection() => failing,
+                Status::Stale => failing.fix("update"),
+                Status::Refused => failing,
+                _ => failing.help("the directives that fail are not generated ones").fix("mend"),
+            };
+            (Status::Failing, vec![failing])
+        }
+        Verdict::UnexpectedPass(line) => (Status::Failing, vec![verdict::unexpected_pass(line)]),
+        // Its checks are those that are wanted one day, so they are not stale.
+        Verdict::ExpectedFailure => {
+            outcome = Outcome::new(outcome.path, Status::Skipped, Vec::new());
+            (Status::Skipped, skip("it is expected to fail, and does"))
+        }
+        _ if outcome.status != Status::Unchanged => return Ok(outcome),
+        Verdict::Passes => return Ok(outcome),
+        Verdict::Unsupported(why) => (Status::Skipped, vec![verdict::unsupported(&why)]),
+        Verdict::Unknown(warnings) => (Status::Skipped, warnings),
     };
     outcome.diagnostics.retain(|diagnostic| diagnostic.code != Code::Stale);
-    outcome.diagnostics.push(failing);
-    outcome.status = Status::Failing;
+    outcome.diagnostics.append(&mut findings);
+    Ok(Outcome { status, ..outcome })
 }

@@ -54,7 +54,7 @@ pub fn in_commands<'a>(test: &Test<'a>) -> Prefixes<'a> {
         words.extend((is_switched_off && !line.contains("-prefix")).then_some("CHECK"));
     }
     let hides_a_call = test.script.runs.iter().enumerate().any(|(index, run)| {
-        let text = run.expanded.to_lowercase();
+        let text = run.command.to_lowercase();
         let is_opaque = text.contains("filecheck") || text.starts_with('%') || text.contains("| %");
         is_opaque && test.checkers.iter().all(|checker| checker.run != index)
     });

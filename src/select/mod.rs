@@ -16,12 +16,12 @@ pub use changed::fork_point;
 pub use kind::Wanted;
 pub use shard::Shard;
 
-use crate::base::checkout;
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::git::{Blobs, ObjectId};
 use crate::base::platform::from_os;
 use crate::base::text::list;
-use crate::pipeline::job::Selected;
+use crate::base::{checkout, files};
+use crate::pipeline::job::{Environment, Selected};
 use crate::pipeline::outcome::{Outcome, Status};
 
 /// Where the candidates come from. With any source but `Paths`, paths only narrow them down.
@@ -70,7 +70,8 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn of(query: &Query) -> Result<Self, Stop> {
+    /// With `env`, lit's configuration has a say in which of the files in a folder are tests.
+    pub fn of(query: &Query, env: Option<&Environment>) -> Result<Self, Stop> {
         let mut selection = Self::default();
         let paths = selection.expand(&query.paths);
         match &query.source {
@@ -89,6 +90,7 @@ impl Selection {
         }
         selection.drop_duplicates();
         selection.sift(query);
+        env.inspect(|env| selection.keep_lits_tests(env));
         let has_error = selection.missing.iter().any(|outcome| outcome.status == Status::Error);
         if selection.tests.is_empty() && !has_error && !query.allow_empty {
             let message = format!("no {} was selected", query.wanted.description());
@@ -132,6 +134,32 @@ impl Selection {
         self.missing.dedup_by(|a, b| a.path == b.path);
     }
 
+    /// Drops the files that were not named and that lit would not find, by their suffix or an exclude.
+    fn keep_lits_tests(&mut self, env: &Environment) {
+        let paths: Vec<PathBuf> = self
+            .tests
+            .iter()
+            .map(|test| files::absolute(&test.path).unwrap_or_else(|_| test.real.clone()))
+            .collect();
+        env.suites.load(
+            paths.iter().filter_map(|path| path.parent()).collect::<HashSet<_>>(),
+            &env.runner,
+        );
+        let mut paths = paths.iter();
+        self.tests.retain(|test| {
+            let is_kept = paths
+                .next()
+                .is_some_and(|path| test.is_named || env.suites.lists(path, &env.runner));
+            let why = match (test.is_named, is_kept) {
+                (true, _) => "chosen, as it is named",
+                (_, true) => "chosen, as it is of the kind that the command is for",
+                (_, false) => "left out, as lit's suffixes or excludes pass over it",
+            };
+            log::debug!("{}: {why}", test.path.display());
+            is_kept
+        });
+    }
+
     /// Drops the files that were not named and are not what the command is for.
     fn sift(&mut self, query: &Query) {
         const WORTH_THREADS: usize = 2000;
@@ -143,6 +171,17 @@ impl Selection {
                     .map(|text| text.map(|text| query.wanted.accepts(&text)))
                     .unwrap_or_else(|| query.wanted.accepts_file(&test.path))
                     .unwrap_or(true)
+        };
+        let keeps = |test: &Candidate| {
+            let is_kept = keeps(test);
+            if !is_kept {
+                log::debug!(
+                    "{}: left out, as it is no {}",
+                    test.path.display(),
+                    query.wanted.description()
+                );
+            }
+            is_kept
         };
         let pool = (tests.len() > WORTH_THREADS)
             .then(|| rayon::ThreadPoolBuilder::new().num_threads(query.jobs).build().ok());

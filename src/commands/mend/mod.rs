@@ -21,11 +21,12 @@ mod words;
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::text::excerpt;
-use crate::exec::{Feed, Output, Session, Verdict};
+use crate::exec::{Output, Session};
 use crate::filecheck::Checker;
 use crate::model::Test;
 use crate::pipeline::guard::Edit;
 use crate::pipeline::job::Job;
+use crate::pipeline::verdict::{self, Verdict};
 use crate::pipeline::{Policy, Proposal, Rewriter};
 
 /// A call of FileCheck and its input.
@@ -35,11 +36,15 @@ pub struct Mend;
 
 impl Rewriter for Mend {
     fn policy(&self) -> Policy {
-        Policy::default()
+        Policy { only_failing: true, ..Policy::default() }
     }
 
     fn cache_key(&self) -> Option<String> {
-        None
+        Some("mend".to_owned())
+    }
+
+    fn admit(&self, job: &Job, test: &Test) -> Result<(), Stop> {
+        admit::admit(job, test)
     }
 
     fn propose(
@@ -49,11 +54,12 @@ impl Rewriter for Mend {
         test: &Test,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<Proposal, Stop> {
-        admit::admit(job, test)?;
-        let calls = run_commands(job, session, test)?;
-        let Some(complaint) = complaint(session, test, &calls)? else {
-            return Ok(Proposal { text: Some(job.text.clone()), ..Proposal::default() });
-        };
+        let checkers: Vec<&Checker> = test.checkers.iter().collect();
+        let inputs = session
+            .outputs(test, &checkers, &[])
+            .map_err(|failure| failure.diagnostic(&test.script))?;
+        let calls: Vec<_> = checkers.into_iter().zip(inputs).collect();
+        let complaint = complaint(job, session, test, &calls)?;
         // `not FileCheck` wants its directives to fail, so it says nothing of what they should be.
         let wanted = calls.iter().filter(|(checker, _)| !checker.command.is_negated());
         let wanted: Vec<_> = wanted.map(|(checker, input)| (*checker, input.as_str())).collect();
@@ -73,39 +79,38 @@ impl Rewriter for Mend {
     }
 }
 
-/// What each call of FileCheck is given. A command that fails or crashes ends the work.
-fn run_commands<'t>(job: &Job, session: &Session, test: &'t Test) -> Result<Vec<Fed<'t>>, Stop> {
-    let checkers: Vec<&Checker> = test.checkers.iter().collect();
-    let inputs = session.inputs(test, &checkers, Feed::AsWritten);
-    let inputs = inputs.into_iter().map(|input| input.map_err(|f| admit::failure(job, test, &f)));
-    checkers.into_iter().zip(inputs).map(|(checker, input)| Ok((checker, input?))).collect()
-}
-
-/// What the real FileCheck says of the first call that it rejects.
-fn complaint(session: &Session, test: &Test, calls: &[Fed]) -> Result<Option<Diagnostic>, Stop> {
-    let mut first = None;
-    for ((checker, input), verdict) in calls.iter().zip(session.verify(test, calls)) {
-        let Verdict::Rejected(why) = verdict.map_err(|f| f.diagnostic(&test.script))? else {
-            continue;
-        };
-        let refusal = |message: &str, quoted: &str| {
-            (Diagnostic::error(Code::CannotMend, message).at(checker.line))
-                .detail(excerpt(quoted, 8))
-                .help("the test is left alone; correct it by hand")
-        };
-        if shows_crash(checker, input) {
-            return Err(refusal("this RUN line crashes, and a crash is never mended", input).into());
-        }
-        let message = "FileCheck rejects this RUN line, but not for the text of a directive";
-        first.get_or_insert_with(|| refusal(message, &why));
+/// The refusal for a failing test in which no directive turns out to be at fault. The error is for
+/// one that must not be mended at all.
+fn complaint(job: &Job, session: &Session, test: &Test, calls: &[Fed]) -> Result<Diagnostic, Stop> {
+    let refusal = |line: Option<usize>, message: &str, quoted: &str| {
+        let refusal = Diagnostic::error(Code::CannotMend, message).detail(excerpt(quoted, 8));
+        Diagnostic { line, ..refusal }.help("the test is left alone; correct it by hand")
+    };
+    let Verdict::Fails(failure) = verdict::judge_test(job, session, test)? else {
+        return Ok(refusal(None, "the test fails in some runs only", ""));
+    };
+    let found = failure.diagnostic(&test.script);
+    if !verdict::is_tests_fault(test, &failure) {
+        return Err(found.into());
     }
-    Ok(first)
+    let mut fed = calls.iter().filter(|(checker, _)| checker.run == failure.run);
+    if let Some((_, input)) = fed.find(|(checker, input)| shows_crash(checker, input)) {
+        return Err(refusal(
+            found.line,
+            "this RUN line crashes, and a crash is never mended",
+            input,
+        )
+        .into());
+    }
+    let message = match failure.is_rejection() {
+        true => "FileCheck rejects this RUN line, but not for the text of a directive",
+        false => &format!("{}, which no directive can mend", found.message),
+    };
+    Ok(refusal(found.line, message, failure.stderr()))
 }
 
 /// Behind `not`, a crash can pass for output.
 fn shows_crash(checker: &Checker, output: &str) -> bool {
     let mut negated = checker.producer.iter().filter(|command| command.is_negated());
-    negated.any(|command| {
-        command.words.iter().any(|w| w == "--crash") || output.contains("Stack dump:")
-    })
+    negated.any(|command| command.expects_crash() || output.contains("Stack dump:"))
 }

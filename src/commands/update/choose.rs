@@ -4,6 +4,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::text::list;
 use crate::generators::{self, Generator, Request};
 use crate::model::Test;
+use crate::pipeline::verdict::require_run_line;
 use crate::syntax::options::Key;
 
 /// `tool` is the value of `--tool`.
@@ -20,13 +21,7 @@ pub fn generators(
     if file.notes.is_empty() && options.is_on(Key::UpdateOnly) {
         return skip("it has no NOTE line, and -u is given".to_owned());
     }
-    if test.script.runs.is_empty() {
-        let help = "add one such as `; RUN: llc -mtriple=x86_64 < %s | FileCheck %s`";
-        return Err(Diagnostic::error(Code::NoRunLine, "the test has no RUN line")
-            .at(0)
-            .help(help)
-            .into());
-    }
+    require_run_line(test)?;
     let is_open = file.notes.is_empty() || options.is_on(Key::ForceUpdate);
     match request.generator.and_then(generators::by_name) {
         Some(chosen) if is_open || file.note_of(chosen.script().file).is_some() => Ok(vec![chosen]),

@@ -9,9 +9,9 @@ pub use reprefix::Reprefix;
 use super::lint;
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::release::Behaviour;
-use crate::exec::Session;
+use crate::exec::{Cause, Failure, Session};
 use crate::generators::{self, Context, Findings, Generator, Request, Tools};
-use crate::lit::Dialect;
+use crate::lit::{Dialect, paths};
 use crate::model::{Test, saved_options};
 use crate::pipeline::guard::Edit;
 use crate::pipeline::job::Job;
@@ -63,11 +63,12 @@ impl Rewriter for Update {
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<Proposal, Stop> {
         let chosen = choose::generators(test, &self.request, self.other_tool(test).as_deref())?;
-        let mut proposal = Proposal { may_fail: chosen.len() != 1, ..Proposal::default() };
+        let mut proposal = Proposal::default();
         let mut found = Vec::new();
         for generator in &chosen {
             let rewritten =
                 proposal.text.as_deref().map(|text| self.parse(job, text)).transpose()?;
+            log::debug!("{}: generator {}", job.path.display(), generator.script().file);
             let step = Step { update: self, job, session, generator: &**generator };
             let (text, mut findings, edit) = match step.run(rewritten.as_ref().unwrap_or(test)) {
                 // The other generators can do their part without this one.
@@ -83,12 +84,31 @@ impl Rewriter for Update {
             found.append(&mut findings.diagnostics);
             proposal.text = text.or(proposal.text);
             proposal.disagreements.extend(findings.disagreements);
-            proposal.may_fail |= findings.has_other_checks;
+
             if edit == Edit::Prefixes {
                 proposal.edit = edit;
             }
         }
+        if proposal.text.is_none() {
+            require_known_tools(test)?;
+        }
         diagnostics.append(&mut found);
+        diagnostics.extend(session.take_unknown_subtargets().into_iter().filter_map(
+            |(run, said)| {
+                let message =
+                    "the compiler does not know a processor or a feature of this RUN line";
+                let warning = Diagnostic::warning(Code::UnknownSubtarget, message).at(test
+                    .script
+                    .runs
+                    .get(run)?
+                    .line());
+                Some(
+                    warning.detail(said).help(
+                        "correct its name: until then the checks are those of another machine",
+                    ),
+                )
+            },
+        ));
         diagnostics.extend(lint::saved_functions(&test.file));
         if proposal.edit == Edit::Checks {
             diagnostics.extend(lint::dead_prefixes(test));
@@ -96,6 +116,26 @@ impl Rewriter for Update {
         Ok(proposal)
     }
 }
+
+/// A RUN line that no generator takes may have its compiler behind a name that nothing defines.
+fn require_known_tools(test: &Test) -> Result<(), Stop> {
+    for checker in &test.checkers {
+        if let Some(name) = checker
+            .producer
+            .iter()
+            .filter(|c| c.program().starts_with('%'))
+            .find_map(paths::unknown_substitution)
+        {
+            let failure =
+                Failure::new(checker.run, "", Cause::UnknownSubstitution(name.to_owned()));
+            return Err(failure.diagnostic(&test.script).into());
+        }
+    }
+    Ok(())
+}
+
+/// New checks can move lines whose numbers are themselves checked. They settle within a round or two.
+const MAX_ROUNDS: usize = 4;
 
 /// One generator's turn.
 struct Step<'a> {
@@ -121,8 +161,25 @@ impl Step<'_> {
         Ok((text, findings, Edit::Prefixes))
     }
 
-    /// Commands run once in a session, so another draft of the same test costs no compiler time.
+    /// Drafts until the lines that the output cites stay where they are.
     fn draft(&self, test: &Test) -> Result<(Option<String>, Findings), Stop> {
+        let (mut text, findings) = self.draft_once(test)?;
+        let mut places = code_lines(test);
+        for _ in (1..MAX_ROUNDS).take_while(|_| findings.cites_lines) {
+            let Some(last) = text.as_deref().filter(|last| *last != test.file.text) else { break };
+            let moved = self.update.parse(self.job, last)?;
+            if std::mem::replace(&mut places, code_lines(&moved)) == places {
+                break;
+            }
+            let again = self.draft_once(&moved)?.0;
+            drop(moved);
+            text = again.or(text);
+        }
+        Ok((text, findings))
+    }
+
+    /// A compiler runs once in a session, so another draft of the same code costs none of its time.
+    fn draft_once(&self, test: &Test) -> Result<(Option<String>, Findings), Stop> {
         let facts = self.job.facts();
         let tools =
             Tools { release: facts.release, default_triple: facts.default_triple.as_deref() };
@@ -132,4 +189,13 @@ impl Step<'_> {
         let outputs: Vec<&str> = outputs.iter().map(|output| output.as_str()).collect();
         generators::draft(self.generator, &cx, &outputs)
     }
+}
+
+/// The indexes of the lines that are neither comments nor blank.
+fn code_lines(test: &Test) -> Vec<usize> {
+    let lines = test.file.lines.iter().enumerate();
+    lines
+        .filter(|(_, line)| !line.is_blank() && !line.is_comment())
+        .map(|(index, _)| index)
+        .collect()
 }

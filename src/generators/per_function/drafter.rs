@@ -26,13 +26,9 @@ pub struct Drafter<'a, 't> {
 
 /// `outputs` are those of the plan's RUN lines.
 pub fn draft<'t>(plan: &Plan<'t>, outputs: &[&str]) -> Result<Draft<'t>, Stop> {
-    let (test, file) = (plan.test, &plan.test.file);
+    let file = &plan.test.file;
     let listings = plan.read(outputs);
-    let mut findings = Findings {
-        diagnostics: plan.skipped(&listings),
-        has_other_checks: true,
-        ..Findings::default()
-    };
+    let mut findings = Findings { diagnostics: plan.skipped(&listings), ..Findings::default() };
     let finds_nothing = listings.iter().all(|listing| listing.functions.is_empty());
     if listings.is_empty() || (finds_nothing && plan.settings.is_new) {
         return Ok(Draft { edits: None, findings });
@@ -65,12 +61,6 @@ pub fn draft<'t>(plan: &Plan<'t>, outputs: &[&str]) -> Result<Draft<'t>, Stop> {
             .diagnostics
             .push(Diagnostic::note(Code::UnusedPrefix, message).fix("share --drop-unused"));
     }
-    let prefixes = test.prefixes();
-    let mut checks = file.checks(0..file.lines.len(), &prefixes);
-    findings.has_other_checks = checks
-        .any(|(line, check)| !edits.removes(line) && !check.is_placeholder())
-        || test.checkers.iter().any(|checker| !checker.flags.is_empty())
-        || listings.len() < test.checkers.len();
     let options = &plan.settings.last().options;
     findings.placement = plan.rules.shares_prefixes.then(|| Placement {
         replaced: (0..file.lines.len()).filter(|&line| edits.removes(line)).collect(),

@@ -79,7 +79,7 @@ fn before_directive<'a>(line: &Line<'a>, prefixes: &Prefixes) -> Option<&'a str>
 fn changed_command(before: &Test, after: &Test) -> Option<usize> {
     let (old, new) = (&before.script.runs, &after.script.runs);
     let differs = |run: usize| match new.get(run) {
-        Some(line) if line.expanded == old[run].expanded => false,
+        Some(line) if line.command == old[run].command => false,
         Some(_) => {
             let calls = |test: &Test| {
                 let own = test.checkers.iter().filter(|checker| checker.run == run);

@@ -4,16 +4,15 @@ mod addresses;
 mod kept_lines;
 mod loss;
 mod patch;
-mod verify;
+
 mod write;
 
 use std::collections::HashMap;
 
-pub use verify::judge;
-
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use super::verdict::{self, Verdict};
+use crate::base::diagnostic::{Code, Diagnostic, Severity, Stop};
 use crate::codediff::Tally;
-use crate::exec::{Feed, Session};
+use crate::exec::{Failure, Session};
 use crate::model::Test;
 use crate::model::UnitKey;
 use crate::pipeline::job::{Job, Mode};
@@ -75,20 +74,9 @@ fn inspect_and_deliver(
         diagnostics.append(&mut losses);
         return Err(last.into());
     }
-    if job.env.verify {
-        let mut judgement = match change.edit {
-            // A hand-written test may print its own lines or their numbers, so it must see the new text.
-            Edit::Directives => {
-                judge(job, &job.session(change.after, None), &after, Feed::AsWritten)?
-            }
-            _ => judge(job, session, &after, Feed::Stdin)?,
-        };
-        diagnostics.append(&mut judgement.unverified);
-        if let Some((checker, message)) = judgement.rejection {
-            return Err(rejected(before, checker, &message).into());
-        }
+    if job.verifies() {
+        diagnostics.extend(require_pass(job, session, before, &after)?);
     }
-
     let mut outcome = job.outcome(Status::Stale, Vec::new());
     outcome.check_lines = Some((check_lines(before), check_lines(&after)));
     outcome.functions = Tally::between(before, &after);
@@ -105,19 +93,57 @@ fn inspect_and_deliver(
     Ok(outcome)
 }
 
-fn rejected(before: &Test, checker: usize, message: &str) -> Diagnostic {
-    let diagnostic = Diagnostic::error(
+/// Refuses a text that lit would fail. Gives the warnings for one that it may not pass.
+fn require_pass(
+    job: &Job,
+    session: &Session,
+    before: &Test,
+    after: &Test,
+) -> Result<Vec<Diagnostic>, Stop> {
+    let in_old_text = |mut diagnostic: Diagnostic| {
+        kept_lines::relocate(std::slice::from_mut(&mut diagnostic), after, before);
+        diagnostic
+    };
+    match verdict::judge_test(job, session, after)? {
+        Verdict::Passes | Verdict::ExpectedFailure => Ok(Vec::new()),
+        Verdict::Unknown(warnings) => Ok(warnings.into_iter().map(in_old_text).collect()),
+        Verdict::Unsupported(why) => Err(verdict::unsupported(&why).into()),
+        Verdict::Fails(failure) if verdict::is_tests_fault(after, &failure) => {
+            Err(rejected(before, &failure).into())
+        }
+        Verdict::Fails(failure) => Err(failure.diagnostic(&before.script).into()),
+        Verdict::UnexpectedPass(line) => {
+            let message = "with these checks the test passes despite this XFAIL, which lit counts as a failure";
+            let found = in_old_text(Diagnostic::warning(Code::Failing, message).at(line));
+            if job.selected.is_named {
+                return Ok(vec![found.help("delete the XFAIL line, or take the update back")]);
+            }
+            let help = "it is left alone; if its bug is fixed, delete the XFAIL line, or name the test to update it";
+            Err(found.severity(Severity::Error).help(help).into())
+        }
+    }
+}
+
+fn rejected(before: &Test, failure: &Failure) -> Diagnostic {
+    let found = failure.diagnostic(&before.script);
+    if !failure.is_rejection() {
+        let message =
+            format!("the rewritten test would fail, so it is left alone: {}", found.message);
+        return Diagnostic { code: Code::Failing, message, ..found };
+    }
+    let run =
+        before.script.runs.get(failure.run).map(|run| format!("line {}: {run}", run.line() + 1));
+    let refusal = Diagnostic::error(
         Code::Failing,
         "FileCheck would reject the rewritten test, so it is left alone",
     );
-    let located = match before.checkers.get(checker) {
-        Some(checker) => diagnostic.at(checker.line).detail(before.describe(checker)),
-        None => diagnostic,
-    };
-    located.detail(crate::base::text::excerpt(message, 16)).help(
-        "its line numbers are those of the new text; if a hand-written directive is out of date, \
-         update with --no-verify and then run `recheck mend`",
-    )
+    Diagnostic { line: found.line, ..refusal }
+        .detail(run.unwrap_or_default())
+        .detail(crate::base::text::excerpt(failure.stderr(), 16))
+        .help(
+            "its line numbers are those of the new text; if a hand-written directive is out of date, \
+             update with --no-verify and then run `recheck mend`",
+        )
 }
 
 fn check_lines(test: &Test) -> usize {

@@ -1,0 +1,107 @@
+//! The files that one call of a self-contained program reads.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use memchr::memmem;
+use regex::bytes::Regex;
+
+use super::{Workspace, effects, headers};
+use crate::base::platform::to_os;
+use crate::lit::shell::{Command, split_option};
+
+#[derive(Debug, Default)]
+pub struct Inputs {
+    pub reads_test: bool,
+    /// Files that earlier commands of the test made, or that this one is to make.
+    pub scratch: Vec<PathBuf>,
+    /// The value of `-o`, if that is a scratch file.
+    pub output: Option<PathBuf>,
+    pub others: Vec<PathBuf>,
+}
+
+impl Inputs {
+    /// `arguments` have their paths filled in. The error says why the command might read more.
+    pub fn of(
+        command: &Command,
+        arguments: &[String],
+        workspace: &Workspace,
+    ) -> Result<Self, String> {
+        let mut inputs = Self::default();
+        let is_clang = effects::is_front_end(command);
+        let mut previous = "";
+        for argument in arguments {
+            let (option, value) = split_option(argument).unwrap_or((previous, Some(argument)));
+            let value = value.unwrap_or("");
+            previous =
+                split_option(argument).filter(|_| value.is_empty()).map_or("", |option| option.0);
+            if loads_more(option, value, argument) || (is_clang && headers::finds_more(argument)) {
+                return Err(format!("`{argument}` depends on more than the command says"));
+            }
+            let is_pattern = command.program() == "FileCheck"
+                && (option.starts_with('D') || option == "implicit-check-not");
+            if !is_pattern && !(is_clang && headers::names_folder(option)) {
+                inputs.add(option, value, workspace)?;
+            }
+        }
+        Ok(inputs)
+    }
+
+    fn add(&mut self, option: &str, value: &str, workspace: &Workspace) -> Result<(), String> {
+        // A path may follow `=`, a comma, or a pass's `<`, and may itself hold any of them.
+        let is_whole = value.contains('/')
+            && (workspace.is_scratch(value) || Path::new(&to_os(value)).is_file());
+        let pieces = value.split([',', '=', '<', '>', ';']).filter(|_| !is_whole);
+        for piece in pieces.chain(is_whole.then_some(value)) {
+            let path = PathBuf::from(to_os(piece));
+            if path == workspace.path() {
+                self.reads_test = true;
+            } else if workspace.is_scratch(piece) && path.is_absolute() && !piece.contains("..") {
+                match option {
+                    "o" => self.output = Some(path),
+                    _ => self.scratch.push(path),
+                }
+            } else if ["/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr"].contains(&piece) {
+            } else if path.is_absolute() && path.is_file() && option != "o" {
+                self.others.push(path);
+            } else if path.is_absolute() || piece.contains("../") || workspace.is_scratch(piece) {
+                return Err(format!("`{piece}` is no plain file"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn loads_more(option: &str, value: &str, argument: &str) -> bool {
+    option.starts_with("load")
+        || argument.starts_with('@')
+        || value == "native"
+        || option == "nvptx-emit-src"
+}
+
+/// Whether an input can make a tool read files that no argument names: assembly that includes
+/// one, a thin archive, or debug information for BPF, which quotes the lines of its source.
+pub fn names_files(input: &[u8]) -> bool {
+    // In a string of IR, any letter may be spelt as its code.
+    static INCLUDE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)(?:\.|\\2e)(?:i|\\[46]9)(?:n|\\[46]e)(?:c|\\[46]3)(?:lu|bi|[lb]?\\)")
+            .ok()
+    });
+    let has = |word: &str| memmem::find(input, word.as_bytes()).is_some();
+    INCLUDE.as_ref().is_none_or(|include| include.is_match(input))
+        || input.starts_with(b"!<thin>")
+        || (has("!DIFile") && has("bpf"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_include_is_seen_in_any_case_and_spelling() {
+        for text in [".include \"a\"", "asm \".INCBIN", r"\2EIn\63lude", "!DIFile( bpfel"] {
+            assert!(names_files(text.as_bytes()), "{text}");
+        }
+        assert!(!names_files(b"for.inc: %i.inc = add; include_directories"));
+    }
+}

@@ -1,0 +1,167 @@
+"""A lit configuration that describes other suites' configurations, and then ends lit.
+
+recheck runs lit on a folder that holds this file as `lit.cfg`, beside `request.json`. The request
+lists folders that have a configuration file, each after those above it. `answer.json` gets, for
+each, the configuration as data and all that loading it looked at.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import lit.discovery  # type: ignore[import-not-found]
+import lit.formats  # type: ignore[import-not-found]
+
+PATTERN_PARSER: Any = sys.modules.get("re._parser") or sys.modules["sre_parse"]
+STANDARD_LIBRARY = os.path.dirname(os.__file__)
+
+
+class Reads:
+    """The files and variables that Python looks at from now on."""
+
+    def __init__(self) -> None:
+        self.files: set[str] = set()
+        self.probed: set[str] = set()
+        self.variables: set[str] = set()
+        sys.addaudithook(self.audit)
+        self.watch(os, "stat", lambda path, *_, **__: self.add(self.probed, path))
+        self.watch(type(os.environ), "__getitem__", lambda _, name: self.variables.add(name))
+
+    @staticmethod
+    def watch(owner: Any, name: str, note: Callable[..., None]) -> None:
+        original = getattr(owner, name)
+
+        def watched(*arguments: Any, **keywords: Any) -> Any:
+            note(*arguments, **keywords)
+            return original(*arguments, **keywords)
+
+        setattr(owner, name, watched)
+
+    @staticmethod
+    def add(paths: set[str], path: Any) -> None:
+        if isinstance(path, (str, bytes, os.PathLike)):
+            name = os.path.abspath(os.fsdecode(path))
+            is_noise = name.startswith(("/dev/", "/proc/", "/sys/")) or "__pycache__" in name
+            if not is_noise and not name.startswith(STANDARD_LIBRARY + os.sep):
+                paths.add(name)
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in ("open", "os.listdir", "os.scandir"):
+            self.add(self.files, arguments[0])
+        elif event == "subprocess.Popen":
+            self.add(self.files, shutil.which(arguments[0]))
+
+    def take(self) -> dict[str, list[str]]:
+        for module in list(sys.modules.values()):
+            self.add(self.files, getattr(module, "__file__", None))
+        found = {"files": self.files, "probed": self.probed, "variables": self.variables}
+        self.files, self.probed, self.variables = set(), set(), set()
+        return {kind: sorted(names) for kind, names in found.items()}
+
+
+def describe_substitution(pattern: str, value: Any) -> dict[str, Any]:
+    parsed = PATTERN_PARSER.parse(pattern)
+    runs = [""]
+    for operation, argument in parsed:
+        if operation is PATTERN_PARSER.LITERAL and not parsed.state.flags & re.IGNORECASE:
+            runs[-1] += chr(argument)
+        else:
+            runs.append("")
+    return {
+        "pattern": pattern,
+        "literal": max(runs, key=len),
+        "is_literal": len(runs) == 1,
+        "replacement": str(value),
+        "has_groups": not isinstance(value, str),
+    }
+
+
+def substitutions_of(config: Any) -> list[Any]:
+    return [*getattr(config.test_format, "extra_substitutions", []), *config.substitutions]
+
+
+def describe_format(test_format: Any, lit_config: Any) -> Any:
+    if getattr(type(test_format), "execute", None) is not lit.formats.ShTest.execute:
+        return {"other": type(test_format).__name__}
+    if test_format.execute_external:
+        return {"external-shell": lit_config.getBashPath() or "/bin/sh"}
+    return "internal-shell"
+
+
+def describe(folder: str, lit_config: Any, suites: Any, locals_: Any) -> dict[str, Any]:
+    suite, inside = lit.discovery.getTestSuite(folder, lit_config, suites)
+    config = lit.discovery.getLocalConfig(suite, inside, lit_config, locals_)
+    substitutions = substitutions_of(config)
+    is_inherited = inside and substitutions == substitutions_of(
+        lit.discovery.getLocalConfig(suite, inside[:-1], lit_config, locals_)
+    )
+    tools = getattr(config, "llvm_tools_dir", None)
+    return {
+        "config": {
+            "format": describe_format(config.test_format, lit_config),
+            "unsupported": bool(config.unsupported),
+            "pipefail": bool(config.pipefail),
+            "runs_beside_tests": suite.exec_root == suite.source_root,
+            "features": sorted(config.available_features),
+            "limit_to_features": sorted(config.limit_to_features),
+            "suffixes": sorted(config.suffixes),
+            "excludes": sorted(config.excludes),
+            "environment": {name: str(value) for name, value in config.environment.items()},
+            "tools": str(tools) if tools else None,
+            "recursion_limit": config.recursiveExpansionLimit,
+            "preamble": list(getattr(config.test_format, "preamble_commands", [])),
+        },
+        "substitutions": None
+        if is_inherited
+        else [describe_substitution(*pair) for pair in substitutions],
+    }
+
+
+def is_built(folder: str, lit_config: Any) -> bool:
+    """A suite whose site configuration comes from a template cannot be loaded without a build."""
+    names = os.listdir(folder)
+    if not any(name.startswith("lit.site.cfg") and name.endswith(".in") for name in names):
+        return True
+    found = lit.discovery.dirContainsTestSuite(folder, lit_config)
+    mapped = lit_config.params.get("config_map") or {}
+    known = {os.path.realpath(source) for source in mapped}
+    return "lit.site." in os.path.basename(found) or os.path.realpath(found) in known
+
+
+def main(lit_config: Any) -> None:
+    here = os.path.dirname(__file__)
+    with open(os.path.join(here, "request.json"), encoding="utf-8") as file:
+        request = json.load(file)
+    built = {root: is_built(root, lit_config) for root, _ in request}
+    reads = Reads()
+    suites: dict[Any, Any] = {}
+    locals_: dict[Any, Any] = {}
+    answers = []
+    for root, folder in request:
+        answer: dict[str, Any] = {"config": None, "substitutions": None, "error": None}
+        printed = io.StringIO()
+        try:
+            with contextlib.redirect_stderr(printed):
+                errors = lit_config.numErrors
+                answer.update(describe(folder, lit_config, suites, locals_) if built[root] else {})
+                if lit_config.numErrors > errors:
+                    answer["error"] = printed.getvalue()
+        except (Exception, SystemExit) as error:  # noqa: BLE001
+            answer["error"] = printed.getvalue() or repr(error)
+        looked_at = reads.take()
+        looked_at["files"] = [name for name in looked_at["files"] if not name.startswith(here)]
+        answers.append({**answer, "reads": looked_at})
+    with open(os.path.join(here, "answer.json"), "w", encoding="utf-8") as file:
+        json.dump(answers, file)
+    os._exit(0)
+
+
+main(globals()["lit_config"])

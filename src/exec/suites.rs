@@ -1,0 +1,310 @@
+//! Asks lit for the configuration of each folder, and remembers the answer.
+//!
+//! A folder's configuration is made of layers: the suite's own file, then each `lit.local.cfg` on
+//! the way down. Each layer is cached with all that loading it looked at, so a warm run starts no
+//! Python. Which files those are is known by name alone; only lit reads them.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::cache::Key;
+use super::{Cause, Runner, Toolchain, Toolchains, Tools, process};
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::platform::{Stamp, from_os};
+use crate::base::text::{decode, excerpt};
+use crate::lit::{Config, Substitution};
+
+const SCRIPT: &str = include_str!("suites.py");
+const SUITE_FILES: &[&str] = &["lit.site.cfg.py", "lit.site.cfg", "lit.cfg.py", "lit.cfg"];
+const LOCAL_FILES: &[&str] = &["lit.local.cfg.py", "lit.local.cfg"];
+
+/// A folder's configuration.
+#[derive(Debug)]
+pub struct Suite {
+    pub config: Config,
+    pub digest: blake3::Hash,
+}
+
+/// The folders that hold a configuration file, from the root of a suite down.
+type Layers = Arc<[PathBuf]>;
+/// `None` where the suite needs a build that is not there.
+type Loaded = Result<Option<Arc<Suite>>, Stop>;
+
+/// What lit says of one layer.
+#[derive(Serialize, Deserialize)]
+struct Answer {
+    config: Option<Box<RawValue>>,
+    /// `None` if they are those of the layer above.
+    substitutions: Option<Box<RawValue>>,
+    error: Option<String>,
+    reads: Reads,
+    /// The digest of [`Reads::state`] at the time.
+    #[serde(default)]
+    state: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Reads {
+    files: Vec<PathBuf>,
+    /// Paths of which only the kind was asked.
+    probed: Vec<PathBuf>,
+    variables: Vec<String>,
+}
+
+impl Reads {
+    fn state(&self) -> String {
+        let mut key = Key::new("reads");
+        for file in &self.files {
+            key.add(format!("{:?}", file.metadata().ok().as_ref().map(Stamp::of)));
+        }
+        for path in &self.probed {
+            key.add([path.metadata().map_or(0, |metadata| 1 + u8::from(metadata.is_dir()))]);
+        }
+        for name in &self.variables {
+            key.add(format!("{:?}", std::env::var_os(name)));
+        }
+        key.hash().to_string()
+    }
+
+    fn changed_since(&self, time: SystemTime) -> bool {
+        self.files
+            .iter()
+            .any(|file| file.metadata().and_then(|m| m.modified()).is_ok_and(|at| at > time))
+    }
+}
+
+#[derive(Default)]
+struct Known {
+    layers: HashMap<PathBuf, Layers>,
+    /// By the folder of the last layer.
+    loaded: HashMap<PathBuf, Loaded>,
+    tools: HashMap<(Option<PathBuf>, Option<PathBuf>), Arc<Tools>>,
+}
+
+/// The tools and configurations of all folders met so far.
+pub struct Suites {
+    pub toolchains: Toolchains,
+    asks_lit: bool,
+    known: Mutex<Known>,
+}
+
+impl Suites {
+    pub fn new(toolchains: Toolchains, asks_lit: bool) -> Self {
+        Self { toolchains, asks_lit, known: Mutex::default() }
+    }
+
+    /// Loads what these absolute folders need, starting each lit once at most.
+    pub fn load<'f>(&self, folders: impl IntoIterator<Item = &'f Path>, runner: &Runner) {
+        let mut known = self.known.lock();
+        let mut wanted: BTreeSet<Layers> = BTreeSet::new();
+        for folder in folders.into_iter().filter(|_| self.asks_lit) {
+            let layers = known.layers_of(folder);
+            if layers.last().is_some_and(|last| !known.loaded.contains_key(last)) {
+                wanted.extend((1..=layers.len()).map(|depth| Layers::from(&layers[..depth])));
+            }
+        }
+        // In this order each layer follows those above it, and a suite's layers are adjacent.
+        let wanted: Vec<Layers> = wanted.into_iter().collect();
+        for suite in wanted.chunk_by(|a, b| a[0] == b[0]) {
+            known.load_suite(suite, &self.toolchains.for_folder(&suite[0][0]), runner);
+        }
+    }
+
+    /// The configuration of an absolute folder, if it has one.
+    pub fn suite_of(&self, folder: &Path, runner: &Runner) -> Loaded {
+        self.load([folder], runner);
+        let known = self.known.lock();
+        let last = known.layers.get(folder).and_then(|layers| layers.last());
+        last.and_then(|last| known.loaded.get(last).cloned()).unwrap_or(Ok(None))
+    }
+
+    /// What the tests in an absolute folder run with.
+    pub fn tools_for(&self, folder: &Path, runner: &Runner) -> Result<Arc<Tools>, Stop> {
+        let (suite, toolchain) =
+            (self.suite_of(folder, runner)?, self.toolchains.for_folder(folder));
+        let mut known = self.known.lock();
+        let last = known.layers.get(folder).and_then(|layers| layers.last().cloned());
+        let slot = known.tools.entry((toolchain.root.clone(), last));
+        Ok(slot.or_insert_with(|| Arc::new(Tools::new(toolchain, suite.as_deref()))).clone())
+    }
+
+    /// Whether lit, searching its suite, would come to this file. In doubt, it would.
+    pub fn lists(&self, file: &Path, runner: &Runner) -> bool {
+        let mut steps =
+            file.ancestors().zip(file.ancestors().skip(1)).map_while(|(path, folder)| {
+                let suite = self.suite_of(folder, runner).ok()??;
+                let name = from_os(path.file_name()?);
+                Some(if path == file {
+                    suite.config.lists(&name)
+                } else {
+                    !suite.config.excludes.contains(&name)
+                })
+            });
+        steps.all(|is_listed| is_listed)
+    }
+}
+
+impl Known {
+    fn layers_of(&mut self, folder: &Path) -> Layers {
+        if let Some(layers) = self.layers.get(folder) {
+            return layers.clone();
+        }
+        let holds = |names: &[&str]| names.iter().any(|name| folder.join(name).exists());
+        let layers = if holds(SUITE_FILES) {
+            Layers::from([folder.to_owned()])
+        } else {
+            match folder.parent().map(|parent| self.layers_of(parent)).unwrap_or_default() {
+                above if above.is_empty() || !holds(LOCAL_FILES) => above,
+                above => above.iter().cloned().chain([folder.to_owned()]).collect(),
+            }
+        };
+        self.layers.insert(folder.to_owned(), layers.clone());
+        layers
+    }
+
+    fn load_suite(&mut self, wanted: &[Layers], toolchain: &Toolchain, runner: &Runner) {
+        let Some(lit) = toolchain.lit() else {
+            log::debug!(
+                "{}: no lit was found, so its configuration is not read",
+                wanted[0][0].display()
+            );
+            return self
+                .loaded
+                .extend(wanted.iter().flat_map(|l| l.last()).map(|last| (last.clone(), Ok(None))));
+        };
+        let start = runner.cache.as_ref().map(|_| {
+            let stamp = lit.metadata().ok().as_ref().map(Stamp::of);
+            let options = std::env::var_os("LIT_OPTS");
+            Key::new("lit")
+                .with(SCRIPT)
+                .with(format!("{lit:?} {stamp:?} {options:?} {:?}", toolchain.facts(runner)))
+        });
+        // A layer's key holds the state of the one above, so it is stale whenever that is.
+        let key = |layers: &Layers, above: &str| {
+            Some(start.clone()?.with(format!("{layers:?}")).with(above))
+        };
+        let recall = |layers: &Layers, above: &str| {
+            let answer: Answer =
+                serde_json::from_slice(&runner.cache.as_ref()?.get(&key(layers, above)?)?).ok()?;
+            (answer.reads.state() == answer.state).then_some(answer)
+        };
+        if wanted.iter().all(|layers| self.add(layers, |above| recall(layers, above))) {
+            return log::debug!(
+                "{}: lit's configuration comes from the cache",
+                wanted[0][0].display()
+            );
+        }
+        log::debug!("{}: asking {} for the configuration", wanted[0][0].display(), lit.display());
+        let started = SystemTime::now();
+        match ask(&lit, wanted, runner) {
+            Ok(answers) => {
+                for (layers, mut answer) in wanted.iter().zip(answers) {
+                    self.add(layers, |above| {
+                        answer.state = answer.reads.state();
+                        let is_sound =
+                            answer.error.is_none() && !answer.reads.changed_since(started);
+                        if let (Some(cache), Some(key), true) =
+                            (&runner.cache, key(layers, above), is_sound)
+                        {
+                            cache.put(&key, &serde_json::to_vec(&answer).unwrap_or_default());
+                        }
+                        Some(answer)
+                    });
+                }
+            }
+            Err(why) => {
+                let failure = unloadable(&wanted[0][0], &format!("{}: {why}", lit.display()));
+                self.loaded.extend(
+                    wanted
+                        .iter()
+                        .flat_map(|l| l.last())
+                        .map(|last| (last.clone(), Err(failure.clone()))),
+                );
+            }
+        }
+    }
+
+    /// Records a layer, if it is new. `answer` is given the digest of the layer above. Says
+    /// whether the layer is known now.
+    fn add(&mut self, layers: &Layers, answer: impl FnOnce(&str) -> Option<Answer>) -> bool {
+        let Some((folder, above)) = layers.split_last() else { return true };
+        if self.loaded.contains_key(folder) {
+            return true;
+        }
+        let loaded = match above.last().and_then(|above| self.loaded.get(above).cloned()) {
+            Some(without @ (Ok(None) | Err(_))) => without,
+            above => {
+                let above = above.and_then(Result::ok).flatten();
+                let digest =
+                    above.as_ref().map(|suite| suite.digest.to_string()).unwrap_or_default();
+                let Some(answer) = answer(&digest) else { return false };
+                compose(&answer, above.as_deref()).map_err(|why| unloadable(folder, &why))
+            }
+        };
+        if matches!(loaded, Ok(None)) && above.is_empty() {
+            log::debug!("{}: its configuration needs a build, and there is none", folder.display());
+        }
+        self.loaded.insert(folder.clone(), loaded);
+        true
+    }
+}
+
+fn compose(answer: &Answer, above: Option<&Suite>) -> Result<Option<Arc<Suite>>, String> {
+    if let Some(error) = &answer.error {
+        return Err(error.clone());
+    }
+    let Some(text) = answer.config.as_ref().map(|config| config.get()) else { return Ok(None) };
+    let mut config: Config = serde_json::from_str(text).map_err(|error| error.to_string())?;
+    let own = answer.substitutions.as_ref().map(|list| list.get());
+    config.substitutions = match (own, above) {
+        (Some(list), _) => serde_json::from_str::<Vec<Substitution>>(list)
+            .map_err(|error| error.to_string())?
+            .into(),
+        (None, above) => above.map(|suite| suite.config.substitutions.clone()).unwrap_or_default(),
+    };
+    let digest = Key::new("suite")
+        .with(above.map_or(&[][..], |suite| suite.digest.as_bytes()))
+        .with(text)
+        .with(own.unwrap_or_default())
+        .with(&answer.state)
+        .hash();
+    Ok(Some(Arc::new(Suite { config, digest })))
+}
+
+fn ask(lit: &Path, wanted: &[Layers], runner: &Runner) -> Result<Vec<Answer>, String> {
+    let run = || -> Result<_, Cause> {
+        let folder = tempfile::Builder::new().prefix("recheck-").tempdir()?;
+        let request: Vec<_> = wanted.iter().map(|layers| (layers.first(), layers.last())).collect();
+        fs::write(
+            folder.path().join("request.json"),
+            serde_json::to_vec(&request).map_err(std::io::Error::from)?,
+        )?;
+        fs::write(folder.path().join("lit.cfg"), SCRIPT)?;
+        let mut command = Command::new(lit);
+        command.arg("--show-suites").arg(folder.path()).env("PYTHONDONTWRITEBYTECODE", "1");
+        let finished = process::run(command, Arc::default(), true, runner.timeout)?;
+        Ok((fs::read(folder.path().join("answer.json")), finished.stdout))
+    };
+    match run().map_err(|cause| cause.to_string())? {
+        (Ok(answer), _) => serde_json::from_slice(&answer).map_err(|error| error.to_string()),
+        (Err(_), printed) => Err(decode(&printed).into_owned()),
+    }
+}
+
+fn unloadable(folder: &Path, why: &str) -> Stop {
+    Diagnostic::error(
+        Code::LitConfig,
+        format!("lit cannot load the configuration in {}", folder.display()),
+    )
+    .detail(excerpt(why, 20))
+    .help("correct it, or pass --no-lit-config to go without")
+    .into()
+}

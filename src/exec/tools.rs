@@ -1,0 +1,103 @@
+//! The programs and variables of one folder's tests: the user's choice, over lit's configuration.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::environment::Variables;
+use super::toolchain::in_folder;
+use super::{Cause, Runner, Suite, Toolchain};
+use crate::base::platform::{from_os, to_os};
+use crate::base::text::shell_quote;
+use crate::lit::Config;
+use crate::lit::condition::Features;
+
+#[derive(Debug)]
+pub struct Tools {
+    pub toolchain: Arc<Toolchain>,
+    /// With the user's features and programs in it.
+    pub config: Option<Config>,
+    pub variables: Variables,
+    /// Stands for all of the above in a key.
+    pub digest: blake3::Hash,
+    found: Mutex<HashMap<String, Result<PathBuf, Cause>>>,
+}
+
+impl Tools {
+    pub fn new(toolchain: Arc<Toolchain>, suite: Option<&Suite>) -> Self {
+        let config = suite.map(|suite| with_choice(suite.config.clone(), &toolchain));
+        let variables = Variables::new(config.as_ref());
+        let digest = super::cache::Key::new("tools")
+            .with(variables.digest.as_bytes())
+            .with(suite.map_or(&[][..], |suite| suite.digest.as_bytes()))
+            .with(format!("{:?}", (&toolchain.choice.features, toolchain.replaces_llc_likes())))
+            .with(format!("{:?}", config.as_ref().map(|_| &toolchain.choice)))
+            .hash();
+        Self { toolchain, config, variables, digest, found: Mutex::default() }
+    }
+
+    /// What `REQUIRES` and `%if` test. Without a configuration, llc is asked.
+    pub fn features(&self, runner: &Runner) -> &Features {
+        self.config
+            .as_ref()
+            .map_or_else(|| &self.toolchain.facts(runner).features, |config| &config.features)
+    }
+
+    /// The program that a RUN line means by a name or an absolute path.
+    pub fn program(&self, word: &str) -> Result<PathBuf, Cause> {
+        self.found.lock().entry(word.to_owned()).or_insert_with(|| self.find(word)).clone()
+    }
+
+    fn find(&self, word: &str) -> Result<PathBuf, Cause> {
+        let path = PathBuf::from(to_os(word));
+        if let (true, Some(folder)) = (path.is_absolute(), path.parent()) {
+            let name = from_os(path.file_name().unwrap_or_default());
+            let missing = || Cause::ToolMissing { searched: vec![folder.display().to_string()] };
+            return in_folder(folder, name.trim_end_matches(".exe")).ok_or_else(missing);
+        }
+        let is_chosen = self.toolchain.named_program(word).is_some()
+            || (word == "llc" && self.toolchain.is_explicit());
+        let search_path = self.config.as_ref().and_then(|config| config.environment.get("PATH"));
+        let Some(search_path) = search_path.filter(|_| !is_chosen) else {
+            return self.toolchain.tool(word);
+        };
+        (std::env::split_paths(&to_os(search_path)).find_map(|folder| in_folder(&folder, word)))
+            .ok_or_else(|| Cause::ToolMissing {
+                searched: vec!["the PATH of lit's configuration".to_owned()],
+            })
+    }
+}
+
+/// Puts the user's features and programs into a configuration.
+fn with_choice(mut config: Config, toolchain: &Toolchain) -> Config {
+    config.features.extend(toolchain.choice.features.iter().cloned());
+    if let Some(path) = config.environment.get_mut("PATH") {
+        let inherited: OsString = to_os(path);
+        let folders = toolchain.preferred_folders().chain(std::env::split_paths(&inherited));
+        *path = std::env::join_paths(folders).map_or_else(|_| path.clone(), from_os);
+    }
+    let chosen_for = |word: &str| {
+        let path = Path::new(word);
+        let name =
+            path.file_stem()?.to_str().filter(|_| path.parent() == config.tools.as_deref())?;
+        let in_given_folder = || in_folder(toolchain.choice.llvm_bin.as_ref()?, name);
+        // A bare name keeps the line readable as a call of that tool, whatever its file is called.
+        toolchain.named_program(name).map_or_else(in_given_folder, |_| Some(name.into()))
+    };
+    if toolchain.is_explicit() || !toolchain.choice.programs.is_empty() {
+        let mut substitutions = config.substitutions.to_vec();
+        for substitution in &mut substitutions {
+            let choose = |word: &str| {
+                chosen_for(word)
+                    .map_or(word.to_owned(), |path| shell_quote(&from_os(path)).into_owned())
+            };
+            substitution.replacement =
+                substitution.replacement.split(' ').map(choose).collect::<Vec<_>>().join(" ");
+        }
+        config.substitutions = substitutions.into();
+    }
+    config
+}
