@@ -1,22 +1,28 @@
 //! What recheck knows of FileCheck: its command line and its pattern language.
+//!
+//! [`scan`] finds the directives that a call reads and parses each [`Pattern`]. A [`Matcher`] gives
+//! a pattern's variables their values, and the [`ResolvedPattern`] is looked for in an [`Input`].
+//! A [`Simulation`] adds the rules of order: labels, `-NEXT`, `-DAG`, `-NOT` and the rest.
 
 mod checker;
-mod ere;
 mod flags;
 mod input;
 mod matcher;
 mod numeric;
 mod pattern;
-mod run;
+mod posix_regex;
+mod resolved;
 mod scan;
+mod simulation;
 
 pub use checker::{Checker, checkers, part_named};
 pub use flags::Flags;
 pub use input::Input;
-pub use matcher::{Atom, Match, Matcher, Search, Undefined, Variables};
+pub use matcher::{Matcher, Undefined, Variables};
 pub use pattern::{Pattern, Piece};
-pub use run::{Cursor, Miss, Run};
+pub use resolved::{Atom, Match, ResolvedPattern};
 pub use scan::{Check, scan};
+pub use simulation::{Cursor, MatchError, Simulation};
 
 #[cfg(test)]
 struct Sample<'a> {

@@ -1,25 +1,32 @@
 //! Numeric substitution blocks: `[[#%.4x,NAME: == EXPRESSION]]`, with every part optional.
 
+use strum::EnumString;
+
 use super::pattern::split_name;
 use crate::base::limits;
 use crate::base::text::take_while;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, EnumString)]
 enum Conversion {
     #[default]
+    #[strum(serialize = "", serialize = "u")]
     Unsigned,
+    #[strum(serialize = "d")]
     Signed,
+    #[strum(serialize = "x")]
     LowerHex,
+    #[strum(serialize = "X")]
     UpperHex,
 }
 
+/// How a number is written: in `%#.4x`, 255 is `0x00ff`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Format {
     conversion: Conversion,
     /// The least number of digits.
     precision: u8,
     /// Whether `0x` comes first.
-    prefixed: bool,
+    has_0x: bool,
 }
 
 impl Format {
@@ -32,18 +39,11 @@ impl Format {
             (digits, rest) = take_while(after_dot, |c| c.is_ascii_digit());
             precision = digits.parse().ok()?;
         }
-        let conversion = match rest {
-            "" | "u" => Conversion::Unsigned,
-            "d" => Conversion::Signed,
-            "x" => Conversion::LowerHex,
-            "X" => Conversion::UpperHex,
-            _ => return None,
-        };
-        Some(Self { conversion, precision, prefixed: unprefixed.is_some() })
+        Some(Self { conversion: rest.parse().ok()?, precision, has_0x: unprefixed.is_some() })
     }
 
     fn prefix(self) -> &'static str {
-        if self.prefixed { "0x" } else { "" }
+        if self.has_0x { "0x" } else { "" }
     }
 
     /// A regular expression for any number in this format.
@@ -61,14 +61,16 @@ impl Format {
         }
     }
 
+    /// `None` for a negative value in a format without a sign.
     pub fn print(self, value: i128) -> Option<String> {
-        let (prefix, width, size) = (self.prefix(), self.precision.into(), value.unsigned_abs());
+        let (prefix, width, magnitude) =
+            (self.prefix(), self.precision.into(), value.unsigned_abs());
         match (self.conversion, value < 0) {
-            (Conversion::Signed, true) => Some(format!("-{size:0width$}")),
+            (Conversion::Signed, true) => Some(format!("-{magnitude:0width$}")),
             (_, true) => None,
-            (Conversion::LowerHex, _) => Some(format!("{prefix}{size:0width$x}")),
-            (Conversion::UpperHex, _) => Some(format!("{prefix}{size:0width$X}")),
-            _ => Some(format!("{size:0width$}")),
+            (Conversion::LowerHex, _) => Some(format!("{prefix}{magnitude:0width$x}")),
+            (Conversion::UpperHex, _) => Some(format!("{prefix}{magnitude:0width$X}")),
+            _ => Some(format!("{magnitude:0width$}")),
         }
     }
 
@@ -81,23 +83,49 @@ impl Format {
 /// A value, and the format of the variable that it came from.
 pub type Number = (i128, Option<Format>);
 
+/// A function of two numbers. `a + b` is short for `add(a, b)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "lowercase")]
+enum Function {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Min,
+    Max,
+}
+
+impl Function {
+    fn apply(self, left: i128, right: i128) -> Option<i128> {
+        match self {
+            Self::Add => left.checked_add(right),
+            Self::Sub => left.checked_sub(right),
+            Self::Mul => left.checked_mul(right),
+            Self::Div => left.checked_div(right),
+            Self::Min => Some(left.min(right)),
+            Self::Max => Some(left.max(right)),
+        }
+    }
+}
+
 /// One step of an expression in postfix order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Term<'a> {
     Constant(i128),
     Variable(&'a str),
-    Apply(&'a str),
+    Apply(Function),
 }
 
+/// A parsed block. `[[#%x,B:A+1]]` matches `A + 1` in hexadecimal, and defines `B` as that value.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Numeric<'a> {
+pub struct NumericBlock<'a> {
     pub format: Option<Format>,
     pub defines: Option<&'a str>,
     /// Empty if any number will do.
     expression: Vec<Term<'a>>,
 }
 
-impl<'a> Numeric<'a> {
+impl<'a> NumericBlock<'a> {
     /// Reads what follows the `#`.
     pub fn parse(block: &'a str) -> Result<Self, String> {
         Self::read(block).ok_or_else(|| format!("`{block}` is not a numeric expression"))
@@ -111,7 +139,8 @@ impl<'a> Numeric<'a> {
             numeric.format = Some(Format::parse(format)?);
         }
         if let Some((name, expression)) = rest.split_once(':') {
-            numeric.defines = Some(split_name(name.trim()).filter(|(_, rest)| rest.is_empty())?.0);
+            let (name, "") = split_name(name.trim())? else { return None };
+            numeric.defines = Some(name);
             rest = expression;
         }
         rest = rest.trim();
@@ -121,16 +150,18 @@ impl<'a> Numeric<'a> {
         rest.is_empty().then_some(numeric)
     }
 
+    /// Appends the terms of the sum that `text` starts with, and returns the text after it.
     fn read_sum(&mut self, text: &'a str, depth: usize) -> Option<&'a str> {
         let mut rest = self.read_operand(text.trim_start(), depth)?.trim_start();
         while let Some(after) = rest.strip_prefix(['+', '-']) {
-            let function = if rest.starts_with('+') { "add" } else { "sub" };
+            let function = if rest.starts_with('+') { Function::Add } else { Function::Sub };
             rest = self.read_operand(after.trim_start(), depth)?.trim_start();
             self.expression.push(Term::Apply(function));
         }
         Some(rest)
     }
 
+    /// The same for a constant, a variable, a call or a sum in parentheses.
     fn read_operand(&mut self, text: &'a str, depth: usize) -> Option<&'a str> {
         if depth > limits::NESTING {
             return None;
@@ -145,8 +176,8 @@ impl<'a> Numeric<'a> {
             };
             let second = self.read_sum(arguments, depth + 1)?.strip_prefix(',')?;
             let rest = self.read_sum(second, depth + 1)?.strip_prefix(')')?;
-            self.expression.push(Term::Apply(name));
-            return apply(name, 1, 1).map(|_| rest);
+            self.expression.push(Term::Apply(name.parse().ok()?));
+            return Some(rest);
         }
         let unsigned = text.strip_prefix('-');
         let (digits, rest) = take_while(unsigned.unwrap_or(text), |c| c.is_ascii_alphanumeric());
@@ -156,8 +187,12 @@ impl<'a> Numeric<'a> {
             Some(_) if digits.starts_with('0') => (digits, 8),
             _ => (digits, 10),
         };
-        let size = i128::from_str_radix(digits, radix).ok()?;
-        self.expression.push(Term::Constant(if unsigned.is_some() { -size } else { size }));
+        let magnitude = i128::from_str_radix(digits, radix).ok()?;
+        self.expression.push(Term::Constant(if unsigned.is_some() {
+            -magnitude
+        } else {
+            magnitude
+        }));
         Some(rest)
     }
 
@@ -180,25 +215,13 @@ impl<'a> Numeric<'a> {
                 Term::Variable(name) => lookup(name)?,
                 Term::Apply(function) => {
                     let (right, left) = (stack.pop()?, stack.pop()?);
-                    (apply(function, left.0, right.0)?, left.1.or(right.1))
+                    (function.apply(left.0, right.0)?, left.1.or(right.1))
                 }
             };
             stack.push(number);
         }
         let (value, implied) = stack.pop()?;
         Some((value, self.format.or(implied).unwrap_or_default()))
-    }
-}
-
-fn apply(function: &str, left: i128, right: i128) -> Option<i128> {
-    match function {
-        "add" => left.checked_add(right),
-        "sub" => left.checked_sub(right),
-        "mul" => left.checked_mul(right),
-        "div" => left.checked_div(right),
-        "min" => Some(left.min(right)),
-        "max" => Some(left.max(right)),
-        _ => None,
     }
 }
 
@@ -209,7 +232,7 @@ mod tests {
     fn printed(block: &str) -> Option<String> {
         let hex = Format::parse("%x");
         let lookup = |name: &str| (name == "A").then_some((255, hex));
-        let (value, format) = Numeric::parse(block).unwrap().evaluate(lookup)?;
+        let (value, format) = NumericBlock::parse(block).unwrap().evaluate(lookup)?;
         format.print(value)
     }
 
@@ -225,6 +248,6 @@ mod tests {
         for block in ["B", "div(1,0)", "1-2"] {
             assert_eq!(printed(block), None, "{block}");
         }
-        assert!(Numeric::parse(&"(".repeat(100_000)).is_err());
+        assert!(NumericBlock::parse(&"(".repeat(100_000)).is_err());
     }
 }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::numeric::Numeric;
+use super::numeric::NumericBlock;
 use crate::base::text::take_while;
 
+/// A stretch of literal text, a regular expression or a substitution block.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece<'a> {
     Literal(&'a str),
@@ -18,9 +19,11 @@ pub enum Piece<'a> {
     /// `[[NAME]]`
     Use(&'a str),
     /// `[[#...]]`, or `[[@LINE+1]]`.
-    Numeric(Numeric<'a>),
+    Numeric(NumericBlock<'a>),
 }
 
+/// What follows a directive's colon. Its pieces cover `text` without a gap: `ld [[R:r.]], 8` is a
+/// `Literal`, a `Define` and a `Literal`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Pattern<'a> {
     pub text: &'a str,
@@ -41,6 +44,14 @@ impl<'a> Pattern<'a> {
             start += length;
         }
         Ok(Self { text, pieces })
+    }
+
+    /// The text that it matches as written, piece by piece.
+    pub fn literals(&self) -> impl Iterator<Item = &'a str> {
+        self.pieces.iter().filter_map(|(_, piece)| match piece {
+            Piece::Literal(text) => Some(*text),
+            _ => None,
+        })
     }
 
     /// The variables that it defines, string and numeric.
@@ -68,11 +79,15 @@ impl<'a> Piece<'a> {
     }
 }
 
+/// What the brackets around a block add to its length.
+const DELIMITER_BYTES: usize = "[[]]".len();
+
 /// In `[[[X]]` the first bracket is text.
 fn opens_block(bytes: &[u8]) -> bool {
     bytes.starts_with(b"{{") || (bytes.starts_with(b"[[") && !bytes.starts_with(b"[[["))
 }
 
+/// The piece that `text` starts with, and its length in bytes.
 fn first_piece(text: &str) -> Result<(usize, Piece<'_>), String> {
     let bytes = text.as_bytes();
     if !opens_block(bytes) {
@@ -82,10 +97,10 @@ fn first_piece(text: &str) -> Result<(usize, Piece<'_>), String> {
     let inside = &text[2..];
     if text.starts_with('{') {
         let length = inside.find("}}").ok_or("a `{{` is never closed")?;
-        return Ok((length + 4, Piece::Regex(&inside[..length])));
+        return Ok((length + DELIMITER_BYTES, Piece::Regex(&inside[..length])));
     }
     let length = block_length(inside).ok_or("a `[[` is never closed")?;
-    Ok((length + 4, variable_block(&inside[..length])?))
+    Ok((length + DELIMITER_BYTES, variable_block(&inside[..length])?))
 }
 
 /// Where the `]]` stands that is outside the brackets of a regular expression.
@@ -105,8 +120,8 @@ fn block_length(inside: &str) -> Option<usize> {
 }
 
 fn variable_block(block: &str) -> Result<Piece<'_>, String> {
-    if let Some(numeric) = block.strip_prefix('#').or(block.starts_with('@').then_some(block)) {
-        return Numeric::parse(numeric).map(Piece::Numeric);
+    if block.starts_with(['#', '@']) {
+        return NumericBlock::parse(block.strip_prefix('#').unwrap_or(block)).map(Piece::Numeric);
     }
     match split_name(block) {
         Some((name, "")) => Ok(Piece::Use(name)),

@@ -1,10 +1,12 @@
 //! Finds directives as FileCheck does: anywhere in a line, unless `COM:` comes first.
 
+use std::ops::Range;
+
 use super::{Checker, Flags, Pattern};
 use crate::syntax::directive::is_prefix_char;
 use crate::syntax::{Directive, Kind, Prefixes, TestFile};
 
-/// A directive with its pattern read.
+/// A directive as one call of FileCheck reads it, with its pattern parsed.
 #[derive(Clone, Debug)]
 pub struct Check<'a> {
     /// The index of its line.
@@ -17,6 +19,13 @@ pub struct Check<'a> {
     pub prefix_column: usize,
     pub pattern_column: usize,
     pub pattern: Pattern<'a>,
+}
+
+impl Check<'_> {
+    /// The bytes of its line that hold its pattern.
+    pub fn pattern_span(&self) -> Range<usize> {
+        self.pattern_column..self.pattern_column + self.pattern.text.len()
+    }
 }
 
 /// A pattern that cannot be read: the index of its line, and why.
@@ -35,21 +44,23 @@ pub fn scan<'a>(
         let Some((prefix_column, directive)) = first_directive(text, &prefixes, flags) else {
             continue;
         };
-        let Directive { prefix, kind, literal, pattern: spaced, .. } = directive;
-        let trimmed = flags.trim(spaced);
+        let Directive { prefix, kind, literal, pattern: untrimmed, .. } = directive;
+        let trimmed = flags.trim(untrimmed);
+        let after_colon = text.len() - untrimmed.len();
         checks.push(Check {
             line,
             prefix,
             kind,
             literal,
             prefix_column,
-            pattern_column: text.len() - spaced.len() + spaced.find(trimmed).unwrap_or(0),
+            pattern_column: after_colon + untrimmed.find(trimmed).unwrap_or(0),
             pattern: Pattern::parse(trimmed, literal).map_err(|why| (line, why))?,
         });
     }
     Ok(checks)
 }
 
+/// The first directive of a line that has one of these prefixes, and the column where it starts.
 fn first_directive<'a>(
     line: &'a str,
     prefixes: &Prefixes,

@@ -1,22 +1,17 @@
 //! `recheck mend`: the smallest edit that lets a hand-written test pass again.
 
 mod admit;
-mod align;
-mod audit;
-mod board;
+mod call;
 mod edit;
-mod explain;
-mod fit;
-
-mod kinship;
-mod moves;
-mod nearby;
+mod line_index;
+mod problem;
 mod refusal;
 pub mod repair;
 mod rewrite;
-mod script;
+mod search;
 mod show;
 mod symbols;
+mod validate;
 mod words;
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};

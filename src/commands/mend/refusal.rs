@@ -1,6 +1,6 @@
 //! Why a directive is left for a person to correct.
 
-use crate::filecheck::Checker;
+use crate::filecheck::{Checker, Input};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Reason {
@@ -20,6 +20,7 @@ pub enum Reason {
     Invalid(String),
 }
 
+/// A directive that fails and that mend will not edit. One refusal leaves the whole test alone.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
     /// The index of the directive's line.
@@ -36,7 +37,7 @@ impl Refusal {
         Self { line, run_line: checker.line, reason, nearest: None }
     }
 
-    pub fn near(self, input: &crate::filecheck::Input, line: Option<usize>) -> Self {
-        Self { nearest: line.map(|line| (line, input.line(line).trim().to_owned())), ..self }
+    pub fn with_nearest(self, input: &Input, line: usize) -> Self {
+        Self { nearest: Some((line, input.line(line).trim().to_owned())), ..self }
     }
 }

@@ -12,20 +12,20 @@ use crate::model::Test;
 use crate::syntax::TestFile;
 
 pub fn repair(file: &TestFile, repair: &Repair) -> Vec<Diagnostic> {
-    let idle = repair.idle_nots.iter().map(|(line, word)| {
+    let warnings = repair.vacuous_nots.iter().map(|(line, word)| {
         let message = format!("this directive can no longer fail: no output holds `{word}`");
         (Diagnostic::warning(Code::DroppedAssertion, message).at(*line))
             .detail(file.lines[*line].text)
             .help("mend never edits a -NOT; give it the new spelling by hand")
     });
-    repair.edits.iter().map(|each| edit(file, each)).chain(idle).collect()
+    repair.edits.iter().map(|each| edit(file, each)).chain(warnings).collect()
 }
 
 fn edit(file: &TestFile, edit: &Edit) -> Diagnostic {
     let (old, new) = edit.sides(file);
     let tidy = |line: &str| line.trim().replace('\t', " ");
     let (message, detail) = match (old.map(tidy), new.as_deref().map(tidy)) {
-        (Some(old), Some(new)) => ("changed to match the output", marked(&old, &new)),
+        (Some(old), Some(new)) => ("changed to match the output", with_carets(&old, &new)),
         (Some(old), None) => ("removed from its chain", format!("- {old}")),
         (None, new) => ("added to the chain", format!("+ {}", new.unwrap_or_default())),
     };
@@ -33,7 +33,7 @@ fn edit(file: &TestFile, edit: &Edit) -> Diagnostic {
 }
 
 /// Both lines, with carets under the words that differ.
-fn marked(old: &str, new: &str) -> String {
+fn with_carets(old: &str, new: &str) -> String {
     let sides = [old, new].map(|line| tokens(line).collect::<Vec<_>>());
     let mut marks = [String::new(), String::new()];
     for change in capture_diff_slices(Algorithm::Myers, &sides[0], &sides[1]) {
@@ -77,7 +77,10 @@ pub fn refusal(test: &Test, refusal: &Refusal) -> Diagnostic {
 mod tests {
     #[test]
     fn carets_stand_under_the_changed_words() {
-        assert_eq!(super::marked("é r1, 8", "é r10, 8"), "- é r1, 8\n    ^^\n+ é r10, 8\n    ^^^");
-        assert_eq!(super::marked("a b", "a, b"), "- a b\n+ a, b\n   ^");
+        assert_eq!(
+            super::with_carets("é r1, 8", "é r10, 8"),
+            "- é r1, 8\n    ^^\n+ é r10, 8\n    ^^^"
+        );
+        assert_eq!(super::with_carets("a b", "a, b"), "- a b\n+ a, b\n   ^");
     }
 }

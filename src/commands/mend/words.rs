@@ -1,14 +1,25 @@
-//! The words of a line, and how alike two of them are.
+//! The tokens of a line, and how alike two words are.
 
 use crate::base::text::{is_word, take_while};
 
 /// The cost of replacing a number with one near it, which is the likeliest change.
-pub const RENUMBER: u32 = 4;
+pub const RENUMBER_COST: u32 = 4;
 /// The cost of replacing a word with one that has nothing in common with it.
-pub const REWORD: u32 = 14;
+pub const REWORD_COST: u32 = 14;
+/// The most that similar spelling takes off [`REWORD_COST`].
+const MAX_SPELLING_DISCOUNT: u32 = 8;
+/// Registers and offsets drift by a little, and a distant number is more likely another line's. So
+/// each bit of distance beyond the free ones has a cost, up to a limit.
+const FREE_DISTANCE_BITS: u32 = 4;
+const MAX_CHARGED_BITS: u32 = 4;
+const COST_PER_BIT: u32 = 2;
+/// What it costs more if the number is part of a name, as in `LBB0_1` or `v_add_f32`.
+const NUMBER_IN_NAME_COST: u32 = 1;
+/// A register has at most this many letters before its number, as `xmm0` has.
+const MAX_REGISTER_LETTERS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
+pub enum TokenKind {
     Space,
     Punctuation,
     /// A number, or a register such as `r12`.
@@ -16,15 +27,16 @@ pub enum Class {
     Name,
 }
 
-impl Class {
+impl TokenKind {
     pub fn of(token: &str) -> Self {
-        let letters = take_while(token, |c| c.is_ascii_alphabetic()).0.len();
-        let digits = &token[letters..];
+        let (letters, rest) = take_while(token, |c| c.is_ascii_alphabetic());
         match token.chars().next() {
             Some(' ' | '\t') => Self::Space,
             Some('0'..='9') => Self::Number,
             Some(c) if !is_word(c) => Self::Punctuation,
-            _ if letters <= 3 && digits.parse::<u32>().is_ok() => Self::Number,
+            _ if letters.len() <= MAX_REGISTER_LETTERS && rest.parse::<u32>().is_ok() => {
+                Self::Number
+            }
             _ => Self::Name,
         }
     }
@@ -55,17 +67,20 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c| !is_word(c)).filter(|word| !word.is_empty())
 }
 
-/// A word without its numbers. All literals of one base have one shape.
-pub fn shape(word: &str) -> impl Iterator<Item = u8> {
-    let kept = if word.starts_with("0x") { "0x" } else { word }.as_bytes();
-    let repeats = move |at: usize| at > 0 && kept[at - 1..=at].iter().all(u8::is_ascii_digit);
-    (0..kept.len())
-        .filter(move |&at| !repeats(at))
-        .map(move |at| if kept[at].is_ascii_digit() { b'0' } else { kept[at] })
+/// A word with `0` for each run of digits: `LBB10_3` gives `LBB0_0`. Hexadecimal gives `0x`.
+pub fn mask_numbers(word: &str) -> impl Iterator<Item = u8> {
+    let word = if word.starts_with("0x") { "0x" } else { word };
+    let runs = word.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
+    runs.map(|run| if run[0].is_ascii_digit() { b'0' } else { run[0] })
 }
 
-pub fn differ_in_numbers(old: &str, new: &str) -> bool {
-    shape(old).eq(shape(new))
+pub fn differ_only_in_numbers(old: &str, new: &str) -> bool {
+    mask_numbers(old).eq(mask_numbers(new))
+}
+
+/// The number of binary digits of a value, as a rough logarithm.
+pub fn bit_length(value: u128) -> u32 {
+    u128::BITS - value.leading_zeros()
 }
 
 /// How far apart the numbers of two words are, in bits.
@@ -77,55 +92,61 @@ pub fn numeric_distance(old: &str, new: &str) -> u32 {
         }
     }
     let pairs = numbers(old).into_iter().zip(numbers(new));
-    pairs.map(|(old, new)| u128::BITS - old.abs_diff(new).leading_zeros()).sum()
+    pairs.map(|(old, new)| bit_length(old.abs_diff(new))).sum()
 }
 
 /// The percentage of two words that they have in common, at their ends or in the same places.
-pub fn similarity(old: &str, new: &str) -> u32 {
+/// Unlike an edit distance, it gives nothing for letters that merely occur in both.
+pub fn word_similarity(old: &str, new: &str) -> u32 {
     let same = |(a, b): &(u8, u8)| a == b;
-    let start = old.bytes().zip(new.bytes()).take_while(same).count();
-    let end = old.bytes().rev().zip(new.bytes().rev()).take_while(same).count();
+    let prefix = old.bytes().zip(new.bytes()).take_while(same).count();
+    let suffix = old.bytes().rev().zip(new.bytes().rev()).take_while(same).count();
     let in_place = old.bytes().zip(new.bytes()).filter(same).count();
-    let common = (start + end).max(in_place).min(old.len()).min(new.len());
-    (200 * common / (old.len() + new.len()).max(1)) as u32
+    let common = (prefix + suffix).max(in_place).min(old.len()).min(new.len());
+    (100 * 2 * common / (old.len() + new.len()).max(1)) as u32
 }
 
 /// Whether a word has only grown at one end, as from `LI` to `LI8`.
-pub fn extends(old: &str, new: &str) -> bool {
+pub fn is_extension(old: &str, new: &str) -> bool {
     old.len() > 1 && (new.starts_with(old) || new.ends_with(old))
 }
 
-pub fn replacement_cost(old: &str, new: &str) -> u32 {
-    if differ_in_numbers(old, new) {
-        // Registers and offsets drift by a little. A distant number is more likely another's.
-        let leap = numeric_distance(old, new).saturating_sub(4).min(4);
-        RENUMBER + 2 * leap + u32::from(Class::of(old) == Class::Name)
-    } else if extends(old, new) {
-        RENUMBER
-    } else if Class::of(old) == Class::Number && Class::of(new) == Class::Number {
-        2 * RENUMBER
+/// The cost of replacing one word with another, from [`RENUMBER_COST`] to [`REWORD_COST`].
+pub fn word_replacement_cost(old: &str, new: &str) -> u32 {
+    let old_kind = TokenKind::of(old);
+    if differ_only_in_numbers(old, new) {
+        let charged_bits = numeric_distance(old, new).saturating_sub(FREE_DISTANCE_BITS);
+        let in_name = if old_kind == TokenKind::Name { NUMBER_IN_NAME_COST } else { 0 };
+        RENUMBER_COST + COST_PER_BIT * charged_bits.min(MAX_CHARGED_BITS) + in_name
+    } else if is_extension(old, new) {
+        RENUMBER_COST
+    } else if old_kind == TokenKind::Number && TokenKind::of(new) == TokenKind::Number {
+        // Another class of register, as from `x1` to `w2`.
+        2 * RENUMBER_COST
     } else {
-        REWORD - 8 * similarity(old, new) / 100
+        REWORD_COST - MAX_SPELLING_DISCOUNT * word_similarity(old, new) / 100
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::TokenKind::{Name, Number, Punctuation};
     use super::*;
 
     #[test]
-    fn a_line_falls_into_words_blanks_and_marks() {
+    fn a_line_splits_into_words_blanks_and_punctuation() {
         let found: Vec<_> = tokens("ld.é \t%r1,-8").collect();
         assert_eq!(found, ["ld", ".", "é", " \t", "%", "r1", ",", "-", "8"]);
-        let classes = ["xmm12", "0x1f", "v_add_f32", "@"].map(Class::of);
-        assert_eq!(classes, [Class::Number, Class::Number, Class::Name, Class::Punctuation]);
+        let kinds = ["xmm12", "0x1f", "v_add_f32", "@"].map(TokenKind::of);
+        assert_eq!(kinds, [Number, Number, Name, Punctuation]);
     }
 
     #[test]
     fn words_that_differ_in_numbers_only() {
-        assert!(differ_in_numbers("LBB0_12", "LBB10_3") && differ_in_numbers("0xff", "0x10"));
-        assert!(!differ_in_numbers("x1", "w1"));
+        assert!(differ_only_in_numbers("LBB0_12", "LBB10_3"));
+        assert!(differ_only_in_numbers("0xff", "0x10"));
+        assert!(!differ_only_in_numbers("x1", "w1"));
         assert_eq!((numeric_distance("r8", "r9"), numeric_distance("0x10", "0x110")), (1, 9));
-        assert_eq!((similarity("sub", "subs"), similarity("add", "mul")), (85, 0));
+        assert_eq!((word_similarity("sub", "subs"), word_similarity("add", "mul")), (85, 0));
     }
 }

@@ -10,37 +10,39 @@ use regex_automata::nfa::thompson;
 use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input, MatchKind};
 
-const AUTOMATON_BYTES: usize = 1 << 20;
+const MAX_NFA_BYTES: usize = 1 << 20;
 
+/// The regular expression of a `{{...}}` or a `[[NAME:...]]`, compiled.
 #[derive(Debug)]
-pub struct Ere {
+pub struct PosixRegex {
     automaton: DFA,
     cache: RefCell<Cache>,
     /// Whether a match can hold a line break.
     pub spans_lines: bool,
 }
 
-impl Ere {
+impl PosixRegex {
     pub fn new(source: &str, ignore_case: bool) -> Result<Self, String> {
         let unreadable = || format!("cannot read the regular expression `{source}`");
         let syntax = syntax::Config::new().unicode(false).utf8(false).multi_line(true);
         let automaton = DFA::builder()
             .configure(DFA::config().match_kind(MatchKind::All))
             .syntax(syntax.case_insensitive(ignore_case))
-            .thompson(thompson::Config::new().utf8(false).nfa_size_limit(Some(AUTOMATON_BYTES)))
+            .thompson(thompson::Config::new().utf8(false).nfa_size_limit(Some(MAX_NFA_BYTES)))
             .build(&translate(source.as_bytes()).ok_or_else(unreadable)?)
             .map_err(|_| unreadable())?;
         let spans_lines = source.contains("[:space:]") || source.contains("[:cntrl:]");
         Ok(Self { cache: RefCell::new(automaton.create_cache()), automaton, spans_lines })
     }
 
-    /// Whether a match can start with several words, whatever they are.
+    /// Whether a match can start with several words, whatever they are, as for `.*` or `[^,]+`.
     pub fn is_wildcard(&self) -> bool {
-        const WORDS: &[u8] = b"q7 Z_w";
-        self.scan(WORDS, 0, |_| {}) == WORDS.len()
+        const ARBITRARY_WORDS: &[u8] = b"q7 Z_w";
+        self.scan(ARBITRARY_WORDS, 0, |_| {}) == ARBITRARY_WORDS.len()
     }
 
     /// Appends every offset at which a match that starts at `start` ends, in rising order.
+    /// For `a|abc` at the start of `abcd`, they are 1 and 3.
     pub fn ends(&self, text: &[u8], start: usize, ends: &mut Vec<usize>) {
         self.scan(text, start, |end| ends.push(end));
     }
@@ -68,7 +70,7 @@ impl Ere {
     }
 }
 
-/// The same expression in the regex crate's syntax.
+/// The same expression in the regex crate's syntax. `None` if it is malformed or has a `\1`.
 fn translate(mut rest: &[u8]) -> Option<String> {
     let mut out = String::new();
     while let [byte, after @ ..] = rest {
@@ -77,7 +79,7 @@ fn translate(mut rest: &[u8]) -> Option<String> {
             (b'\\', [] | [b'1'..=b'9', ..]) => return None,
             // There are no classes such as `\d`: a backslash only quotes.
             (b'\\', [quoted, after @ ..]) => {
-                push_byte(&mut out, *quoted);
+                push_escaped(&mut out, *quoted);
                 rest = after;
             }
             (b'[', _) => rest = translate_bracket(after, &mut out)?,
@@ -87,11 +89,12 @@ fn translate(mut rest: &[u8]) -> Option<String> {
                 out.push('{');
                 out.push_str(str::from_utf8(bounds).ok()?);
             }
+            // `(?i)` and `a*?` mean something to the regex crate, but are errors in POSIX.
             (b'(' | b'*' | b'+' | b'?', [b'?' | b'*' | b'+', ..]) => return None,
             (b'(' | b')' | b'|' | b'*' | b'+' | b'?' | b'.' | b'^' | b'$', _) => {
                 out.push(char::from(*byte));
             }
-            _ => push_byte(&mut out, *byte),
+            _ => push_escaped(&mut out, *byte),
         }
     }
     Some(out)
@@ -108,11 +111,12 @@ fn translate_bracket<'a>(inside: &'a [u8], out: &mut String) -> Option<&'a [u8]>
     let negated = inside.strip_prefix(b"^");
     out.push_str(if negated.is_some() { r"[^\n" } else { "[" });
     let mut rest = negated.unwrap_or(inside);
-    let first = rest.len();
+    // A `]` that comes first is a member of the set.
+    let initial_length = rest.len();
     loop {
         rest = match rest {
             [] => return None,
-            [b']', after @ ..] if rest.len() < first => {
+            [b']', after @ ..] if rest.len() < initial_length => {
                 out.push(']');
                 return Some(after);
             }
@@ -122,24 +126,24 @@ fn translate_bracket<'a>(inside: &'a [u8], out: &mut String) -> Option<&'a [u8]>
                 after
             }
             [b'[', b'.', byte, b'.', b']', after @ ..] => {
-                push_byte(out, *byte);
+                push_escaped(out, *byte);
                 after
             }
             [low, b'-', high, after @ ..] if *high != b']' => {
-                push_byte(out, *low);
+                push_escaped(out, *low);
                 out.push('-');
-                push_byte(out, *high);
+                push_escaped(out, *high);
                 after
             }
             [byte, after @ ..] => {
-                push_byte(out, *byte);
+                push_escaped(out, *byte);
                 after
             }
         };
     }
 }
 
-fn push_byte(out: &mut String, byte: u8) {
+fn push_escaped(out: &mut String, byte: u8) {
     out.push_str(&format!(r"\x{byte:02x}"));
 }
 
@@ -149,7 +153,7 @@ mod tests {
 
     fn ends(source: &str, text: &str) -> Vec<usize> {
         let mut ends = Vec::new();
-        Ere::new(source, false).unwrap().ends(text.as_bytes(), 0, &mut ends);
+        PosixRegex::new(source, false).unwrap().ends(text.as_bytes(), 0, &mut ends);
         ends
     }
 
@@ -165,7 +169,7 @@ mod tests {
         assert_eq!(ends("[^,]+", "ab\nc"), [1, 2]);
         assert_eq!(ends("[[:space:]]+[[:<:]]", " \nc"), [2]);
         for broken in ["[a", "(a", "a{2", "(?i)a", "a\\"] {
-            assert!(Ere::new(broken, false).is_err(), "{broken}");
+            assert!(PosixRegex::new(broken, false).is_err(), "{broken}");
         }
     }
 }

@@ -1,0 +1,100 @@
+//! One call of FileCheck, as the search steps through it.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::line_index::LineIndex;
+use crate::filecheck::{Check, Checker, Cursor, MatchError, Simulation};
+use crate::syntax::Kind;
+
+/// A call of FileCheck, and the text that it is given.
+pub type Call<'a> = (&'a Checker, &'a str);
+
+/// A call's simulation, with the indices that the search looks things up in.
+pub struct SimulatedCall<'a> {
+    pub checker: &'a Checker,
+    pub simulation: Simulation<'a>,
+    pub line_index: LineIndex,
+    accesses: Accesses<'a>,
+}
+
+/// For each variable, the indices of the checks that use or define it, sorted.
+type Accesses<'a> = HashMap<&'a str, Vec<(usize, Access)>>;
+
+/// A check that does both counts as using the old value, so `Use` sorts first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Access {
+    Use,
+    Define,
+}
+
+/// Whether the search passes over directives of this kind, and never edits them in their block.
+pub fn is_fixed(kind: Kind) -> bool {
+    matches!(kind, Kind::Label | Kind::Not)
+}
+
+impl<'a> SimulatedCall<'a> {
+    pub fn new(checker: &'a Checker, simulation: Simulation<'a>) -> Self {
+        let accesses = accesses(&simulation.checks);
+        Self { checker, simulation, line_index: LineIndex::default(), accesses }
+    }
+
+    /// Moves the cursor past the labels and `-NOT`s from check `index` on. Then it drops the state
+    /// that no later check depends on, so that candidates with the same future have equal cursors.
+    /// Fails with the index of the check at fault, which may be one past the last.
+    pub fn advance_past_fixed(
+        &self,
+        cursor: &mut Cursor,
+        mut index: usize,
+    ) -> Result<(), (usize, MatchError)> {
+        let simulation = &self.simulation;
+        while simulation.checks.get(index).is_some_and(|check| is_fixed(check.kind)) {
+            simulation.advance(cursor, index).map_err(|error| (index, error))?;
+            index += 1;
+        }
+        match simulation.checks.get(index).map(|next| next.kind) {
+            Some(Kind::Dag) => {}
+            Some(_) => simulation.end_dag_group(cursor).map_err(|error| (index, error))?,
+            None => {
+                simulation.finish(cursor).map_err(|error| (index, error))?;
+                *cursor = Cursor::default();
+            }
+        }
+        // Cursors share their variables, and `make_mut` copies them.
+        if !cursor.variables.keys().all(|name| self.is_live(name, index)) {
+            Rc::make_mut(&mut cursor.variables).retain(|name, _| self.is_live(name, index));
+        }
+        Ok(())
+    }
+
+    /// Whether the value that a variable has before check `index` may still be used.
+    fn is_live(&self, name: &str, index: usize) -> bool {
+        let accesses = self.accesses.get(name).map_or(&[][..], Vec::as_slice);
+        let next = accesses.get(accesses.partition_point(|(check, _)| *check < index));
+        matches!(next, Some((_, Access::Use)))
+            || self.simulation.matcher.flags.implicit_nots.iter().any(|text| text.contains(name))
+    }
+}
+
+fn accesses<'a>(checks: &[Check<'a>]) -> Accesses<'a> {
+    let mut accesses = Accesses::new();
+    let mut next_ordered = checks.len();
+    for (index, check) in checks.iter().enumerate().rev() {
+        for name in check.pattern.uses() {
+            let list = accesses.entry(name).or_default();
+            list.push((index, Access::Use));
+            // A `-NOT` is only tried once the match after it is known.
+            if check.kind == Kind::Not {
+                list.push((next_ordered, Access::Use));
+            }
+        }
+        for name in check.pattern.definitions() {
+            accesses.entry(name).or_default().push((index, Access::Define));
+        }
+        if !matches!(check.kind, Kind::Not | Kind::Dag) {
+            next_ordered = index;
+        }
+    }
+    accesses.values_mut().for_each(|list| list.sort_unstable());
+    accesses
+}

@@ -1,0 +1,133 @@
+//! The steps from an old pattern to a new one, and the forms that a new one must not have.
+
+use std::ops::Range;
+
+use super::tokenized::{Element, OutputLine, is_closing_bracket};
+use crate::base::text::is_word;
+use crate::commands::mend::words::{TokenKind, differ_only_in_numbers};
+
+/// What happens to one element of the old pattern, or between two. New text is a slice of the line.
+#[derive(Clone, Copy, Debug)]
+pub enum Step<'a> {
+    Keep(Element<'a>),
+    Replace(Element<'a>, &'a str),
+    Delete(Element<'a>),
+    Insert(&'a str),
+}
+
+impl<'a> Step<'a> {
+    pub fn old(&self) -> Option<&Element<'a>> {
+        match self {
+            Step::Keep(old) | Step::Replace(old, _) | Step::Delete(old) => Some(old),
+            Step::Insert(_) => None,
+        }
+    }
+
+    pub fn new_text(&self) -> &'a str {
+        match self {
+            Step::Keep(element) => element.text,
+            Step::Replace(_, text) | Step::Insert(text) => text,
+            Step::Delete(_) => "",
+        }
+    }
+
+    /// Whether it changes more than a number.
+    pub fn changes_word(&self) -> bool {
+        match self {
+            Step::Keep(_) => false,
+            Step::Replace(old, new) => !differ_only_in_numbers(old.text, new),
+            Step::Delete(_) | Step::Insert(_) => true,
+        }
+    }
+
+    pub fn replaces_content(&self) -> bool {
+        matches!(self, Step::Replace(old, _) if old.is_content())
+    }
+}
+
+/// An edit to a pattern, with one step for each old element and each new token, in order. From
+/// `ret 1` to `ret 2, x`, it keeps `ret` and the blank, replaces `1`, and inserts three tokens.
+#[derive(Debug)]
+pub struct EditScript<'a> {
+    pub steps: Vec<Step<'a>>,
+    pub cost: u32,
+    /// The bytes of the line that the new pattern matches.
+    pub covered: Range<usize>,
+}
+
+impl<'a> EditScript<'a> {
+    pub fn new_text(&self) -> String {
+        self.steps.iter().map(Step::new_text).collect()
+    }
+
+    /// Whether it changes more than numbers.
+    pub fn changes_words(&self) -> bool {
+        self.steps.iter().any(Step::changes_word)
+    }
+
+    /// The steps for the old pattern's words and non-literals.
+    pub fn content(&self) -> impl DoubleEndedIterator<Item = &Step<'a>> {
+        self.steps.iter().filter(|step| step.old().is_some_and(Element::is_content))
+    }
+
+    /// The step for what is most likely the opcode: in MIR the first capitalized name after `=`,
+    /// and otherwise the first name.
+    pub fn opcode(&self) -> Option<&Step<'a>> {
+        let is_name = |step: &&Step| step.old().is_some_and(|old| old.is_token(TokenKind::Name));
+        let old_text = |step: &Step<'a>| step.old().map_or("", |old| old.text);
+        let after_equals = self.steps.iter().skip_while(|step| old_text(step) != "=");
+        let in_mir = after_equals
+            .filter(is_name)
+            .find(|step| old_text(step).starts_with(char::is_uppercase));
+        in_mir.or_else(|| self.steps.iter().find(is_name))
+    }
+
+    /// The number of separate places that change. Between two words that are kept, each replaced
+    /// word is a place, and other changes are one if no word is replaced.
+    pub fn changed_places(&self) -> u32 {
+        let keeps_content = |step: &Step| matches!(step, Step::Keep(old) if old.is_content());
+        let places = |between: &[Step]| {
+            let replaced = between.iter().filter(|step| step.replaces_content()).count() as u32;
+            let has_change = between.iter().any(|step| !matches!(step, Step::Keep(_)));
+            replaced.max(u32::from(has_change))
+        };
+        self.steps.split(keeps_content).map(places).sum()
+    }
+
+    /// Whether the new pattern starts and ends where a person would let it. Any pattern can be
+    /// made to match by cutting it short.
+    pub fn is_well_formed(&self, line: OutputLine) -> bool {
+        self.starts_well(line) && self.ends_well(line) && self.keeps_brackets_paired()
+    }
+
+    fn starts_well(&self, line: OutputLine) -> bool {
+        let start = self.covered.start;
+        let rewords_inside_word = line.text[..start].ends_with(is_word) && self.changes_words();
+        let drops_first_word = matches!(self.content().next(), Some(Step::Delete(_)));
+        let is_cut_short = drops_first_word && !line.is_start(start);
+        !rewords_inside_word && !is_cut_short
+    }
+
+    fn ends_well(&self, line: OutputLine) -> bool {
+        let (end, last, last_word) =
+            (self.covered.end, self.steps.last(), self.content().next_back());
+        let drops_last_word = matches!(last_word, Some(Step::Delete(_)));
+        let ends_in_bracket = matches!(last, Some(Step::Keep(old)) if is_closing_bracket(old.text));
+        let is_cut_short = drops_last_word && !ends_in_bracket && !line.is_end(end);
+        // A new last word may be only the start of an operand, as in `max(1, 2)`.
+        let splits_operand = matches!(last, Some(Step::Replace(..) | Step::Insert(_)))
+            && last_word.is_some_and(Step::changes_word)
+            && line.text[end..].starts_with(['(', '[', '+', '-', '*', '.']);
+        !is_cut_short && !splits_operand
+    }
+
+    /// Whether it leaves no more brackets and quotes unpaired than the old pattern did.
+    fn keeps_brackets_paired(&self) -> bool {
+        let old = |mark| self.steps.iter().filter_map(Step::old).filter(|e| e.text == mark).count();
+        let new = |mark| self.steps.iter().filter(|step| step.new_text() == mark).count();
+        let is_no_worse =
+            |(open, close)| new(open).abs_diff(new(close)) <= old(open).abs_diff(old(close));
+        [("(", ")"), ("[", "]"), ("{", "}")].into_iter().all(is_no_worse)
+            && new("\"") % 2 <= old("\"") % 2
+    }
+}

@@ -1,0 +1,59 @@
+//! Notices when the choice between two repairs would be a guess.
+
+use super::candidate::Candidate;
+use super::history::History;
+use crate::commands::mend::edit::{Action, Edit};
+use crate::commands::mend::problem::{CheckId, Problem};
+use crate::commands::mend::refusal::{Reason, Refusal};
+use crate::commands::mend::words::differ_only_in_numbers;
+use crate::syntax::Kind;
+
+/// A candidate that changes words must be cheaper than any other by more than this.
+const MARGIN: u32 = 2;
+
+pub fn is_close(chosen: &Candidate, rival: &Candidate) -> bool {
+    rival.cost <= chosen.cost + MARGIN
+}
+
+/// A refusal, if the rival is as good as the chosen candidate and points a directive at another
+/// line. Against edits to numbers alone, only an exact tie is as good.
+pub fn between(
+    problem: &Problem,
+    history: &History,
+    chosen: &Candidate,
+    rival: &Candidate,
+) -> Option<Refusal> {
+    if !is_close(chosen, rival) {
+        return None;
+    }
+    let [ours, theirs] = history.edits_since_fork([chosen.last_event, rival.last_event]);
+    let changes_words = choices(problem, &ours, &theirs).any(|choice| {
+        !differ_only_in_numbers(problem.check(choice.check).pattern.text, choice.new)
+    });
+    if rival.rank() != chosen.rank() && !changes_words {
+        return None;
+    }
+    let Choice { line, check, new } = choices(problem, &theirs, &ours).next()?;
+    Some(Refusal::new(line, problem.calls[check.call].checker, Reason::Ambiguous(new.to_owned())))
+}
+
+/// A rewrite that picked one line of output among several.
+struct Choice<'a> {
+    line: usize,
+    check: CheckId,
+    new: &'a str,
+}
+
+/// The choices that `edits` make and `others` do not. An edit to a chain is none: however a chain
+/// is edited, it mirrors the same lines.
+fn choices<'a>(
+    problem: &Problem,
+    edits: &[&'a Edit],
+    others: &[&Edit],
+) -> impl Iterator<Item = Choice<'a>> {
+    edits.iter().filter(move |edit| !others.contains(edit)).filter_map(move |edit| {
+        let Action::Rewrite(_, new) = &edit.action else { return None };
+        let check = problem.check_from_line(edit.line)?;
+        (problem.check(check).kind != Kind::Next).then_some(Choice { line: edit.line, check, new })
+    })
+}

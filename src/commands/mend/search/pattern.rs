@@ -1,0 +1,175 @@
+//! The repair that rewrites a directive's pattern, so that it matches a similar line of output.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::candidate::Candidate;
+use super::expand::Expander;
+use crate::commands::mend::edit::Action;
+use crate::commands::mend::problem::{CheckId, Phase};
+use crate::commands::mend::rewrite::{
+    OutputLine, PatternRewriter, Rewrite, Similarity, TokenizedPattern,
+};
+use crate::commands::mend::words::REWORD_COST;
+use crate::filecheck::{Check, Cursor, Pattern, ResolvedPattern, Variables};
+use crate::syntax::Kind;
+
+/// What a rewrite costs more if the directive matches somewhere as it is.
+const ALREADY_MATCHES_COST: u32 = 3;
+/// How many lines a pattern is compared with at once, if it can match a line break.
+const MULTILINE_WINDOW: usize = 3;
+
+/// Which rewrites are considered.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// The most that the edit script may cost.
+    budget: u32,
+    min_similarity: Similarity,
+    /// The line of output at which to stop, if not at the end of the block.
+    end_line: Option<usize>,
+}
+
+impl Limits {
+    /// The limits for a directive that fails.
+    pub const FAILING: Self =
+        Self { budget: 120, min_similarity: Similarity::Strong, end_line: None };
+}
+
+/// The rewrites of one directive. Many candidates ask for the same ones.
+pub type RewriteCache = HashMap<RewriteKey, Option<Rewrite>>;
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct RewriteKey {
+    call: usize,
+    output: Range<usize>,
+    variables: Rc<Variables>,
+    budget: u32,
+}
+
+impl Expander<'_> {
+    /// The rewrites of a directive that fails in the call of `id`.
+    pub fn rewrite_failing(&mut self, candidate: &Candidate, id: CheckId) -> Vec<Candidate> {
+        // A chain leaves no doubt about which line is meant, so less similarity will do. But where
+        // the directive may be deleted, a line that has changed so much is better replaced whole.
+        let is_line_known =
+            matches!(self.check().kind, Kind::Next | Kind::Same) && !self.is_deletable();
+        let min_similarity = if is_line_known { Similarity::Weak } else { Similarity::Strong };
+        self.rewrite_within(candidate, id, Limits { min_similarity, ..Limits::FAILING })
+    }
+
+    /// The small rewrites of a directive that matches, in case it matches the wrong line.
+    pub fn rewrite_matching(&mut self, candidate: &Candidate) -> Vec<Candidate> {
+        let check = self.check();
+        if !matches!(check.kind, Kind::Plain | Kind::Dag) {
+            return Vec::new();
+        }
+        // What suits all RUN lines suits the first.
+        let id = self.directive.checks[0];
+        let simulation = self.problem.simulation(id);
+        let mut cursor = Cursor::clone(&candidate.cursors[id.call]);
+        let Ok(found) = simulation.match_check(&mut cursor, check) else { return Vec::new() };
+        let end_line = (!self.may_need_later_line()).then(|| simulation.input.line_at(found.start));
+        let limits = Limits { budget: REWORD_COST, min_similarity: Similarity::Strong, end_line };
+        let mut successors = self.rewrite_within(candidate, id, limits);
+        // Of two `-DAG`s that want one line, it is mere chance which is tried first.
+        if check.kind != Kind::Dag {
+            successors.iter_mut().for_each(|each| each.cost += ALREADY_MATCHES_COST);
+        }
+        successors
+    }
+
+    /// Whether other directives depend on the very line that this one matches. If none does, a
+    /// later line only leaves them less room.
+    fn may_need_later_line(&self) -> bool {
+        let starts_chain = |&id: &CheckId| {
+            matches!(self.problem.next_kind(id), Some(Kind::Next | Kind::Same | Kind::Empty))
+        };
+        self.check().kind == Kind::Dag
+            || self.check().pattern.definitions().next().is_some()
+            || self.directive.checks.iter().any(starts_chain)
+    }
+
+    /// Rewrites the directive for each likely line of the output in the call of `id`.
+    pub fn rewrite_within(
+        &mut self,
+        candidate: &Candidate,
+        id: CheckId,
+        limits: Limits,
+    ) -> Vec<Candidate> {
+        let (problem, check) = (self.problem, self.check());
+        let (simulation, cursor) = (problem.simulation(id), &candidate.cursors[id.call]);
+        let input = &simulation.input;
+        let Ok(pattern) = simulation.resolve(cursor, check) else { return Vec::new() };
+        let rewriter = PatternRewriter {
+            check,
+            // A label is judged as one, though in its own phase it is matched like any directive.
+            kind: if problem.phase == Phase::Labels { Kind::Label } else { check.kind },
+            pattern: TokenizedPattern::new(&check.pattern, &pattern, &simulation.matcher.flags),
+            symbols: &problem.symbols,
+            output: input,
+        };
+        let window = if pattern.spans_lines() { MULTILINE_WINDOW } else { 1 };
+        let (mut successors, mut tried) = (Vec::new(), Vec::new());
+        for line in self.likely_lines(cursor, id, &pattern, limits.end_line) {
+            let whole = input.span(line..line + window);
+            let span = whole.start.max(cursor.offset)..whole.end.min(simulation.block_end(cursor));
+            let Some(text) = input.text.get(span.clone()) else { continue };
+            let line = OutputLine { text, starts_line: span.start == whole.start };
+            let (variables, budget) = (Rc::clone(&cursor.variables), limits.budget);
+            let key = RewriteKey { call: id.call, output: span, variables, budget };
+            let cached = self.rewrites.entry(key).or_insert_with(|| rewriter.rewrite(line, budget));
+            let Some(rewrite) = cached.clone() else { continue };
+            if rewrite.similarity >= limits.min_similarity && !tried.contains(&rewrite.text) {
+                successors.extend(self.try_rewrite(candidate, id, &rewrite));
+                tried.push(rewrite.text);
+            }
+        }
+        successors
+    }
+
+    /// The lines of output that the directive may have been meant for.
+    fn likely_lines(
+        &self,
+        cursor: &Cursor,
+        id: CheckId,
+        pattern: &ResolvedPattern,
+        end_line: Option<usize>,
+    ) -> Vec<usize> {
+        let (call, kind) = (&self.problem.calls[id.call], self.check().kind);
+        if kind == Kind::Empty {
+            return Vec::new();
+        }
+        if let Some(line) = call.simulation.required_line(cursor, kind) {
+            return vec![line];
+        }
+        let (input, remaining) = (&call.simulation.input, call.simulation.remaining_lines(cursor));
+        let most_similar_from = |start: usize| {
+            let lines = start..end_line.unwrap_or(remaining.end);
+            call.line_index.most_similar(input, pattern, lines, self.lines_to_compare)
+        };
+        let mut lines = most_similar_from(remaining.start);
+        // The cursor stays before a group of `-DAG`s, which may have matched far beyond it.
+        if let Some(last) = cursor.dag_matches.last().map(|last| input.line_at(last.start))
+            && last > remaining.start + self.lines_to_compare
+        {
+            lines.extend(most_similar_from(last));
+        }
+        lines
+    }
+
+    fn try_rewrite(
+        &mut self,
+        candidate: &Candidate,
+        id: CheckId,
+        rewrite: &Rewrite,
+    ) -> Option<Candidate> {
+        let old = self.check();
+        let text = self.problem.simulation(id).matcher.flags.trim(&rewrite.text);
+        let new = Check { pattern: Pattern::parse(text, old.literal).ok()?, ..old.clone() };
+        let mut next = self.try_check(candidate, &new, id.call, rewrite.cost)?;
+        next.tie_breaker += rewrite.numeric_distance;
+        let action = Action::Rewrite(old.pattern_span(), text.to_owned());
+        Some(next.with_edit(old.line, action, rewrite.cost))
+    }
+}
