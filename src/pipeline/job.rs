@@ -118,6 +118,27 @@ impl<'a> Job<'a> {
         is_skipped.then(|| "lit's configuration marks its folder as unsupported".to_owned())
     }
 
+    /// Why lit would not run the test here, where its configuration cannot be asked. A feature that only lit's configuration knows, such as
+    /// `clang-driver`, gets the benefit of the doubt.
+    pub fn ruled_out_by_llc(&self, test: &Test) -> Option<String> {
+        let facts = self.facts();
+        test.script.unmet(&facts.features).filter(|_| self.tools.config.is_none())?;
+        let is_known = |name: &&str| {
+            let is_about_llvm = *name == "asserts"
+                || name.starts_with("target=")
+                || name.ends_with("-registered-target");
+            name.starts_with("system-") || (is_about_llvm && facts.version.is_some())
+        };
+        let names = test
+            .script
+            .requires
+            .iter()
+            .flat_map(|(_, text)| text.split([' ', '(', ')', '!', '&', '|']));
+        let mut features = facts.features.clone();
+        features.extend(names.filter(|name| !is_known(name)).map(str::to_owned));
+        test.script.unmet(&features)
+    }
+
     /// Whether a command failed for a target that the tools were built without. It may have
     /// complained of one of that target's flags first.
     pub fn lacks_target(&self, test: &Test, failure: &Failure) -> bool {

@@ -51,9 +51,13 @@ fn judge_parsed(job: &Job, session: &Session, test: &Test) -> Result<Verdict, St
             return Err(failure.diagnostic(&test.script).into());
         }
         // Without lit's configuration, a test is tried whatever it requires.
-        (Some(_), Some(unmet)) => Verdict::Unsupported(unmet),
-        (Some(_), None) if xfail.is_some() => Verdict::ExpectedFailure,
-        (Some(failure), None) => Verdict::Fails(failure),
+        (Some(failure), Some(unmet))
+            if !failure.is_rejection() || job.ruled_out_by_llc(test).is_some() =>
+        {
+            Verdict::Unsupported(unmet)
+        }
+        (Some(_), _) if xfail.is_some() => Verdict::ExpectedFailure,
+        (Some(failure), _) => Verdict::Fails(failure),
         (None, _) if !unknown.is_empty() => {
             Verdict::Unknown(unknown.iter().map(|f| unverified(test, f)).collect())
         }
