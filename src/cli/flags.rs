@@ -62,7 +62,7 @@ impl Global {
         static CORES: LazyLock<Option<NonZeroUsize>> =
             LazyLock::new(|| std::thread::available_parallelism().ok());
         let jobs = self.jobs.or_else(|| *CORES);
-        jobs.map_or(1, NonZeroUsize::get).min(MAX_JOBS)
+        crate::exec::process::make_room_for(jobs.map_or(1, NonZeroUsize::get).min(MAX_JOBS))
     }
 
     /// The cache that the flags describe, whether or not this run may use it.

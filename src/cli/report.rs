@@ -6,6 +6,7 @@ use clap::{Args, ValueHint};
 
 use super::flags::Global;
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::files;
 use crate::base::git::{self, Repository, State};
 use crate::commands::report::output::{html, json, markdown, terminal};
 use crate::commands::report::{self, Range};
@@ -66,7 +67,10 @@ impl Report {
             let message = format!("{path}{line}: {}", error.message);
             announce(&Diagnostic { message, ..error.clone() });
         }
-        console::print(|out| out.write_all(render(&report, self.top).as_bytes()))?;
+        // Text before the page would spoil it.
+        if !self.html.as_deref().is_some_and(files::is_stdout) {
+            console::print(|out| out.write_all(render(&report, self.top).as_bytes()))?;
+        }
         if let Some(file) = &self.html {
             write_page(file, &html::render(&report))?;
         }
@@ -156,7 +160,7 @@ fn write_page(file: &Path, page: &str) -> Result<(), Stop> {
         let message = format!("--html would overwrite {name}, which is named like a test");
         return Err(Diagnostic::error(Code::BadOption, message).help("name a .html file").into());
     }
-    std::fs::write(file, page).map_err(|error| {
+    files::replace(file, page.as_bytes(), None).map(drop).map_err(|error| {
         Diagnostic::error(Code::Io, format!("cannot write {name}: {error}"))
             .help("check that its folder exists and can be written")
             .into()

@@ -75,7 +75,8 @@ impl Batch<'_> {
             }
             reporter.finish(&summary, out)
         })?;
-        console::say(&output::summary_line(&summary, &self.style, start.elapsed()));
+        let time = start.elapsed().saturating_sub(process::time_suspended());
+        console::say(&output::summary_line(&summary, &self.style, time));
         if summary.functions.total() > 0 && !self.style.is_audit {
             console::say(&summary.functions.to_string());
         }
@@ -101,13 +102,16 @@ impl Batch<'_> {
                 let Some(&(test, cost)) = queue.get(next.fetch_add(1, Ordering::Relaxed)) else {
                     break;
                 };
+                let suspended = process::time_suspended();
                 let mut record = Record::new(attempt(selection, test, work), test.is_named);
                 let spent = Runner::take_time_spent();
                 // Ctrl-C has killed its commands, so only a write is a fact about the test.
                 if process::interruption().is_some() && record.status != Status::Updated {
                     break;
                 }
-                times.record(test, spent);
+                if process::time_suspended() == suspended {
+                    times.record(test, spent);
+                }
                 judge.inspect(|judge| judge(test, &mut record));
                 halted.fetch_or(self.fail_fast && record.fails, Ordering::Relaxed);
                 progress.advance(cost, record.fails);

@@ -7,10 +7,12 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use blake3::{Hash, Hasher};
+use parking_lot::Mutex;
+
+use crate::base::{files, platform};
 
 /// Entries of another format are misses. Change it with the layout or the meaning of any entry.
 const FORMAT: &str = "recheck cache 1";
@@ -18,6 +20,10 @@ const SHARDS: u64 = 256;
 /// How stale an entry's time of last use may get before a hit renews it.
 const RENEW_AFTER: Duration = Duration::from_secs(3600);
 pub const DEFAULT_CAP: u64 = 2 << 30;
+/// Tells backup programs to skip the folder.
+const TAG_FILE: &str = "CACHEDIR.TAG";
+const TAG: &str =
+    "Signature: 8a477f597d28d172789f06886806bc55\n# recheck's cache. It is safe to delete.\n";
 
 /// Hashes a sequence of fields, so that no two sequences give the same key.
 #[derive(Clone)]
@@ -47,24 +53,33 @@ impl Key {
 pub struct Cache {
     folder: PathBuf,
     cap: u64,
-    written_shards: Mutex<BTreeSet<PathBuf>>,
+    written: Mutex<Written>,
+}
+
+/// What this run has added.
+#[derive(Debug, Default)]
+struct Written {
+    shards: BTreeSet<PathBuf>,
+    bytes_since_trim: u64,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Usage {
     pub entries: usize,
+    /// The space on disk of the entries and of their folders.
     pub bytes: u64,
 }
 
 struct Entry {
     path: PathBuf,
+    /// On disk. The last used entry of a shard also stands for the folder, which goes with it.
     bytes: u64,
     used: SystemTime,
 }
 
 impl Cache {
     pub fn new(folder: PathBuf, cap: u64) -> Self {
-        Self { folder, cap, written_shards: Mutex::default() }
+        Self { folder, cap, written: Mutex::default() }
     }
 
     pub fn folder(&self) -> &Path {
@@ -110,15 +125,39 @@ impl Cache {
             .prefix(prefix.as_str())
             .make_in(shard, |path| File::create_new(path))?;
         draft.write_all(&[checksum(key, &packed).as_bytes(), &packed[..]].concat())?;
-        draft.persist(&path)?;
-        self.written_shards.lock().unwrap_or_else(PoisonError::into_inner).insert(shard.to_owned());
+        let bytes = platform::size_on_disk(&draft.persist(&path)?.metadata()?);
+
+        let mut written = self.written.lock();
+        if written.shards.is_empty() {
+            let _ = self.tag();
+        }
+        written.shards.insert(shard.to_owned());
+        written.bytes_since_trim += bytes;
+        // A long run must not outgrow the cap by much before it ends.
+        if written.bytes_since_trim > self.cap / 10 {
+            written.bytes_since_trim = 0;
+            drop(written);
+            self.trim();
+        }
         Ok(())
     }
 
+    /// Only a folder that holds nothing else, since its other files would drop out of backups.
+    fn tag(&self) -> io::Result<()> {
+        let tag = self.folder.join(TAG_FILE);
+        let is_shard = |entry: fs::DirEntry| self.shards().any(|shard| shard == entry.path());
+        if !tag.exists() && fs::read_dir(&self.folder)?.flatten().all(is_shard) {
+            files::replace(&tag, TAG.as_bytes(), None)?;
+        }
+        Ok(())
+    }
+
+    fn shards(&self) -> impl Iterator<Item = PathBuf> {
+        (0..SHARDS).map(|shard| self.folder.join(format!("{shard:02x}")))
+    }
+
     fn entries(&self) -> Vec<Entry> {
-        (0..SHARDS)
-            .flat_map(|shard| entries_in(&self.folder.join(format!("{shard:02x}"))))
-            .collect()
+        self.shards().flat_map(|shard| entries_in(&shard)).collect()
     }
 
     pub fn usage(&self) -> Usage {
@@ -140,7 +179,7 @@ impl Cache {
     /// Evicts the entries used longest ago until the cache fits its cap. Keys spread evenly, so
     /// the shards that this run wrote tell whether the whole cache needs a look.
     pub fn trim(&self) {
-        let written = self.written_shards.lock().unwrap_or_else(PoisonError::into_inner);
+        let written = self.written.lock().shards.clone();
         if written.iter().all(|shard| usage_of(&entries_in(shard)).bytes <= self.cap / SHARDS) {
             return;
         }
@@ -152,6 +191,8 @@ impl Cache {
             for entry in entries {
                 if total > self.cap / 10 * 9 && fs::remove_file(&entry.path).is_ok() {
                     total -= entry.bytes;
+                    // Only an empty folder goes.
+                    let _ = entry.path.parent().map(fs::remove_dir);
                 }
             }
         }
@@ -166,17 +207,22 @@ fn checksum(key: &Hash, packed: &[u8]) -> Hash {
 fn entries_in(shard: &Path) -> Vec<Entry> {
     let is_ours =
         |name: &[u8]| name.get(..64).is_some_and(|hex| hex.iter().all(u8::is_ascii_hexdigit));
-    (fs::read_dir(shard).into_iter().flatten().flatten())
+    let mut entries: Vec<Entry> = (fs::read_dir(shard).into_iter().flatten().flatten())
         .filter(|entry| is_ours(entry.file_name().as_encoded_bytes()))
         .filter_map(|entry| {
             let metadata = entry.metadata().ok()?;
             Some(Entry {
                 path: entry.path(),
-                bytes: metadata.len(),
+                bytes: platform::size_on_disk(&metadata),
                 used: metadata.modified().ok()?,
             })
         })
-        .collect()
+        .collect();
+    entries.sort_by_key(|entry| entry.used);
+    if let (Some(last), Ok(folder)) = (entries.last_mut(), shard.metadata()) {
+        last.bytes += platform::size_on_disk(&folder);
+    }
+    entries
 }
 
 fn usage_of(entries: &[Entry]) -> Usage {
@@ -207,15 +253,16 @@ mod tests {
     #[test]
     fn trimming_evicts_the_oldest_and_cleaning_spares_other_files() {
         let folder = tempfile::tempdir().unwrap();
-        let cache = Cache::new(folder.path().to_owned(), 500);
+        let cache = Cache::new(folder.path().to_owned(), DEFAULT_CAP);
         let keys: Vec<Key> = (0..30).map(|n| Key::new("k").with([n])).collect();
         for (age, key) in keys.iter().enumerate() {
             cache.put(key, b"value");
             let file = File::open(cache.path(&key.hash())).unwrap();
             file.set_modified(SystemTime::now() - Duration::from_secs(age as u64)).unwrap();
         }
+        let cache = Cache { cap: cache.usage().bytes / 2, ..cache };
         cache.trim();
-        assert!(cache.usage().bytes <= 500);
+        assert!(cache.usage().bytes <= cache.cap);
         assert!(cache.get(&keys[0]).is_some() && cache.get(&keys[29]).is_none());
         let stranger = cache.path(&keys[0].hash()).with_file_name("notes.txt");
         fs::write(&stranger, "mine").unwrap();

@@ -3,18 +3,27 @@
 use std::collections::BTreeSet;
 use std::io::{self, PipeReader, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use super::Cause;
 use crate::base::limits;
-use crate::base::platform;
+use crate::base::platform::{self, Request};
 
 /// How long a stream may stay open after its process group has ended.
 const STRAGGLER_GRACE: Duration = Duration::from_secs(5);
+/// The most that one wait counts against a timeout. So time in which the program is stopped does
+/// not count, even after SIGSTOP, which it cannot notice.
+const LONGEST_WAIT: Duration = Duration::from_millis(250);
+/// What one job has open at worst: the pipes of a command as it starts, and a test being replaced.
+const FILES_PER_JOB: u64 = 14;
+const OTHER_FILES: u64 = 32;
 
+static TIME_SUSPENDED: Mutex<Duration> = Mutex::new(Duration::ZERO);
 static RUNNING: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 static INTERRUPTED_BY: AtomicI32 = AtomicI32::new(0);
 static IS_CLEAN: AtomicBool = AtomicBool::new(false);
@@ -38,15 +47,35 @@ pub struct Finished {
 }
 
 /// From now on, Ctrl-C ends the running commands and makes later ones fail, so that the program
-/// can clean up and stop.
+/// can clean up and stop. Ctrl-Z, which does not reach their process groups, is passed on.
 pub fn stop_on_interrupt() -> io::Result<()> {
-    platform::on_interrupt(|signal| {
-        if IS_CLEAN.load(Ordering::SeqCst) {
-            platform::die_of(signal);
+    platform::on_signal(|request| match request {
+        Request::End(signal) => {
+            if IS_CLEAN.load(Ordering::SeqCst) {
+                platform::die_of(signal);
+            }
+            INTERRUPTED_BY.store(signal, Ordering::SeqCst);
+            RUNNING.lock().iter().for_each(|&leader| platform::kill_group(leader));
         }
-        INTERRUPTED_BY.store(signal, Ordering::SeqCst);
-        running().iter().for_each(|&leader| platform::kill_group(leader));
+        Request::Suspend => {
+            let (running, mut total) = (RUNNING.lock(), TIME_SUSPENDED.lock());
+            let start = Instant::now();
+            platform::suspend_with(&Vec::from_iter(running.iter().copied()));
+            *total += start.elapsed();
+        }
     })
+}
+
+/// How long Ctrl-Z has kept the program stopped so far.
+pub fn time_suspended() -> Duration {
+    *TIME_SUSPENDED.lock()
+}
+
+/// How many of these jobs can run at once without running out of open files.
+pub fn make_room_for(jobs: usize) -> usize {
+    let limit = platform::allow_open_files(OTHER_FILES + FILES_PER_JOB * jobs as u64);
+    let room = limit.saturating_sub(OTHER_FILES) / FILES_PER_JOB;
+    room.min(jobs as u64).max(1) as usize
 }
 
 /// Says that nothing is left to clean up, so that a signal ends the program at once again, even
@@ -60,10 +89,6 @@ pub fn interruption() -> Option<i32> {
     Some(INTERRUPTED_BY.load(Ordering::SeqCst)).filter(|&signal| signal != 0)
 }
 
-fn running() -> std::sync::MutexGuard<'static, BTreeSet<u32>> {
-    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// A running process group, which ends when this is dropped.
 struct Group {
     leader: u32,
@@ -75,7 +100,7 @@ impl Drop for Group {
         if !self.exited {
             platform::kill_group(self.leader);
         }
-        running().remove(&self.leader);
+        RUNNING.lock().remove(&self.leader);
     }
 }
 
@@ -102,7 +127,7 @@ pub fn run(
     // The pipes end only once every copy of their writing ends is closed.
     drop((command, stderr_end));
     let mut group = Group { leader: child.id(), exited: false };
-    running().insert(group.leader);
+    RUNNING.lock().insert(group.leader);
     if interruption().is_some() {
         platform::kill_group(group.leader);
     }
@@ -118,15 +143,18 @@ pub fn run(
     }
     detach(move || drop(events.send(Event::Exited(child.wait()))))?;
 
-    let (mut since, mut patience) = (Instant::now(), timeout);
+    let mut patience = timeout;
     let (mut status, mut streams) = (None, [Vec::new(), Vec::new()]);
     loop {
-        match inbox.recv_timeout(patience.saturating_sub(since.elapsed())) {
+        let (start, wait) = (Instant::now(), patience.min(LONGEST_WAIT));
+        let event = inbox.recv_timeout(wait);
+        patience -= start.elapsed().min(wait);
+        match event {
             Ok(Event::Exited(result)) => {
                 status = Some(result?);
                 platform::kill_orphans(group.leader);
                 group.exited = true;
-                (since, patience) = (Instant::now(), STRAGGLER_GRACE);
+                patience = STRAGGLER_GRACE;
             }
             Ok(Event::Read(stream, bytes)) => {
                 streams[stream] = bytes?;
@@ -134,6 +162,7 @@ pub fn run(
                     return Err(Cause::Flood);
                 }
             }
+            Err(RecvTimeoutError::Timeout) if !patience.is_zero() => {}
             Err(RecvTimeoutError::Timeout) if group.exited => return Err(Cause::Straggler),
             Err(RecvTimeoutError::Timeout) => return Err(Cause::Timeout(timeout)),
             Err(RecvTimeoutError::Disconnected) => break,

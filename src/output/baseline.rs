@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::files;
 use crate::base::text::printable;
 use crate::output::Record;
 use crate::pipeline::outcome::Status;
@@ -50,7 +51,9 @@ impl Baseline {
             let message = format!("cannot use the baseline {}: {why}", file.display());
             Diagnostic::error(Code::Io, message).help(help)
         };
-        let document = match fs::read(file) {
+        let is_sink = is_recording && files::is_stream(file);
+        let old = if is_sink { Err(io::ErrorKind::NotFound.into()) } else { fs::read(file) };
+        let document = match old {
             Ok(bytes) => parse(&bytes).map_err(|why| {
                 unusable(why, "correct it, or delete it and pass --write-baseline")
             })?,
@@ -126,12 +129,8 @@ impl Baseline {
     }
 
     fn write(&self) -> io::Result<()> {
-        let target = self.file.canonicalize().or_else(|_| std::path::absolute(&self.file))?;
-        let folder = target.parent().unwrap_or(&target);
-        let mut draft =
-            tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-        writeln!(draft, "{}", serde_json::to_string_pretty(&self.document)?)?;
-        draft.persist(&target).map(drop).map_err(io::Error::from)
+        let text = serde_json::to_string_pretty(&self.document)? + "\n";
+        files::replace(&self.file, text.as_bytes(), None).map(drop)
     }
 }
 

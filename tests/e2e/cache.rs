@@ -46,7 +46,10 @@ impl Tree {
 
     fn entries(&self) -> Vec<PathBuf> {
         let files = walkdir::WalkDir::new(self.0.cache_dir()).into_iter().flatten();
-        files.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
+        files
+            .filter(|entry| entry.file_type().is_file() && entry.depth() > 1)
+            .map(|entry| entry.into_path())
+            .collect()
     }
 }
 

@@ -1,9 +1,8 @@
 //! Compilers that misbehave, signals, full disks and limits. Each costs one file at most.
 
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
 
-use crate::support::{RECHECK, Run, Sandbox, failing_test, fresh_test};
+use crate::support::{RECHECK, Run, Sandbox, failing_test, fresh_test, wait_until};
 
 const REAL: &str = r#"exec "$REAL_LLC" "$@""#;
 
@@ -27,15 +26,6 @@ fn bad_test() -> String {
 #[track_caller]
 fn assert_costs_one_file(sandbox: &Sandbox) {
     assert_eq!((sandbox.read("bad.ll"), sandbox.read("good.ll")), (bad_test(), fresh_test("g")));
-}
-
-#[track_caller]
-fn wait_until(condition: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !condition() {
-        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 /// Leaves a child of the compiler asleep, and its number in the file `child`.

@@ -16,4 +16,5 @@ mod report;
 mod selection;
 mod share;
 mod support;
+mod unix;
 mod update;

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
@@ -59,6 +60,15 @@ pub fn fresh_test(function: &str) -> String {
 /// A generated test that passes, although an update would add a check.
 pub fn stale_test(function: &str) -> String {
     fresh_test(function).replace("; CHECK-NEXT:    ret\n", "")
+}
+
+#[track_caller]
+pub fn wait_until(condition: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 /// How a program ended.
