@@ -71,6 +71,30 @@ pub enum Behaviour {
     MirNaiveFilters,
     /// A MIR test loses a NOTE whose arguments are out of date.
     MirRemovesStaleNotes,
+    /// Old names go to the variables that most lines agree on, not to those of the first line.
+    IrVotesOnNames,
+    /// Variables keep their names under a label such as `@f(` too.
+    IrKeepsNamesUnderBareLabels,
+    /// The variables of basic blocks keep their names.
+    IrKeepsNamesOfBlocks,
+    /// The label `.a:` is called `DOTA`, as the value `%.a` is.
+    IrSpellsEveryDot,
+    /// A value may be followed by `]`.
+    IrValuesEndAtBrackets,
+    /// Where globals are not checked, a pattern stands for the metadata of a signature.
+    IrHidesAttachments,
+    /// A pattern stands for the folders in the name of a `!DIFile`.
+    IrHidesFileFolders,
+    /// What follows the directory of a `!DIFile` is checked.
+    IrChecksFileChecksums,
+    /// The debug records of a test are indented by four.
+    IndentsDebugRecords,
+    /// The loops of HashRecognize's debug output get checks.
+    AnalyzesHashRecognize,
+    /// Vectorization plans get checks, with variables for their values.
+    AnalyzesPlans,
+    /// A function of clang's AST is found although the target puts `_` before its symbol.
+    DropsSymbolPrefix,
 }
 
 impl Behaviour {
@@ -96,6 +120,18 @@ impl Behaviour {
             Self::MirRedefinitions => since(18),
             Self::MirNaiveFilters => 23..=23,
             Self::MirRemovesStaleNotes => since(MAIN),
+            Self::IrVotesOnNames => since(20),
+            Self::IrKeepsNamesUnderBareLabels => since(20),
+            Self::IrKeepsNamesOfBlocks => since(MAIN),
+            Self::IrSpellsEveryDot => since(23),
+            Self::IrValuesEndAtBrackets => since(23),
+            Self::IrHidesAttachments => since(21),
+            Self::IrHidesFileFolders => since(21),
+            Self::IrChecksFileChecksums => since(MAIN),
+            Self::IndentsDebugRecords => since(21),
+            Self::AnalyzesHashRecognize => since(21),
+            Self::AnalyzesPlans => since(23),
+            Self::DropsSymbolPrefix => since(20),
         }
     }
 }

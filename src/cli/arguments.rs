@@ -6,7 +6,7 @@ use std::path::Path;
 use clap::{Arg, Command};
 
 use crate::generators::{self, Generator, ScriptInfo};
-use crate::syntax::options::{Key, find_spec};
+use crate::syntax::options::{Key, Takes, find_spec};
 
 const DEFAULT_COMMAND: &str = "update";
 /// LLVM's script that hands each test to the generator that its NOTE names.
@@ -17,6 +17,7 @@ pub fn normalize(mut words: Vec<OsString>, definition: &Command) -> Vec<OsString
     if words.is_empty() || asks_for_version(&words) {
         return vec!["recheck".into(), "--version".into()];
     }
+    attach_choices(&mut words);
     let update = definition.find_subcommand(DEFAULT_COMMAND).unwrap_or(definition);
     let flags: Vec<&Arg> = definition.get_arguments().chain(update.get_arguments()).collect();
     if let Some(implied) = implied_by_name(&words[0]) {
@@ -37,6 +38,19 @@ pub fn normalize(mut words: Vec<OsString>, definition: &Command) -> Vec<OsString
         _ => words.insert(1, DEFAULT_COMMAND.into()),
     }
     words
+}
+
+/// Joins an option whose value is optional to that value.
+fn attach_choices(words: &mut Vec<OsString>) {
+    let is_choice = |pair: &[OsString]| {
+        let name = pair[0].to_str().and_then(|word| word.strip_prefix("--"));
+        let takes = name.and_then(|name| find_spec(name, |_| true).ok()).map(|spec| spec.takes);
+        matches!(takes, Some(Takes::Choice(choices)) if choices.iter().any(|c| pair[1] == *c))
+    };
+    while let Some(index) = words.windows(2).position(is_choice) {
+        let value = words.remove(index + 1);
+        words[index].extend(["=".as_ref(), value.as_os_str()]);
+    }
 }
 
 fn asks_for_version(words: &[OsString]) -> bool {
@@ -94,7 +108,7 @@ fn first_operand(words: &[OsString], flags: &[&Arg]) -> Option<usize> {
             _ => flag.get_short().is_some_and(|short| word == format!("-{short}")),
         };
         let flag = [true, false].into_iter().find_map(|e| flags.iter().find(|f| named(f, e)));
-        flag.is_some_and(|flag| {
+        flag.filter(|flag| !flag.is_require_equals_set()).is_some_and(|flag| {
             flag.get_num_args().map_or(flag.get_action().takes_values(), |n| n.takes_values())
         })
     };

@@ -178,7 +178,7 @@ pub struct GeneratorFlags {
 impl GeneratorFlags {
     pub fn request(&self) -> Request {
         let (generator, complete) = (self.generator, self.complete);
-        Request { options: self.options.0.clone(), generator, complete }
+        Request { options: self.options.0.clone(), generator, complete, ..Request::default() }
     }
 
     /// These flags as words for a shell.

@@ -19,7 +19,11 @@ fn specs() -> impl Iterator<Item = &'static Spec> {
 fn flag(spec: &Spec) -> Arg {
     let flag = Arg::new(spec.name)
         .long(spec.name)
-        .short((spec.key == Key::UpdateOnly).then_some('u'))
+        .short(match spec.key {
+            Key::UpdateOnly => Some('u'),
+            Key::PreserveNames => Some('p'),
+            _ => None,
+        })
         .help(spec.help)
         .help_heading("Options of LLVM's scripts")
         .hide_short_help(!is_everyday(spec.key))
@@ -30,6 +34,11 @@ fn flag(spec: &Spec) -> Arg {
         Takes::Switch(_) => flag.num_args(0).default_missing_value(""),
         Takes::One(name) => {
             flag.value_name(name).allow_hyphen_values(true).value_hint(ValueHint::Other)
+        }
+        // `arguments` attaches a choice, so that a path may follow the flag.
+        Takes::Choice(choices) => {
+            (flag.value_name(choices.join("|")).num_args(0..=1).require_equals(true))
+                .default_missing_value(choices.last().copied().unwrap_or_default())
         }
         Takes::Many(name) => flag.value_name(name).num_args(1..).value_hint(ValueHint::Other),
     }

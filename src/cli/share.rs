@@ -9,6 +9,7 @@ use super::resolve::RunFlags;
 use super::selection::SelectFlags;
 use crate::base::diagnostic::Stop;
 use crate::commands::update::{Reprefix, Update};
+use crate::generators::Request;
 use crate::pipeline;
 use crate::pipeline::job::Mode;
 use crate::prefix::families::FamilySource;
@@ -59,7 +60,8 @@ impl Share {
             mode => mode,
         };
         let env = self.tools.environment(global, mode, self.write.allow_loss);
-        let update = Update { request: self.generator.request(), reprefix, ..Update::default() };
+        let request = Request { drops_unused: self.drop_unused, ..self.generator.request() };
+        let update = Update { request, reprefix, ..Update::default() };
         let batch = RunFlags {
             command: "share",
             global,

@@ -16,6 +16,8 @@ pub struct Request {
     pub generator: Option<&'static str>,
     /// Also check the functions and RUN lines that LLVM's scripts pass over.
     pub complete: bool,
+    /// Write no list of unused prefixes that FileCheck can do without.
+    pub drops_unused: bool,
 }
 
 /// What is known of the tools that run the test.
@@ -47,7 +49,7 @@ impl<'a> Context<'a> {
         let script = generator.script();
         let is_sibling = |other: ScriptInfo| other.file != script.file && other.note.is_some();
         let has_sibling = !request.options.is_on(Key::ForceUpdate)
-            && super::named_by(&test.file).iter().any(|other| is_sibling(other.script()));
+            && super::of_test(test).iter().any(|other| is_sibling(other.script()));
         let settings = Settings::new(script, &test.file, &request.options, release)?;
         Ok(Self { script, test, request, release, default_triple, settings, has_sibling })
     }

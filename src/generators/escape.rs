@@ -8,13 +8,22 @@ use crate::syntax::{Directive, Prefixes};
 
 /// Each run of two or more `[` or `{` becomes a pattern that matches it.
 pub fn brackets(text: &str) -> Cow<'_, str> {
+    runs_of(text, b'[')
+}
+
+/// Runs of `}` do too.
+pub fn brackets_and_braces(text: &str) -> Cow<'_, str> {
+    runs_of(text, b'}')
+}
+
+fn runs_of(text: &str, third: u8) -> Cow<'_, str> {
     let bytes = text.as_bytes();
     let mut escaped = String::new();
     let mut copied = 0;
-    for at in memchr::memchr2_iter(b'[', b'{', bytes) {
+    for at in memchr::memchr3_iter(b'[', b'{', third, bytes) {
         if at >= copied && bytes.get(at + 1) == Some(&bytes[at]) {
             let length = bytes[at..].iter().take_while(|&&byte| byte == bytes[at]).count();
-            let one = if bytes[at] == b'[' { r"\[" } else { r"\{" };
+            let one = format!("\\{}", char::from(bytes[at]));
             escaped.extend([&text[copied..at], "{{", &one.repeat(length), "}}"]);
             copied = at + length;
         }

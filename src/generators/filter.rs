@@ -6,26 +6,15 @@ use fancy_regex::Regex;
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::text::{lines, lines_with_endings};
-use crate::syntax::options::{Key, Options};
+use crate::syntax::options::{Key, Options, Setting};
 
 #[derive(Debug, Default)]
 pub struct Filters(Vec<(Key, Regex)>);
 
 impl Filters {
     pub fn new(options: &Options) -> Result<Self, Stop> {
-        let compile = |setting: &crate::syntax::options::Setting| {
-            let regex = Regex::new(&from_python(setting.value())).map_err(|error| {
-                let (name, pattern) = (setting.spec.name, setting.value());
-                Diagnostic::error(
-                    Code::BadOption,
-                    format!("`--{name} {pattern}` is not a valid pattern"),
-                )
-                .detail(error.to_string())
-                .help("filters are Python regular expressions; correct this one")
-            })?;
-            Ok((setting.spec.key, regex))
-        };
-        options.filters().map(compile).collect::<Result<_, Stop>>().map(Self)
+        let filter = |s: &Setting| Ok((s.spec.key, compile(s.spec.name, s.value())?));
+        options.filters().map(filter).collect::<Result<_, Stop>>().map(Self)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -73,13 +62,25 @@ impl Filters {
     }
 }
 
-fn matches(regex: &Regex, line: &str) -> Result<bool, Stop> {
-    regex.is_match(line).map_err(|error| {
-        Diagnostic::error(Code::Limit, format!("the filter `{}` takes too long", regex.as_str()))
+/// The pattern that is given to one of the scripts' options.
+pub fn compile(option: &str, pattern: &str) -> Result<Regex, Stop> {
+    Regex::new(&from_python(pattern)).map_err(|error| {
+        Diagnostic::error(Code::BadOption, format!("`--{option} {pattern}` is not a valid pattern"))
             .detail(error.to_string())
-            .help("write it without nested repetition")
+            .help("it takes Python's regular expressions; correct this one")
             .into()
     })
+}
+
+pub fn matches(regex: &Regex, line: &str) -> Result<bool, Stop> {
+    regex.is_match(line).map_err(|error| too_slow(regex, &error))
+}
+
+pub fn too_slow(regex: &Regex, error: &fancy_regex::Error) -> Stop {
+    Diagnostic::error(Code::Limit, format!("the pattern `{}` takes too long", regex.as_str()))
+        .detail(error.to_string())
+        .help("write it without nested repetition")
+        .into()
 }
 
 /// Respells what Python takes literally but Rust's syntax does not.

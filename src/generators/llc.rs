@@ -9,9 +9,11 @@ use super::per_function::{PerFunction, Rules};
 use super::{NoteRules, ScriptInfo};
 use crate::base::release::Behaviour;
 use crate::base::text::indent;
+use crate::filecheck::Checker;
+use crate::model::{Block, Test};
 use crate::prefix::assign::Order;
 use crate::syntax::options::Key;
-use crate::syntax::{Form, Function, Line, is_name_char};
+use crate::syntax::{Form, Function, Line, Prefixes, is_name_char};
 
 pub const GENERATOR: PerFunction = PerFunction {
     script: ScriptInfo {
@@ -42,9 +44,22 @@ pub const GENERATOR: PerFunction = PerFunction {
         shares_prefixes: true,
         separates_blocks: true,
         lists_unused_prefixes: release.has(Behaviour::Trailer),
+        checks_ir: false,
     },
     insertion_points,
 };
+
+/// Whether RUN lines of llc have checks, and all of those are blocks of assembly in the script's form.
+pub fn has_blocks_in(test: &Test) -> bool {
+    let of_llc = |c: &&Checker| {
+        c.producer.last().is_some_and(|last| last.program() == "llc" && !last.is_negated())
+    };
+    let prefixes: Prefixes =
+        test.checkers.iter().filter(of_llc).flat_map(Checker::prefix_set).collect();
+    let mut blocks = test.blocks.iter().filter(|block| prefixes.contains(block.prefix)).peekable();
+    let is_assembly = |block: &Block| block.label().is_some_and(|label| label.ends_with(':'));
+    blocks.peek().is_some() && blocks.all(|b| b.inside && b.form().is_some() && is_assembly(b))
+}
 
 /// The script cuts a line at every `|`, and wants llc and FileCheck last.
 fn accepts(line: &str, tool: Option<&str>) -> bool {
@@ -56,7 +71,7 @@ fn accepts(line: &str, tool: Option<&str>) -> bool {
 
 /// For each line, the line that opened the function which the script takes it to be in.
 /// Only a `}` alone on its line ends a function for the script.
-fn openers(source: &Source) -> Vec<Option<usize>> {
+pub fn openers(source: &Source) -> Vec<Option<usize>> {
     let mut open = None;
     let step = |(index, line): (usize, &Line)| {
         if !source.settings.is_enabled(index) {
@@ -75,7 +90,7 @@ fn openers(source: &Source) -> Vec<Option<usize>> {
     source.file.lines.iter().enumerate().map(step).collect()
 }
 
-fn insertion_points(source: &Source) -> InsertionPoints {
+pub fn insertion_points(source: &Source) -> InsertionPoints {
     let (file, openers) = (source.file, openers(source));
     let in_ir: HashSet<_> =
         file.functions.iter().filter(|f| !f.is_mir()).map(|f| (f.part, f.name)).collect();

@@ -36,6 +36,7 @@ pub const GENERATOR: PerFunction = PerFunction {
         shares_prefixes: release.has(Behaviour::MirSharedPrefixes),
         separates_blocks: release.has(Behaviour::MirSeparators),
         lists_unused_prefixes: false,
+        checks_ir: false,
     },
     insertion_points,
 };

@@ -2,13 +2,17 @@
 //!
 //! The pipeline asks a [`Generator`] what to run, runs it, and has [`draft`] make the new text.
 
+mod analyze;
+mod cc;
 mod checkout_script;
 mod context;
 mod escape;
 mod filter;
+mod ir_values;
 mod llc;
 mod mir;
 mod note;
+mod opt;
 mod per_function;
 mod settings;
 #[cfg(test)]
@@ -31,7 +35,13 @@ use crate::syntax::{Edits, TestFile};
 
 /// The built-in generators. A new test gets the first that suits it.
 pub fn all() -> Vec<Box<dyn Generator>> {
-    vec![Box::new(mir::GENERATOR), Box::new(llc::GENERATOR)]
+    vec![
+        Box::new(mir::GENERATOR),
+        Box::new(analyze::GENERATOR),
+        Box::new(opt::GENERATOR),
+        Box::new(cc::GENERATOR),
+        Box::new(llc::GENERATOR),
+    ]
 }
 
 /// One way to write checks: that of one of LLVM's update scripts.
@@ -97,7 +107,6 @@ pub enum Invocation {
     Input(usize),
     /// Other commands for that checker's RUN line, such as a dump of clang's AST. They run after
     /// the RUN lines, and see the files that those left.
-    #[allow(dead_code, reason = "the llc and MIR generators need one command for a RUN line")]
     Commands { checker: usize, pipeline: Vec<Command>, stdin: String },
     /// One of the checkout's scripts, on a copy of the test with this text. Its output is the text
     /// that it leaves.
@@ -124,6 +133,8 @@ pub struct Findings {
     pub disagreements: HashMap<UnitKey, String>,
     /// Whether the text holds directives that were not generated, which may therefore fail.
     pub has_other_checks: bool,
+    /// Whether all that the list of unused prefixes holds are prefixes that check only globals.
+    pub lists_only_used_prefixes: bool,
 }
 
 /// The new text of a test with its NOTE, unless no RUN line yields checks.
@@ -133,6 +144,13 @@ pub fn draft(
     outputs: &[&str],
 ) -> Result<(Option<String>, Findings), Stop> {
     let Draft { edits, findings } = generator.generate(cx, outputs)?;
+    if cx.request.drops_unused && findings.lists_only_used_prefixes {
+        // Unless the NOTE forbids that list, the next update or the script would write it again.
+        let options = cx.request.options.clone().with("no-generate-body-for-unused-prefixes", None);
+        let request = Request { options, drops_unused: false, ..*cx.request };
+        let tools = Tools { release: cx.release, default_triple: cx.default_triple };
+        return draft(generator, &Context::new(generator, cx.test, &request, tools)?, outputs);
+    }
     let finish = |mut edits: Edits| {
         note::write(cx, &mut edits);
         edits.apply()
@@ -159,6 +177,18 @@ pub fn named_by(file: &TestFile) -> Vec<Box<dyn Generator>> {
     named
 }
 
+/// Those, after the llc generator where it has written blocks in a test whose one NOTE the opt
+/// script has since taken over. No script would bring those blocks up to date.
+pub fn of_test(test: &Test) -> Vec<Box<dyn Generator>> {
+    let mut found = named_by(&test.file);
+    let is_taken_over =
+        matches!(&found[..], [only] if only.script().file == opt::GENERATOR.script().file);
+    if is_taken_over && llc::has_blocks_in(test) {
+        found.insert(0, Box::new(llc::GENERATOR));
+    }
+    found
+}
+
 /// The generator for a test that has no NOTE.
 pub fn for_new_test(test: &Test, tool: Option<&str>) -> Option<Box<dyn Generator>> {
     all().into_iter().find(|generator| generator.suits(test, tool))
@@ -168,6 +198,6 @@ pub fn for_new_test(test: &Test, tool: Option<&str>) -> Option<Box<dyn Generator
 pub fn ownership<'a>(test: &Test<'a>) -> Ownership<'a> {
     let mut ownership = Ownership::default();
     ownership.covered = covered_functions(test);
-    named_by(&test.file).iter().for_each(|generator| generator.ownership(test, &mut ownership));
+    of_test(test).iter().for_each(|generator| generator.ownership(test, &mut ownership));
     ownership
 }

@@ -8,7 +8,7 @@ use crate::syntax::{Edits, Note};
 /// Puts the NOTE first or, beside another generator's, where the old one was.
 pub fn write(cx: &Context, edits: &mut Edits) {
     let (file, settings) = (&cx.test.file, &cx.settings);
-    let Some(rules) = cx.script.note else { return };
+    let Some(rules) = cx.script.note.filter(|_| !settings.is_guest) else { return };
     let is_own = |note: &Note| note.script_name() == cx.script.file;
     let takes_over = settings.is_new && cx.request.options.is_on(Key::ForceUpdate);
     let has_company = !takes_over && !file.notes.iter().all(is_own);

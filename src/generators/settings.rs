@@ -26,6 +26,8 @@ pub struct Settings {
     pub note: String,
     /// Whether the test has no NOTE of this generator yet.
     pub is_new: bool,
+    /// Whether it only keeps up its blocks in a test of another generator, and writes no NOTE.
+    pub is_guest: bool,
     /// Whether the command line changes what the old NOTE says.
     pub overrides_note: bool,
     /// Whether the command line has `--function`.
@@ -53,6 +55,7 @@ impl Settings {
             }
             overrides_note = !typed.written(rules.options).is_empty() && arguments != old_arguments;
         }
+        let is_guest = own.is_none() && !file.notes.is_empty() && !typed.is_on(Key::ForceUpdate);
         let localize = |options: Options, before: Option<&LocalOptions>| {
             let same = before.filter(|before| before.options.filters().eq(options.filters()));
             let filters = match same {
@@ -64,9 +67,13 @@ impl Settings {
         Ok(Self {
             by_line: options.try_map(localize, own.map_or(0, |note| note.line))?,
             note,
-            is_new: own.is_none(),
+            is_new: own.is_none() && !is_guest,
+            is_guest,
             overrides_note,
-            is_for_one_function: typed.value(Key::Function).is_some(),
+            is_for_one_function: typed
+                .value(Key::Function)
+                .or(typed.value(Key::Functions))
+                .is_some(),
         })
     }
 
@@ -118,12 +125,12 @@ fn with_version(saved: Options, file: &TestFile, has_own_note: bool, release: Re
 /// The text after `UTC_ARGS:`. It gains nothing that the generator's script would reject.
 fn saved_arguments(rules: NoteRules, saved: &Options, typed: &Options, release: Release) -> String {
     let is_saved = |key| match key {
-        Key::Function | Key::RemoveCommonPrefixes => false,
+        Key::Function | Key::Functions | Key::RemoveCommonPrefixes => false,
         Key::ForceUpdate => release.has(Behaviour::SavesForceUpdate),
         _ => true,
     };
     let options = saved
-        .only(|key| key == Key::Function || is_saved(key))
+        .only(|key| matches!(key, Key::Function | Key::Functions) || is_saved(key))
         .overridden_by(&typed.only(is_saved));
     if (rules.saves_options)(release) {
         return options.written(rules.options);

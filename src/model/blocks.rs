@@ -52,6 +52,26 @@ impl<'a> Block<'a> {
         is_chain.then_some(Form::Chain).or(has_gaps.then_some(Form::Gaps))
     }
 
+    /// Whether it has the form in which IR and its analyses are checked.
+    pub fn has_ir_form(&self) -> bool {
+        let is_for_ir = |label: &str| ir_function_in(label).is_some() || label.ends_with('\'');
+        let below = &self.unbroken()[1..];
+        let is_signature = below.first().is_some_and(|(_, first)| first.kind == Kind::Same);
+        let is_padded = |(_, check): &(usize, Directive)| match check.kind {
+            Kind::Plain | Kind::Next => check.pattern.starts_with("  "),
+            kind => kind == Kind::Empty,
+        };
+        self.label().is_some_and(is_for_ir)
+            && (!below.is_empty() || self.directives.len() == 1)
+            && below[usize::from(is_signature)..].iter().all(is_padded)
+    }
+
+    /// Its directives as far as they follow the first without a break.
+    pub fn unbroken(&self) -> &[(usize, Directive<'a>)] {
+        let lines = self.directives.iter().map(|(line, _)| *line).zip(self.line()..);
+        &self.directives[..lines.take_while(|(line, next)| line == next).count()]
+    }
+
     pub fn line(&self) -> usize {
         self.directives.first().map_or(0, |(line, _)| *line)
     }
@@ -65,23 +85,38 @@ fn find<'a>(file: &TestFile<'a>, prefixes: &Prefixes) -> Vec<Block<'a>> {
     let mut blocks: Vec<Block> = Vec::new();
     // For each prefix, its latest block and the function that holds that.
     let mut open: HashMap<&str, (usize, Option<usize>)> = HashMap::new();
-    // What the latest label of any prefix outside the functions names.
-    let mut labelled = None;
+    // What the latest label names: of any prefix outside the functions, and of its own inside.
+    let (mut labelled, mut is_labelled_inside) = (None, false);
     for (line, directive) in file.checks(0..file.lines.len(), prefixes) {
         if directive.is_placeholder() {
             continue;
         }
         let holder = file.function_at(line);
-        if holder.is_some() {
-            labelled = None;
-        } else if directive.kind == Kind::Label {
+        if let Some(holder) = holder {
+            // A block of IR stands in another function if the output has them in another order.
+            let moved = || {
+                let same = by_name.get(ir_function_in(directive.pattern)?)?;
+                same.iter()
+                    .copied()
+                    .find(|&f| file.functions[f].part == file.functions[holder].part)
+            };
+            let continued = open.get(directive.prefix).filter(|(_, held)| *held == Some(holder));
+            labelled = match directive.kind {
+                Kind::Label => moved(),
+                _ => continued.and_then(|&(block, _)| blocks[block].function),
+            };
+            is_labelled_inside = true;
+        } else if directive.kind != Kind::Label {
+            labelled = labelled.filter(|_| !std::mem::take(&mut is_labelled_inside));
+        } else {
+            is_labelled_inside = false;
             labelled = names_in(directive.pattern).find_map(|name| {
                 // Parts may reuse a name, and a label stands above its function or at the end.
                 let same = by_name.get(name)?;
                 same.iter().find(|&&f| file.functions[f].span.start > line).or(same.last()).copied()
             });
         }
-        let function = holder.or(labelled);
+        let function = labelled.or(holder);
         match open.get(directive.prefix) {
             Some(&(block, held))
                 if directive.kind != Kind::Label
@@ -105,6 +140,17 @@ fn find<'a>(file: &TestFile<'a>, prefixes: &Prefixes) -> Vec<Block<'a>> {
     blocks
 }
 
+/// The function that a label of IR names, such as `@f(` or `define void @f(i32 %a) {`.
+pub fn ir_function_in(label: &str) -> Option<&str> {
+    let label = label.trim();
+    let header = label.strip_prefix("define ").or(label.starts_with('@').then_some(label))?;
+    let (_, symbol) = header.trim_start_matches("{{[^@]+}}").split_once('@')?;
+    match symbol.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next(),
+        None => symbol.split(['(', ' ']).next(),
+    }
+}
+
 /// The function names that the pattern of a label could stand for, likeliest first.
 pub fn names_in(pattern: &str) -> impl Iterator<Item = &str> {
     let mut text = pattern.trim();
@@ -123,8 +169,9 @@ pub fn names_in(pattern: &str) -> impl Iterator<Item = &str> {
     let (word, _) = take_while(text, is_name_char);
     let undecorated =
         [".L", "_", ".", "L_", "l_"].into_iter().filter_map(move |lead| word.strip_prefix(lead));
-    [whole, word]
+    ir_function_in(pattern)
         .into_iter()
+        .chain([whole, word])
         .chain(undecorated)
         .chain(text.rsplit_once('@').map(|(_, name)| name.trim_end_matches('(')))
 }

@@ -11,6 +11,8 @@ use crate::syntax::Function;
 pub enum UnitKind {
     /// IR and MIR of one name are one function.
     Function,
+    /// All global variables, all attribute groups or all metadata.
+    Global,
 }
 
 /// One thing that a RUN line can check, under a name that outlasts a regeneration.

@@ -7,7 +7,7 @@ mod ownership;
 mod target;
 mod test;
 
-pub use blocks::{Block, Blocks, Form, names_in};
+pub use blocks::{Block, Blocks, Form, ir_function_in, names_in};
 pub use coverage::{Covered, Unit, UnitKey};
 pub use options::{ByLine, saved_options};
 pub use ownership::{Expected, Ownership};

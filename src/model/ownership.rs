@@ -41,7 +41,6 @@ impl Ownership<'_> {
     /// Adds a block as far as its directives follow its first without a break. A person has put
     /// any others there.
     pub fn add_block(&mut self, generator: &'static str, block: &Block) {
-        let lines = block.directives.iter().map(|(line, _)| *line).zip(block.line()..);
-        self.add_lines(generator, lines.map_while(|(line, next)| (line == next).then_some(line)));
+        self.add_lines(generator, block.unbroken().iter().map(|(line, _)| *line));
     }
 }

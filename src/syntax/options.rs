@@ -13,6 +13,16 @@ pub enum Key {
     KeepMemShuffle,
     Tool,
     DefaultMarch,
+    PreserveNames,
+    FunctionSignature,
+    ScrubAttributes,
+    CheckAttributes,
+    CheckGlobals,
+    InstructionComments,
+    ResetVariableNames,
+    ClangArguments,
+    Functions,
+    X86ExtraScrub,
     Filter,
     FilterOut,
     FilterOutAfter,
@@ -58,6 +68,8 @@ pub enum Takes {
     Switch(bool),
     One(&'static str),
     Many(&'static str),
+    /// One of these words. Without one, the last.
+    Choice(&'static [&'static str]),
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -74,7 +86,6 @@ const fn spec(name: &'static str, key: Key, takes: Takes, help: &'static str) ->
 
 const ON: Takes = Takes::Switch(true);
 const OFF: Takes = Takes::Switch(false);
-const RECORDED: &str = "Saved in the NOTE; it affects only IR checks";
 
 #[rustfmt::skip]
 pub const SPECS: &[Spec] = &[
@@ -86,7 +97,7 @@ pub const SPECS: &[Spec] = &[
     spec("print-fixed-stack", Key::PrintFixedStack, ON, "MIR: also check the fixed stack"),
     spec("no-generate-body-for-unused-prefixes", Key::Trailer, OFF, "Write no list of unused prefixes"),
     spec("version", Key::Version, Takes::One("N"), "The format version to save in the NOTE"),
-    spec("tool", Key::Tool, Takes::One("NAME"), "Treat this program as another llc"),
+    spec("tool", Key::Tool, Takes::One("NAME"), "Treat this program as another llc or opt"),
     spec("default-march", Key::DefaultMarch, Takes::One("ARCH"), "The architecture of RUN lines that name none"),
     spec("x86_scrub_sp", Key::ScrubSp, ON, "X86: hide stack offsets (the default)"),
     spec("no_x86_scrub_sp", Key::ScrubSp, OFF, "X86: check stack offsets"),
@@ -96,10 +107,20 @@ pub const SPECS: &[Spec] = &[
     spec("extra_scrub", Key::ExtraScrub, ON, "Saved in the NOTE; retl and retq are merged with or without it"),
     spec("enable", Key::Enabled, ON, "Generate checks (the default); for UTC_ARGS in mid-file"),
     spec("disable", Key::Enabled, OFF, "Leave checks alone; for UTC_ARGS in mid-file"),
-    spec("replace-value-regex", Key::ReplaceValueRegex, Takes::Many("REGEX"), RECORDED),
-    spec("prefix-filecheck-ir-name", Key::IrNamePrefix, Takes::One("PREFIX"), RECORDED),
-    spec("global-value-regex", Key::GlobalValueRegex, Takes::Many("REGEX"), RECORDED),
-    spec("global-hex-value-regex", Key::GlobalHexValueRegex, Takes::Many("REGEX"), RECORDED),
+    spec("replace-value-regex", Key::ReplaceValueRegex, Takes::Many("REGEX"), "IR: check text that matches with this very pattern"),
+    spec("prefix-filecheck-ir-name", Key::IrNamePrefix, Takes::One("PREFIX"), "IR: put this before the variables of values named like %tmp1"),
+    spec("global-value-regex", Key::GlobalValueRegex, Takes::Many("REGEX"), "IR: check only the globals whose names match"),
+    spec("global-hex-value-regex", Key::GlobalHexValueRegex, Takes::Many("REGEX"), "IR: check the integers of these globals in hexadecimal"),
+    spec("preserve-names", Key::PreserveNames, ON, "opt: check the names of values, and make no variables"),
+    spec("function-signature", Key::FunctionSignature, ON, "IR: check arguments too (the default from version 2)"),
+    spec("scrub-attributes", Key::ScrubAttributes, ON, "opt: do not check a #0 at the end of a line"),
+    spec("check-attributes", Key::CheckAttributes, ON, "IR: check the comment with each function's attributes"),
+    spec("check-globals", Key::CheckGlobals, Takes::Choice(&["none", "smart", "all"]), "IR: which globals, attribute groups and metadata to check"),
+    spec("check-inst-comments", Key::InstructionComments, ON, "opt: check the comments in a function too"),
+    spec("reset-variable-names", Key::ResetVariableNames, ON, "opt: name variables after their values, not as the old checks do"),
+    spec("clang-args", Key::ClangArguments, Takes::One("WORDS"), "cc: more arguments for clang"),
+    spec("functions", Key::Functions, Takes::Many("REGEX"), "cc: update only the functions whose names match; never saved in the NOTE"),
+    spec("x86_extra_scrub", Key::X86ExtraScrub, ON, "cc: saved in the NOTE, and without effect"),
     spec("remove-common-prefixes", Key::RemoveCommonPrefixes, ON, "MIR, LLVM 13 and 14: delete checks under shared prefixes"),
     spec("force-update", Key::ForceUpdate, ON, "Take over a test whose NOTE names another generator"),
     spec("update-only", Key::UpdateOnly, ON, "Skip tests that have no NOTE line"),
@@ -137,11 +158,15 @@ impl Setting {
     fn written(&self) -> String {
         let reads_back = |value: &str| split_arguments(value).is_ok_and(|words| words == [value]);
         let values = self.values.iter().map(|value| match self.spec.takes {
+            Takes::Choice(_) => value.clone(),
             Takes::One(_) if !self.is_filter() && reads_back(value) => value.clone(),
             Takes::One(_) if !self.is_filter() => quote(value),
             _ => quote(value.trim_matches('"')),
         });
-        values.fold(format!("--{}", self.spec.name), |text, value| text + " " + &value)
+        match self.spec.key {
+            Key::PreserveNames => "-p".to_owned(),
+            _ => values.fold(format!("--{}", self.spec.name), |text, value| text + " " + &value),
+        }
     }
 }
 
@@ -156,7 +181,7 @@ pub struct Options(pub Vec<Setting>);
 impl Options {
     /// Reads the text after `UTC_ARGS:`.
     pub fn parse(text: &str) -> Result<Self, String> {
-        match Self::from_words(&split_arguments(text)?, |_| true)? {
+        match Self::from_words(&split_arguments(&without_python_list(text))?, |_| true)? {
             (options, stray) if stray.is_empty() => Ok(options),
             (_, stray) => Err(format!("`{}` is not an option", stray[0])),
         }
@@ -175,6 +200,7 @@ impl Options {
                 "--" => break,
                 "-u" => "update-only",
                 "-v" => "verbose",
+                "-p" => "preserve-names",
                 "-uv" | "-vu" => {
                     options = options.with("verbose", None);
                     "update-only"
@@ -193,6 +219,11 @@ impl Options {
                 (Takes::Switch(_), None) => Vec::new(),
                 (_, Some(value)) => vec![value.to_owned()],
                 (Takes::One(_), None) => words.next().cloned().into_iter().collect(),
+                (Takes::Choice(choices), None) => words
+                    .next_if(|word| choices.contains(&word.as_str()))
+                    .cloned()
+                    .into_iter()
+                    .collect(),
                 (Takes::Many(_), None) => {
                     std::iter::from_fn(|| words.next_if(|w| !w.starts_with("--")).cloned())
                         .collect()
@@ -205,6 +236,17 @@ impl Options {
     }
 
     pub fn push(&mut self, spec: &'static Spec, mut values: Vec<String>) -> Result<(), String> {
+        if let Takes::Choice(choices) = spec.takes {
+            values
+                .extend(choices.last().filter(|_| values.is_empty()).map(|&last| last.to_owned()));
+            if let Some(other) = values.iter().find(|value| !choices.contains(&value.as_str())) {
+                return Err(format!(
+                    "`--{}` takes one of {}, not `{other}`",
+                    spec.name,
+                    list(choices)
+                ));
+            }
+        }
         if values.is_empty() && !matches!(spec.takes, Takes::Switch(_)) {
             return Err(format!("`--{}` needs a value", spec.name));
         }
@@ -259,6 +301,39 @@ impl Options {
         self.last(key).map(Setting::value)
     }
 
+    pub fn values(&self, key: Key) -> &[String] {
+        self.last(key).map_or(&[], |setting| &setting.values)
+    }
+
+    pub fn version(&self) -> i64 {
+        self.value(Key::Version).and_then(|number| number.parse().ok()).unwrap_or(1)
+    }
+
+    pub fn checks_signatures(&self) -> bool {
+        self.is_on(Key::FunctionSignature) || self.version() >= 2
+    }
+
+    /// `none`, `smart` or `all`.
+    pub fn checked_globals(&self) -> &str {
+        self.value(Key::CheckGlobals).unwrap_or(self.usual_globals())
+    }
+
+    fn usual_globals(&self) -> &'static str {
+        if self.version() < 4 { "none" } else { "smart" }
+    }
+
+    /// A setting as it is saved, unless it is what holds anyway.
+    fn spelt(&self, setting: &Setting) -> Option<String> {
+        match (setting.spec.key, setting.value()) {
+            (Key::FunctionSignature, _) if self.version() >= 2 => None,
+            (Key::CheckGlobals, value) if value == self.usual_globals() => None,
+            (Key::CheckGlobals, "all") if self.version() < 4 => Some("--check-globals".to_owned()),
+            (Key::Tool, "opt") => None,
+            (Key::ClangArguments, words) => Some(format!("--clang-args={}", quote(words))),
+            _ => Some(setting.written()),
+        }
+    }
+
     pub fn filters(&self) -> impl Iterator<Item = &Setting> {
         self.0.iter().filter(|setting| setting.is_filter())
     }
@@ -278,9 +353,20 @@ impl Options {
             .collect();
         settings.sort_by_key(|setting| place(setting));
         let mut seen = std::collections::HashSet::new();
-        let words = settings.into_iter().map(Setting::written).filter(|w| seen.insert(w.clone()));
+        let words =
+            settings.into_iter().filter_map(|s| self.spelt(s)).filter(|w| seen.insert(w.clone()));
         words.collect::<Vec<_>>().join(" ")
     }
+}
+
+/// The cc script saves `--clang-args` as `['-a', '-b']`, which it cannot read back.
+fn without_python_list(text: &str) -> String {
+    let parts = text
+        .split_once("--clang-args ['")
+        .and_then(|(head, rest)| Some((head, rest.split_once("']")?)));
+    parts.map_or(text.to_owned(), |(head, (items, tail))| {
+        format!("{head}--clang-args={}{tail}", quote(&items.replace("', '", " ")))
+    })
 }
 
 pub fn find_spec(name: &str, preferred: impl Fn(Key) -> bool) -> Result<&'static Spec, String> {

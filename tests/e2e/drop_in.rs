@@ -146,8 +146,8 @@ fn the_man_page_and_the_docs_cover_every_flag() {
         let help = sandbox.recheck(&[command, "--help"]).exits(0).says("Examples:").stdout;
         let definitions =
             help.lines().filter(|line| line.starts_with("      --") || line.starts_with("  -"));
-        for flag in
-            definitions.filter_map(|line| line.split(' ').find(|word| word.starts_with("--")))
+        for flag in definitions
+            .filter_map(|line| line.split([' ', '[']).find(|word| word.starts_with("--")))
         {
             assert!(man.contains(flag), "the man page lacks {flag} of {command}");
             assert!(docs.contains(&format!("`{flag}")), "the docs lack {flag} of {command}");

@@ -10,6 +10,7 @@ mod drop_in;
 mod faults;
 mod guard;
 mod hooks;
+mod ir;
 mod mend;
 mod output;
 mod report;

@@ -37,6 +37,6 @@ pub fn generators(
         None if file.notes.is_empty() => {
             Ok(generators::for_new_test(test, tool).into_iter().collect())
         }
-        None => Ok(generators::named_by(file)),
+        None => Ok(generators::of_test(test)),
     }
 }

@@ -3,19 +3,19 @@
 use std::collections::{HashMap, HashSet};
 
 use super::blocks::{Position, RunLines, separate};
-use super::body::Variants;
+use super::body::{Body, Variants};
 use super::listing::Printed;
 use super::{Drafter, gaps};
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::model::{Unit, names_in};
 
 /// A function's index with the prefix of its block. Without a prefix it yields only a separator.
-type Entry = (usize, Option<usize>);
+pub type Entry = (usize, Option<usize>);
 
-struct Appendix<'a> {
-    run_lines: RunLines<'a>,
+pub struct Appendix<'a> {
+    pub run_lines: RunLines<'a>,
     names: Vec<&'a str>,
-    variants: Vec<Variants<'a>>,
+    pub variants: Vec<Variants<'a>>,
     /// For each function, whether each prefix can check it.
     usable: Vec<Vec<bool>>,
 }
@@ -23,6 +23,12 @@ struct Appendix<'a> {
 impl<'a> Drafter<'a, '_> {
     /// Moves every check to the end of the test, as the llc script does.
     pub(super) fn write_all_at_end(&mut self) -> Result<(), Stop> {
+        self.remove_all_checks(";")?;
+        self.append(";", if self.plan.test.file.is_mir() { 2 } else { 0 }, |_| true)
+    }
+
+    /// Removes the checks and separators that have this comment marker.
+    pub(super) fn remove_all_checks(&mut self, marker: &str) -> Result<(), Stop> {
         let (file, settings) = (&self.plan.test.file, &self.plan.settings);
         if settings.is_for_one_function {
             let message = "--function cannot be used on a test with --include-generated-funcs";
@@ -31,14 +37,13 @@ impl<'a> Drafter<'a, '_> {
         }
         let is_old = |&index: &usize| {
             let line = &file.lines[index];
-            let is_check = line.text.trim_ascii_start().starts_with(';')
-                && line.check(&self.prefixes).is_some();
-            settings.is_enabled(index) && (line.is_ir_separator() || is_check)
+            line.text.trim_ascii_start().starts_with(marker)
+                && settings.is_enabled(index)
+                && (line.is_separator() || line.check(&self.prefixes).is_some())
         };
         let old: Vec<usize> = (0..file.lines.len()).filter(is_old).collect();
         self.edits.remove(old);
-        let indent = if file.is_mir() { 2 } else { 0 };
-        self.append(";", indent, |_| true)
+        Ok(())
     }
 
     /// Adds checks for the functions that the test does not define.
@@ -56,34 +61,42 @@ impl<'a> Drafter<'a, '_> {
         self.append(marker, 0, |function| !defined.contains(function.name))
     }
 
-    fn append(
-        &mut self,
-        marker: &str,
-        indent: usize,
+    /// The functions that get checks at the end. See [`Variants::with`] for `body_of`.
+    pub(super) fn appendix(
+        &self,
         is_wanted: impl Fn(&Printed) -> bool,
-    ) -> Result<(), Stop> {
+        body_of: impl Fn(&Printed, &str) -> Result<Body, Stop>,
+    ) -> Result<Appendix<'a>, Stop> {
         let plan = self.plan;
         let local = plan.settings.last();
         let labelled: HashSet<&str> =
             plan.test.blocks.iter().filter_map(|block| block.label()).flat_map(names_in).collect();
-        let adopts_all = plan.settings.is_new || plan.request.complete;
+        let adopts_all = (plan.settings.is_new && !plan.rules.checks_ir) || plan.request.complete;
         let run_lines = RunLines::new(plan, self.listings, None);
         let is_taken = |f: &Printed| !f.is_hidden || adopts_all || labelled.contains(f.name);
         let printed = run_lines.runs.iter().flat_map(|run| &run.functions);
         let wanted: HashSet<&str> =
             printed.filter(|f| is_wanted(f) && is_taken(f)).map(|f| f.name).collect();
         let names = merged_order(&run_lines, &wanted);
-        let variants = names.iter().map(|name| Variants::new(&run_lines.runs, None, name, local));
+        let variants =
+            names.iter().map(|name| Variants::with(&run_lines.runs, None, name, local, &body_of));
         let variants = variants.collect::<Result<Vec<_>, _>>()?;
         let usable_for = |variants: &Variants| {
-            let agree = |runs: &Vec<usize>| {
-                let class = variants.class(runs[0]);
-                class.is_some() && runs.iter().all(|&run| variants.class(run) == class)
-            };
-            run_lines.table.runs.iter().map(agree).collect()
+            run_lines.table.runs.iter().map(|runs| variants.agree(runs)).collect()
         };
         let usable = variants.iter().map(usable_for).collect();
-        let appendix = Appendix { run_lines, names, variants, usable };
+        Ok(Appendix { run_lines, names, variants, usable })
+    }
+
+    fn append(
+        &mut self,
+        marker: &str,
+        indent: usize,
+        is_wanted: impl Fn(&Printed) -> bool,
+    ) -> Result<(), Stop> {
+        let (plan, local) = (self.plan, self.plan.settings.last());
+        let appendix =
+            self.appendix(is_wanted, |function, output| Body::of(function, output, local))?;
         let entries = appendix.by_prefix().unwrap_or_else(|| appendix.by_function());
 
         let position = Position { marker, indent: indent..=indent, is_in_block: false, local };
@@ -110,7 +123,7 @@ impl<'a> Drafter<'a, '_> {
         Ok(())
     }
 
-    fn report_appended(&mut self, appendix: &Appendix<'a>, entries: &[Entry]) {
+    pub(super) fn report_appended(&mut self, appendix: &Appendix<'a>, entries: &[Entry]) {
         let Appendix { run_lines, names, variants, .. } = appendix;
         let plan = self.plan;
         let written: HashSet<&Entry> = entries.iter().collect();
@@ -164,7 +177,7 @@ fn merged_order<'a>(run_lines: &RunLines<'a>, wanted: &HashSet<&str>) -> Vec<&'a
 impl Appendix<'_> {
     /// The script's order: all functions under one prefix, then all under the next. `None` if that
     /// would have a RUN line check a function twice, or out of order.
-    fn by_prefix(&self) -> Option<Vec<Entry>> {
+    pub fn by_prefix(&self) -> Option<Vec<Entry>> {
         let table = &self.run_lines.table;
         let indexes: HashMap<&str, usize> =
             self.names.iter().enumerate().map(|(at, n)| (*n, at)).collect();
@@ -191,7 +204,7 @@ impl Appendix<'_> {
         Some(entries)
     }
 
-    fn by_function(&self) -> Vec<Entry> {
+    pub fn by_function(&self) -> Vec<Entry> {
         let blocks = |(function, usable): (usize, &Vec<bool>)| {
             self.run_lines
                 .table

@@ -4,15 +4,19 @@ use std::borrow::Cow;
 
 use super::asm::{self, Scrub};
 use super::listing::{Listing, Printed};
-use super::mir;
+use super::{ir, mir};
 use crate::base::diagnostic::Stop;
 use crate::base::text::lines;
+use crate::generators::ir_values::scrub::has_quoted_semicolon;
 use crate::generators::settings::LocalOptions;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Asm(Scrub),
     Mir,
+    Ir,
+    /// What an analysis prints.
+    Report,
 }
 
 /// A function as it is checked: filtered, scrubbed and escaped.
@@ -20,6 +24,7 @@ pub enum Format {
 pub struct Body {
     pub format: Format,
     pub label: String,
+    pub heading: ir::body::Heading,
     pub text: String,
     /// All of the text, where only its end is checked.
     pub whole: Option<String>,
@@ -30,25 +35,28 @@ pub struct Body {
 
 impl Body {
     pub fn new(function: &Printed, text: String) -> Self {
-        let (whole, fixed_stack, has_gaps) = Default::default();
+        let (heading, whole, fixed_stack, has_gaps) = Default::default();
         let label = function.label.clone();
-        Self { format: function.format, label, text, whole, fixed_stack, has_gaps }
+        Self { format: function.format, label, heading, text, whole, fixed_stack, has_gaps }
     }
 
+    /// The body of assembly or MIR.
     pub fn of(function: &Printed, output: &str, local: &LocalOptions) -> Result<Self, Stop> {
         match function.format {
             Format::Asm(scrub) => asm::body(function, &output[function.body.clone()], scrub, local),
-            Format::Mir => mir::body(function, output, local),
+            _ => mir::body(function, output, local),
         }
     }
 
     fn agrees_with(&self, other: &Self, local: &LocalOptions) -> bool {
-        let is_loosely_equal = || {
-            self.format != Format::Mir && asm::equal_after_extra_scrub(self, other, local.release)
+        let is_loosely_equal = || match self.format {
+            Format::Asm(_) => asm::equal_after_extra_scrub(self, other, local.release),
+            Format::Ir => ir::body::are_alike(self, other, local),
+            Format::Mir | Format::Report => false,
         };
         self.label == other.label
             && self.fixed_stack == other.fixed_stack
-            && (self.text == other.text || is_loosely_equal())
+            && ((self.text == other.text && self.heading == other.heading) || is_loosely_equal())
     }
 }
 
@@ -70,6 +78,17 @@ impl<'l> Variants<'l> {
         name: &str,
         local: &LocalOptions,
     ) -> Result<Self, Stop> {
+        Self::with(runs, part, name, local, |function, output| Body::of(function, output, local))
+    }
+
+    /// `body_of` is given a function and the output that holds it.
+    pub fn with(
+        runs: &[&'l Listing<'l>],
+        part: Option<&str>,
+        name: &str,
+        local: &LocalOptions,
+        body_of: impl Fn(&Printed, &str) -> Result<Body, Stop>,
+    ) -> Result<Self, Stop> {
         let mut variants = Self::default();
         // Most RUN lines repeat another's output, which is then scrubbed only once.
         let mut seen = Vec::new();
@@ -80,12 +99,12 @@ impl<'l> Variants<'l> {
                 variants.body_of_run.push(None);
                 continue;
             };
-            let [text, stack] =
-                [&function.body, &function.fixed_stack].map(|r| &run.output[r.clone()]);
-            let raw = (function.format, text, stack, &function.label);
+            let texts = [&function.heading, &function.body, &function.fixed_stack]
+                .map(|r| &run.output[r.clone()]);
+            let raw = (function.format, texts, &function.label);
             let index = seen.iter().position(|other| *other == raw).unwrap_or(seen.len());
             if index == seen.len() {
-                let body = Body::of(function, run.output, local)?;
+                let body = body_of(function, run.output)?;
                 let is_class = |(at, class): &(usize, &usize)| at == *class;
                 let mut classes = variants.class_of_body.iter().enumerate().filter(is_class);
                 let class = classes.find(|(at, _)| variants.bodies[*at].agrees_with(&body, local));
@@ -105,6 +124,18 @@ impl<'l> Variants<'l> {
     /// RUN lines of one class can share a block. The number is an index into [`Self::sizes`].
     pub fn class(&self, run: usize) -> Option<usize> {
         Some(self.class_of_body[self.body_of_run[run]?])
+    }
+
+    /// Whether all these RUN lines print the function, and can share a block.
+    pub fn agree(&self, runs: &[usize]) -> bool {
+        let class = runs.first().and_then(|&run| self.class(run));
+        class.is_some() && runs.iter().all(|&run| self.class(run) == class)
+    }
+
+    /// Whether a string in its IR holds what LLVM's scripts take for the start of a comment.
+    pub fn has_quoted_semicolon(&self) -> bool {
+        let mut ir = self.bodies.iter().filter(|b| b.format == Format::Ir && b.text.contains('"'));
+        ir.any(|body| lines(&body.text).any(has_quoted_semicolon))
     }
 
     /// For each body, the number of check lines in its block.

@@ -26,37 +26,47 @@ pub struct Drafter<'a, 't> {
 
 /// `outputs` are those of the plan's RUN lines.
 pub fn draft<'t>(plan: &Plan<'t>, outputs: &[&str]) -> Result<Draft<'t>, Stop> {
+    let at_end = plan.settings.last().options.is_on(Key::GeneratedFunctions);
+    draft_with(plan, &plan.read(outputs), |drafter| match (at_end, plan.rules.writes_assembly) {
+        (true, true) => drafter.write_all_at_end(),
+        (true, false) => drafter.write_inline().and_then(|()| drafter.write_rest_at_end()),
+        (false, _) => drafter.write_inline(),
+    })
+}
+
+/// Has `write` put the blocks in, and settles the rest.
+pub fn draft_with<'a, 't: 'a>(
+    plan: &'a Plan<'t>,
+    listings: &'a [Listing<'a>],
+    write: impl FnOnce(&mut Drafter<'a, 't>) -> Result<(), Stop>,
+) -> Result<Draft<'t>, Stop> {
     let (test, file) = (plan.test, &plan.test.file);
-    let listings = plan.read(outputs);
     let mut findings = Findings {
-        diagnostics: plan.skipped(&listings),
+        diagnostics: plan.skipped(listings),
         has_other_checks: true,
         ..Findings::default()
     };
     let finds_nothing = listings.iter().all(|listing| listing.functions.is_empty());
-    if listings.is_empty() || (finds_nothing && plan.settings.is_new) {
+    let may_have_globals =
+        plan.rules.checks_ir && plan.settings.last().options.checked_globals() == "all";
+    if listings.is_empty() || (finds_nothing && plan.settings.is_new && !may_have_globals) {
         return Ok(Draft { edits: None, findings });
     }
     findings.agreement.checkers = listings.iter().map(|listing| listing.checker).collect();
     findings.agreement.order = plan.rules.order;
-    let prefixes = replaced_prefixes(plan, &listings);
+    let prefixes = replaced_prefixes(plan, listings);
     let mut drafter = Drafter {
         plan,
-        listings: &listings,
+        listings,
         writer: BlockWriter::new(plan),
         trailer: Trailer::read(file, &prefixes),
         prefixes,
         edits: Edits::trimming(file),
         findings,
     };
-    match (plan.settings.last().options.is_on(Key::GeneratedFunctions), plan.rules.writes_assembly)
-    {
-        (true, true) => drafter.write_all_at_end()?,
-        (true, false) => drafter.write_inline().and_then(|()| drafter.write_rest_at_end())?,
-        (false, _) => drafter.write_inline()?,
-    }
+    write(&mut drafter)?;
     let Drafter { mut findings, mut edits, trailer, .. } = drafter;
-    let added = trailer.write(plan, &listings, &mut edits);
+    let added = trailer.write(plan, listings, &mut edits);
     findings.diagnostics.extend(trailer.dropped_checks(file, &edits));
     if !added.is_empty() {
         let message =
@@ -75,12 +85,13 @@ pub fn draft<'t>(plan: &Plan<'t>, outputs: &[&str]) -> Result<Draft<'t>, Stop> {
     findings.placement = plan.rules.shares_prefixes.then(|| Placement {
         replaced: (0..file.lines.len()).filter(|&line| edits.removes(line)).collect(),
         has_trailer: options.is_on(Key::Trailer),
-        blocks_at_end: options.is_on(Key::GeneratedFunctions) && plan.rules.writes_assembly,
+        blocks_at_end: options.is_on(Key::GeneratedFunctions)
+            && (plan.rules.writes_assembly || plan.rules.checks_ir),
     });
     Ok(Draft { edits: Some(edits), findings })
 }
 
-fn replaced_prefixes<'a>(plan: &Plan<'a>, listings: &[Listing]) -> Prefixes<'a> {
+pub fn replaced_prefixes<'a>(plan: &Plan<'a>, listings: &[Listing]) -> Prefixes<'a> {
     let checkers = || listings.iter().map(|listing| &plan.test.checkers[listing.checker]);
     let replaces_shared = plan.rules.shares_prefixes
         || plan.settings.first().options.is_on(Key::RemoveCommonPrefixes);

@@ -3,6 +3,7 @@
 use super::Plan;
 use super::blocks::RunLines;
 use super::body::Variants;
+use super::ir::body::Heading;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::text::{excerpt, lines, list};
 
@@ -13,11 +14,27 @@ pub fn disagreement(
     variants: &Variants,
     run: usize,
 ) -> Option<String> {
+    let shown = |run: usize| {
+        let texts = variants.body(run).map(|body| {
+            let Heading { attributes, result, signature } = &body.heading;
+            [&body.label, attributes, result, signature, &body.fixed_stack, &body.text]
+        });
+        texts.into_iter().flatten().flat_map(|text| lines(text)).collect()
+    };
+    difference(plan, run_lines, run, |run| variants.class(run), shown)
+}
+
+/// The same for anything that puts RUN lines into classes. `shown` gives what one of them prints.
+pub fn difference<'a>(
+    plan: &Plan,
+    run_lines: &RunLines,
+    run: usize,
+    class: impl Fn(usize) -> Option<usize>,
+    shown: impl Fn(usize) -> Vec<&'a str>,
+) -> Option<String> {
     let table = &run_lines.table;
     let differing = |&prefix: &usize| {
-        let other = table.runs[prefix]
-            .iter()
-            .find(|&&other| variants.class(other) != variants.class(run))?;
+        let other = table.runs[prefix].iter().find(|&&other| class(other) != class(run))?;
         Some((prefix, *other))
     };
     // The narrowest prefix is the one that ought to have served.
@@ -29,14 +46,7 @@ pub fn disagreement(
     text.extend(
         checkers.map(|checker| format!("  {}\n", excerpt(&plan.test.describe(checker), 1))),
     );
-    let bodies = pair.map(|run| variants.body(run));
-    let [one, other] = bodies.map(|body| {
-        body.map(|body| [&body.label, &body.fixed_stack, &body.text].map(|text| lines(text)))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .collect::<Vec<_>>()
-    });
+    let [one, other] = pair.map(shown);
     let first = one.iter().zip(&other).take_while(|(one, other)| one == other).count();
     text.push_str("first at:\n");
     for (checker, body) in checkers.iter().zip([one, other]) {
@@ -98,4 +108,10 @@ pub fn partial(variants: &Variants, name: &str, line: usize) -> Option<Diagnosti
     let warning =
         Diagnostic::warning(Code::PartialBody, format!("the checks of `{name}` cover only {why}"));
     Some(warning.at(line).about(name).help(help))
+}
+
+/// The warning for a function with a line whose check ends inside a string.
+pub fn cut_string(name: &str, line: usize) -> Diagnostic {
+    let message = format!("a check of `{name}` ends at a `;` in a string, as if a comment began");
+    Diagnostic::warning(Code::PartialBody, message).at(line).about(name).fix("update --complete")
 }

@@ -9,7 +9,7 @@ use crate::base::text::{count, excerpt, lines};
 use crate::filecheck::{Flags, Matcher, Pattern};
 use crate::generators::settings::LocalOptions;
 use crate::model::names_in;
-use crate::syntax::{Directive, Kind, Prefixes};
+use crate::syntax::{Directive, Kind, Prefixes, TestFile};
 
 /// How many directives one message quotes.
 const MAX_QUOTED: usize = 20;
@@ -90,7 +90,7 @@ impl Replacement<'_> {
             is_new || matches!(d.kind, Kind::Not | Kind::Dag | Kind::Same | Kind::Count(_))
         };
         let inside = blocks
-            .filter(|block| block.form().is_none())
+            .filter(|block| block.form().is_none() && !block.has_ir_form())
             .flat_map(|block| block.directives.iter().copied());
         let outside =
             above.iter().filter_map(|&line| Some((line, file.lines[line].check(prefixes)?)));
@@ -103,13 +103,8 @@ impl Replacement<'_> {
         let dropped: Vec<usize> =
             outside.chain(inside).filter(is_dropped).map(|(line, _)| line).collect();
 
-        let quote = |diagnostic: Diagnostic, lines: &[usize]| {
-            let quoted = lines
-                .iter()
-                .map(|&l| format!("old line {}: {}\n", l + 1, file.lines[l].text.trim()));
-            let diagnostic = diagnostic.at(lines[0]).about(function.name);
-            diagnostic.detail(excerpt(&quoted.collect::<String>(), MAX_QUOTED))
-        };
+        let quote =
+            |diagnostic, lines: &[usize]| quote(diagnostic, file, lines).about(function.name);
         let mut messages = Vec::new();
         if !above.is_empty() {
             let directives = count(above.len(), "hand-written directive");
@@ -131,4 +126,19 @@ impl Replacement<'_> {
         }
         messages
     }
+}
+
+fn quote(diagnostic: Diagnostic, file: &TestFile, lines: &[usize]) -> Diagnostic {
+    let quoted =
+        lines.iter().map(|&l| format!("old line {}: {}\n", l + 1, file.lines[l].text.trim()));
+    diagnostic.at(lines[0]).detail(excerpt(&quoted.collect::<String>(), MAX_QUOTED))
+}
+
+/// The warning for hand-written directives outside any function that an update removes.
+pub fn dropped_outside(file: &TestFile, lines: &[usize]) -> Option<Diagnostic> {
+    let directives = count(lines.len(), "hand-written directive");
+    let warning =
+        Diagnostic::warning(Code::DroppedAssertion, format!("the update removes {directives}"))
+            .help("to keep one, put it between `UTC_ARGS: --disable` and `UTC_ARGS: --enable`");
+    (!lines.is_empty()).then(|| quote(warning, file, lines))
 }

@@ -52,6 +52,10 @@ impl Progress {
                 return true;
             }
         }
+        if function.format == Format::Ir {
+            // The first check is expected right below the label.
+            return !has_gaps;
+        }
         // This function's checks would then be tried on a function in between.
         let body = &output[function.body.clone()];
         let first_line = lines(body).next().filter(|_| !has_gaps);

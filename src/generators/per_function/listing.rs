@@ -12,6 +12,8 @@ pub struct Printed<'a> {
     pub label: String,
     /// The offset of the line that holds that text.
     pub line: usize,
+    /// In IR, from the function's attributes to the start of its body.
+    pub heading: Range<usize>,
     pub body: Range<usize>,
     pub fixed_stack: Range<usize>,
     pub format: Format,
@@ -36,6 +38,7 @@ impl<'a> Printed<'a> {
             name,
             label,
             line,
+            heading: line..line,
             body,
             fixed_stack,
             format,

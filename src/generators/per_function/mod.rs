@@ -6,17 +6,18 @@
 mod appended;
 mod asm;
 mod blocks;
-mod body;
+pub mod body;
 mod drafter;
 mod gaps;
 mod handwritten;
 mod inline;
 pub mod insertion;
+pub mod ir;
 mod labels;
-mod listing;
+pub mod listing;
 pub mod mir;
 mod ownership;
-mod plan;
+pub mod plan;
 mod trailer;
 
 use drafter::Drafter;
@@ -53,6 +54,19 @@ pub struct Rules {
     pub separates_blocks: bool,
     /// Whether every prefix without a block is listed, or only one that FileCheck would miss.
     pub lists_unused_prefixes: bool,
+    /// Whether blocks hold IR or an analysis of it, and so are written by [`ir::IrGenerator`].
+    pub checks_ir: bool,
+}
+
+impl Rules {
+    pub const FOR_IR: Self = Self {
+        order: Order::AsWritten,
+        writes_assembly: false,
+        shares_prefixes: true,
+        separates_blocks: true,
+        lists_unused_prefixes: true,
+        checks_ir: true,
+    };
 }
 
 impl PerFunction {
@@ -79,7 +93,7 @@ impl Generator for PerFunction {
     }
 
     fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Stop> {
-        Ok(Plan::new(self, cx).runs.iter().map(|run| Invocation::Input(run.checker)).collect())
+        Ok(Plan::new(self, cx).inputs())
     }
 
     fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Stop> {

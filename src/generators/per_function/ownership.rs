@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::PerFunction;
+use crate::base::release::Release;
 use crate::model::{Block, ByLine, Expected, Ownership, Test, Unit};
 use crate::syntax::options::Key;
 use crate::syntax::{Function, Prefixes, TestFile};
@@ -13,9 +14,10 @@ pub fn add<'a>(generator: &PerFunction, test: &Test<'a>, ownership: &mut Ownersh
     let file = &test.file;
     let options = ByLine::saved_for(file, generator.script.file);
     let writes_at_end = options.last().is_on(Key::GeneratedFunctions);
+    let checks_ir = (generator.rules)(Release::DEFAULT).checks_ir;
     let is_in_place = |block: &&Block| {
         block.label().is_some()
-            && (block.inside || writes_at_end)
+            && (block.inside || writes_at_end || (checks_ir && file.functions.is_empty()))
             && options.is_enabled(block.line())
     };
     let in_place: Vec<&Block> = test.blocks.iter().filter(is_in_place).collect();
@@ -31,7 +33,10 @@ pub fn add<'a>(generator: &PerFunction, test: &Test<'a>, ownership: &mut Ownersh
             !own.is_disjoint(&labelled) || own.is_disjoint(&used)
         } else {
             // The scripts take no such line, so only the form tells `--complete` from a person.
-            in_place.iter().any(|block| own.contains(block.prefix) && block.form().is_some())
+            let has_form = |block: &Block| {
+                if checks_ir { block.has_ir_form() } else { block.form().is_some() }
+            };
+            in_place.iter().any(|block| own.contains(block.prefix) && has_form(block))
         };
         if is_generated && !ownership.checkers.contains(&index) {
             ownership.checkers.push(index);

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::ops::Deref;
 
-use super::listing::Listing;
+use super::listing::{Listing, Printed};
 use super::{PerFunction, Rules, asm, mir};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::release::Behaviour;
 use crate::filecheck::{Checker, part_named};
-use crate::generators::Context;
 use crate::generators::settings::LocalOptions;
+use crate::generators::{Context, Invocation};
 use crate::lit::shell::{Command, split_option};
 use crate::model::{Block, Form};
 use crate::syntax::options::Key;
@@ -18,9 +18,10 @@ use crate::syntax::options::Key;
 #[derive(Debug)]
 pub struct Planned<'a> {
     pub checker: usize,
-    llc: &'a Command,
+    /// That of the generator's tool.
+    pub command: &'a Command,
     /// Whether LLVM's script takes it too.
-    is_accepted: bool,
+    pub is_accepted: bool,
 }
 
 /// A generator's context, with the RUN lines that it takes.
@@ -52,13 +53,13 @@ pub fn have_generated_form<'a>(
 
 impl<'a> Plan<'a> {
     pub fn new(generator: &PerFunction, cx: &'a Context<'a>) -> Self {
-        let (test, tool) = (cx.test, cx.other_tool());
+        let (test, tool, rules) = (cx.test, cx.other_tool(), (generator.rules)(cx.release));
         let plan_run = |(index, checker): (usize, &'a Checker)| {
             let is_accepted =
                 as_script_reads(cx, checker).is_some_and(|l| (generator.accepts)(l, tool));
             Some(Planned {
                 checker: index,
-                llc: generator.command_of(test, checker, tool)?,
+                command: generator.command_of(test, checker, tool)?,
                 is_accepted,
             })
         };
@@ -71,6 +72,12 @@ impl<'a> Plan<'a> {
             // A RUN line added to a generated test has no checks of its own yet.
             let is_unchecked = test.blocks.iter().all(|block| !own.contains(block.prefix));
             let prefixes = if is_unchecked { &all } else { &own };
+            if rules.checks_ir {
+                let mut labelled = (test.blocks.iter())
+                    .filter(|block| prefixes.contains(block.prefix) && block.label().is_some())
+                    .peekable();
+                return labelled.peek().is_some() && labelled.all(Block::has_ir_form);
+            }
             have_generated_form(
                 test.blocks.iter().filter(|b| b.is_inside_with(prefixes)),
                 cx.settings.first(),
@@ -81,7 +88,11 @@ impl<'a> Plan<'a> {
                 || cx.request.complete
                 || (!has_accepted && (cx.settings.is_new || is_generated(run)))
         });
-        Self { cx, generator: *generator, rules: (generator.rules)(cx.release), runs }
+        Self { cx, generator: *generator, rules, runs }
+    }
+
+    pub fn inputs(&self) -> Vec<Invocation> {
+        self.runs.iter().map(|run| Invocation::Input(run.checker)).collect()
     }
 
     /// The functions in each output, assembly before MIR. A RUN line that turns out to print
@@ -122,22 +133,21 @@ impl<'a> Plan<'a> {
 
     fn listing<'o>(&'o self, run: &Planned<'o>, output: &'o str) -> Listing<'o> {
         let Context { test, release, .. } = *self.cx;
-        let checker = &test.checkers[run.checker];
-        let inputs = checker.producer.iter().chain([run.llc]).flat_map(Command::texts);
-        let part = inputs.filter_map(|word| part_named(&test.file, word)).next();
-        let mut functions = if mir::is_mir(output) {
+        let part = self.part_of(run);
+        let functions = if mir::is_mir(output) {
             let stops = |word: &String| {
                 matches!(split_option(word), Some(("stop-after" | "stop-before", Some(_))))
             };
             let is_expected = !self.rules.writes_assembly
-                || (release.has(Behaviour::MirInLlcTests) && run.llc.arguments().iter().any(stops));
+                || (release.has(Behaviour::MirInLlcTests)
+                    && run.command.arguments().iter().any(stops));
             let mut functions = mir::read(output);
             for function in &mut functions {
                 function.is_hidden |= !is_expected;
                 function.is_unfiltered = self.rules.writes_assembly;
             }
             functions
-        } else if run.llc.value("debug-only") == Some("isel") {
+        } else if run.command.value("debug-only") == Some("isel") {
             asm::read_isel(output)
         } else {
             let defined = test.file.functions.iter().filter(|f| part.is_none() || f.part == part);
@@ -145,20 +155,36 @@ impl<'a> Plan<'a> {
             let wants_all = self.settings.last().options.is_on(Key::GeneratedFunctions);
             asm::read(output, self.target(run, part), &defined, wants_all, release)
         };
+        self.listing_of(run, output, functions)
+    }
+
+    /// The `split-file` part that a RUN line compiles, if that is known.
+    fn part_of(&self, run: &Planned) -> Option<&'a str> {
+        let producer = self.test.checkers[run.checker].producer.iter();
+        let mut inputs = producer.chain([run.command]).flat_map(Command::texts);
+        inputs.find_map(|word| part_named(&self.test.file, word))
+    }
+
+    pub fn listing_of<'o>(
+        &'o self,
+        run: &Planned,
+        output: &'o str,
+        mut functions: Vec<Printed<'o>>,
+    ) -> Listing<'o> {
         if !run.is_accepted {
             functions.iter_mut().for_each(|function| function.is_hidden = false);
         }
-        Listing::new(run.checker, part, output, functions)
+        Listing::new(run.checker, self.part_of(run), output, functions)
     }
 
     /// The target as LLVM's script works it out, which decides the layout that it reads by.
     fn target<'o>(&'o self, run: &Planned<'o>, part: Option<&str>) -> asm::Target<'o> {
         let Context { test, release, default_triple, .. } = *self.cx;
-        let bare = run.llc.value("triple").filter(|_| release.has(Behaviour::BareTripleFlag));
+        let bare = run.command.value("triple").filter(|_| release.has(Behaviour::BareTripleFlag));
 
         asm::Target {
-            triple: run.llc.value("mtriple").or(bare).or_else(|| test.file.triple(part)),
-            march: run.llc.value("march").or(self
+            triple: run.command.value("mtriple").or(bare).or_else(|| test.file.triple(part)),
+            march: run.command.value("march").or(self
                 .settings
                 .first()
                 .options
@@ -171,12 +197,19 @@ impl<'a> Plan<'a> {
     pub fn skipped(&self, listings: &[Listing]) -> Vec<Diagnostic> {
         let test = self.test;
         let tool = self.other_tool();
+        let foreign = format!(
+            "this RUN line is skipped: it does not check a successful {}",
+            self.script.tool
+        );
         let notice = |(index, checker): (usize, &Checker)| {
             let was_run = self.runs.iter().any(|run| run.checker == index);
-            let is_llc = self.generator.command_of(test, checker, tool).is_some();
+            let has_tool = self.generator.command_of(test, checker, tool).is_some();
             let listing = listings.iter().find(|listing| listing.checker == index);
             let run = &test.script.runs[checker.run];
-            let message = match (listing, was_run, is_llc) {
+            let message = match (listing, was_run, has_tool) {
+                (Some(listing), ..) if listing.functions.is_empty() && self.rules.checks_ir => {
+                    "no function was found in this RUN line's output"
+                }
                 (Some(listing), ..) if listing.functions.is_empty() => {
                     "no function was found in this RUN line's output; is its triple right?"
                 }
@@ -185,18 +218,18 @@ impl<'a> Plan<'a> {
                 }
                 (Some(_), ..) => return None,
                 (_, true, _) if self.has_sibling => return None,
-                (_, false, false) if test.file.notes.len() > 1 => return None,
+                (_, false, false) if self.has_sibling || test.file.notes.len() > 1 => return None,
                 (_, true, _) => {
                     "this RUN line is skipped: its checks are hand-written, or it prints no functions"
                 }
                 (_, false, true) => {
                     "this RUN line is skipped: LLVM's script takes no line of this form"
                 }
-                (_, false, false) => "this RUN line is skipped: it does not check a successful llc",
+                (_, false, false) => &foreign,
             };
             let notice = Diagnostic::note(Code::SkippedRunLine, message);
             let notice = notice.at(checker.line);
-            Some(if is_llc && !was_run { notice.fix("update --complete") } else { notice })
+            Some(if has_tool && !was_run { notice.fix("update --complete") } else { notice })
         };
         test.checkers.iter().enumerate().filter_map(notice).collect()
     }

@@ -54,6 +54,10 @@ impl<'a> Trailer<'a> {
         self.written_by_script.extend(is_the_scripts.then_some(prefix));
     }
 
+    pub fn has_block(&self, prefix: &str) -> bool {
+        self.written.contains(prefix)
+    }
+
     /// Replaces the old trailer. Returns the prefixes that it lists although no script would.
     pub fn write(&self, plan: &Plan<'a>, listings: &[Listing], edits: &mut Edits) -> Vec<&'a str> {
         let settings = &plan.settings;
@@ -94,7 +98,7 @@ impl<'a> Trailer<'a> {
         let active = plan.test.prefixes();
         entries.extend(self.listed.iter().filter(|p| active.contains(*p) && !own.contains(*p)));
         edits.remove(self.lines.iter().copied());
-        let marker = plan.test.file.comment_marker();
+        let marker = plan.script.note.map_or(";", |note| (note.marker)(&plan.test.file));
         let note = entries.first().map(|_| format!("{marker}{marker} {TRAILER_NOTE}\n"));
         let lines =
             note.into_iter().chain(entries.iter().map(|p| format!("{marker} {p}: {{{{.*}}}}\n")));

@@ -79,7 +79,7 @@ impl Case {
         let test = Test::parse(&self.name, &self.text, &dialect)?;
         let generator = named_by(&test.file).pop().or_else(|| for_new_test(&test, None)).unwrap();
         let request =
-            Request { options: self.typed.clone(), generator: None, complete: self.complete };
+            Request { options: self.typed.clone(), complete: self.complete, ..Request::default() };
         let tools = Tools { release: self.release, default_triple: None };
         let cx = Context::new(&*generator, &test, &request, tools)?;
         let output = |invocation: Invocation| match invocation {

@@ -63,7 +63,8 @@ fn own_lines<'a>(
             _ if is_generated => None,
             Edit::Prefixes if line.directive.is_some_and(is_lit_line) => None,
             Edit::Directives => before_directive(line, prefixes).map(|code| (index, code)),
-            _ => Some((index, line.text)),
+            // The opt generator indents the test anew.
+            _ => Some((index, line.text.trim_start())),
         }
     })
 }

@@ -1,0 +1,93 @@
+//! The generator of `update_cc_test_checks.py`: checks of clang's IR above each function.
+
+mod ast;
+mod layout;
+
+use super::per_function::insertion::InsertionPoints;
+use super::per_function::ir::{self, IrGenerator};
+use super::per_function::plan::{Plan, Planned};
+use super::per_function::{PerFunction, Rules};
+use super::{Invocation, NoteRules, ScriptInfo};
+use crate::lit::shell::{Command, Redirect};
+use crate::syntax::note::split_arguments;
+use crate::syntax::options::Key;
+
+pub const GENERATOR: IrGenerator = IrGenerator {
+    base: PerFunction {
+        script: ScriptInfo {
+            name: "cc",
+            file: "update_cc_test_checks.py",
+            tool: "clang",
+            checks_machine_code: false,
+            note: Some(NoteRules {
+                options: &[
+                    Key::ClangArguments,
+                    Key::Functions,
+                    Key::X86ExtraScrub,
+                    Key::FunctionSignature,
+                    Key::CheckAttributes,
+                    Key::CheckGlobals,
+                ],
+                saves_options: |_| true,
+                removes_old_notes: |_| true,
+                marker: |_| "//",
+            }),
+        },
+        suits: |file, commands| file.functions.is_empty() && commands.iter().any(|c| emits_ir(c)),
+        accepts,
+        rules: |_| Rules::FOR_IR,
+        // Only clang knows where the functions are.
+        insertion_points: |_| InsertionPoints::default(),
+    },
+    marker: "//",
+    checks_globals: true,
+    keeps_names: false,
+    invocations,
+    read: |_, output| ir::body::read(output),
+    lay_out: layout::lay_out,
+};
+
+fn emits_ir(clang: &Command) -> bool {
+    clang.has("emit-llvm") || clang.has("emit-llvm-bc")
+}
+
+/// The script cuts a line at every `|`, and wants one of clang's substitutions first and FileCheck
+/// last.
+fn accepts(line: &str, _tool: Option<&str>) -> bool {
+    let first = line.split_whitespace().next().unwrap_or_default();
+    // Later scripts see a line with its substitutions made.
+    let is_clang =
+        matches!(first, "%clang" | "%clang_cc1" | "%clangxx") || first.ends_with("clang");
+    is_clang && line.rsplit_once('|').is_some_and(|(_, last)| last.trim().starts_with("FileCheck "))
+}
+
+/// The RUN lines whose AST is dumped. Checks at the end of a test need none.
+fn dumped<'p>(plan: &'p Plan) -> impl Iterator<Item = &'p Planned<'p>> {
+    let is_inline = !plan.settings.last().options.is_on(Key::GeneratedFunctions);
+    plan.runs.iter().filter(move |run| is_inline && emits_ir(run.command))
+}
+
+fn invocations(plan: &Plan) -> Vec<Invocation> {
+    let added = plan.settings.first().options.value(Key::ClangArguments).unwrap_or_default();
+    let added = split_arguments(added).unwrap_or_default();
+    let commands =
+        |checker, pipeline| Invocation::Commands { checker, pipeline, stdin: String::new() };
+    let input = |run: &Planned| {
+        let mut pipeline = plan.test.checkers[run.checker].producer.clone();
+        match pipeline.iter_mut().find(|command| *command == run.command) {
+            Some(clang) if !added.is_empty() => clang.words.extend_from_slice(&added),
+            _ => return Invocation::Input(run.checker),
+        }
+        commands(run.checker, pipeline)
+    };
+    let dump = |run: &Planned| {
+        let mut clang = run.command.clone();
+        let is_driver = !clang.has("cc1");
+        let words = ["-fsyntax-only", "-o", "-"].into_iter().chain(is_driver.then_some("-Xclang"));
+        clang.words.extend_from_slice(&added);
+        clang.words.extend(words.chain(["-ast-dump=json"]).map(str::to_owned));
+        clang.redirects.retain(|redirect| matches!(redirect, Redirect::Stdin(_)));
+        commands(run.checker, vec![clang])
+    };
+    plan.runs.iter().map(input).chain(dumped(plan).map(dump)).collect()
+}
