@@ -65,7 +65,7 @@ impl Global {
         static CORES: LazyLock<Option<NonZeroUsize>> =
             LazyLock::new(|| std::thread::available_parallelism().ok());
         let jobs = self.jobs.or_else(|| *CORES);
-        jobs.map_or(1, NonZeroUsize::get).min(MAX_JOBS)
+        crate::exec::process::make_room_for(jobs.map_or(1, NonZeroUsize::get).min(MAX_JOBS))
     }
 
     /// The cache that the flags describe, whether or not this run may use it.
@@ -224,7 +224,7 @@ pub struct GeneratorFlags {
 impl GeneratorFlags {
     pub fn request(&self) -> Request {
         let (generator, complete) = (self.generator, self.complete);
-        Request { options: self.options.0.clone(), generator, complete }
+        Request { options: self.options.0.clone(), generator, complete, ..Request::default() }
     }
 
     /// These flags as words for a shell.
