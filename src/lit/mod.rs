@@ -121,6 +121,14 @@ impl Script {
         Ok(Self { runs, requires, unsupported, xfail })
     }
 
+    /// Only the conditions, which lit looks at before it expands a RUN line. `None` if it has no
+    /// RUN line, or cannot be read even so far.
+    pub fn conditions_of(file: &TestFile) -> Option<Self> {
+        let Keywords { statements, requires, unsupported, xfail } = Keywords::read(file).ok()?;
+        let has_run_line = statements.iter().any(|statement| statement.keyword == "RUN:");
+        has_run_line.then(|| Self { runs: Vec::new(), requires, unsupported, xfail })
+    }
+
     /// Whether a `%if` branch was taken although its condition is false.
     pub fn is_forced(&self) -> bool {
         self.runs.iter().any(|run| run.forced)

@@ -110,7 +110,9 @@ impl<'a> Job<'a> {
     /// Why lit's configuration has lit skip a test, if there is one and it does.
     pub fn skipped_by_lit(&self, test: &Test) -> Option<String> {
         let config = self.tools.config.as_ref()?;
-        self.skipped_folder().or_else(|| test.script.skipped_by(config))
+        // A test without a RUN line fails, whatever it requires.
+        self.skipped_folder()
+            .or_else(|| test.script.skipped_by(config).filter(|_| !test.script.runs.is_empty()))
     }
 
     pub fn skipped_folder(&self) -> Option<String> {

@@ -21,7 +21,9 @@ use verdict::Verdict;
 use crate::base::diagnostic::{Code, Diagnostic, Severity, Stop};
 use crate::base::text::lines_with_endings;
 use crate::exec::Session;
+use crate::lit::Script;
 use crate::model::{Test, UnitKey};
+use crate::syntax::TestFile;
 
 /// What one command does to a test's text.
 pub trait Rewriter: Sync {
@@ -102,7 +104,12 @@ fn recall_or_process(job: &Job, rewriter: &dyn Rewriter) -> Result<Outcome, Stop
     };
     skip(job.skipped_folder())?;
     let sides = if rewriter.policy().resolves_conflicts { Sides::of(job)? } else { None };
-    let test = rewriter.parse(job, sides.as_ref().map_or(&job.text, |sides| &sides.ours))?;
+    let text = sides.as_ref().map_or(&job.text, |sides| &sides.ours);
+    let test = rewriter.parse(job, text).or_else(|stop| {
+        let conditions = Script::conditions_of(&TestFile::parse(&job.name, text));
+        skip(conditions.and_then(|script| script.skipped_by(job.tools.config.as_ref()?)))
+            .and(Err(stop))
+    })?;
     let session = job.session(rewriter.other_tool(&test));
     let pipeline = Pipeline { job, rewriter, session: &session };
     let outcome = skip(job.skipped_by_lit(&test))

@@ -164,3 +164,53 @@ fn another_filecheck_judges_again() {
     run(tree.0.command("cc").args(["-o", "build/FileCheck", "no.c"])).exits(0);
     assert_eq!(tree.runs_of(CHECK, 1), 0);
 }
+
+#[test]
+fn a_variable_is_part_of_the_key_unless_the_command_never_gets_it() {
+    let tree = Tree::new();
+    let runs_with = |variables: &str| {
+        let before = tree.0.read("runs").len();
+        tree.0.shell(&format!("{variables} recheck check test --llvm-bin build")).exits(0);
+        tree.0.read("runs").len() - before
+    };
+    assert_eq!(["", "EXPERIMENT=1", "LC_ALL=C.UTF-8 GITHUB_RUN_ID=7"].map(runs_with), [1, 1, 0]);
+}
+
+#[test]
+fn a_compiled_shim_is_never_cached() {
+    let tree = Tree::new();
+    let shim = "#include <unistd.h>\nint main(int n, char **words) { return execv(REAL, words); }";
+    tree.0.write("shim.c", shim);
+    tree.0.shell(r#"mv build/llc real && cc -DREAL="\"$PWD/real\"" -o build/llc shim.c"#).exits(0);
+    assert_eq!([tree.runs_of(CHECK, 0), tree.runs_of(CHECK, 0)], [1, 1]);
+}
+
+#[test]
+fn a_test_with_scratch_files_is_remembered_whole() {
+    let tree = Tree::new();
+    let through_file = "< %s > %t\n; RUN: cat %S/more %t | FileCheck %s";
+    tree.0.write("test/a.ll", fresh_test("f").replace("< %s | FileCheck %s", through_file));
+    let says = |more: &str, words: &str| {
+        tree.0.write("test/more", more);
+        tree.0.recheck(&["check", "test", "--llvm-bin=build", "--debug"]).exits(0).says(words);
+    };
+    says("one\n", "none is stored");
+    says("one\n", "outcome comes from the cache");
+    says("two\n", "more has changed");
+}
+
+#[test]
+fn clang_is_cached_with_its_headers_and_those_that_would_hide_them() {
+    let sandbox = Sandbox::new();
+    let test = "// RUN: %clang_cc1 -I %S/first -I %S/second -emit-llvm -o - %s | FileCheck %s\n\
+                #include <value.h>\nint value = VALUE;\n// CHECK: global i32 1,\n";
+    sandbox.write("t.c", test);
+    let check = || sandbox.recheck(&["mend", "--check", "--debug", "t.c"]);
+    sandbox.write("second/value.h", "#define VALUE 1");
+    check().exits(0);
+    check().exits(0).says("outcome comes from the cache");
+    sandbox.write("second/value.h", "#define VALUE 2");
+    check().exits(1);
+    sandbox.write("first/value.h", "#define VALUE 1");
+    check().exits(0);
+}

@@ -11,6 +11,8 @@ mod faults;
 mod guard;
 mod hooks;
 mod ir;
+mod lit;
+mod lit_property;
 mod mend;
 mod output;
 mod report;

@@ -83,10 +83,20 @@ impl<'a> Plan<'a> {
                 cx.settings.first(),
             )
         };
+        // A fork calls its compiler through substitutions, which its own script knows.
+        let is_behind_substitution = |run: &Planned| {
+            let words = test.script.runs[test.checkers[run.checker].run].expanded.split([' ', '|']);
+            let mut names = words.map(|word| word.trim_start_matches('%'));
+            !names.any(|name| {
+                name.starts_with(run.command.program())
+                    || name.ends_with(&format!("/{}", run.command.program()))
+            })
+        };
         runs.retain(|run| {
             run.is_accepted
                 || cx.request.complete
-                || (!has_accepted && (cx.settings.is_new || is_generated(run)))
+                || ((!has_accepted || is_behind_substitution(run))
+                    && (cx.settings.is_new || is_generated(run)))
         });
         Self { cx, generator: *generator, rules, runs }
     }
