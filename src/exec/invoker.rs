@@ -93,6 +93,10 @@ impl<'a> Invoker<'a> {
         program == "llc" || self.other_tool.as_deref() == Some(program)
     }
 
+    fn reads_ir(&self, command: &Command) -> bool {
+        self.is_llc(command.program()) || command.program() == "opt"
+    }
+
     /// Notes that a result may rest on something that is not recorded.
     pub fn doubt(&self, why: impl Into<String>) {
         self.footprint.lock().doubt.get_or_insert_with(|| why.into());
@@ -206,7 +210,7 @@ impl<'a> Invoker<'a> {
             key.add(self.runner.digest_of(path).unwrap_or_default());
         }
         // Comments mean nothing to a compiler of IR, unless it has a reason to cite their lines.
-        let reads_ir = (self.is_llc(name) || name == "opt") && !command.is_negated();
+        let reads_ir = self.reads_ir(command) && !command.is_negated();
         let is_mir = command
             .value("x")
             .map_or(inputs.reads_test && workspace.name().ends_with(".mir"), |x| x == "mir");
@@ -290,8 +294,16 @@ impl<'a> Invoker<'a> {
         {
             header.exact_input = Some(exact_input.clone());
         }
+        // A scratch file may lead to others, as a precompiled header does, but IR does not.
+        let is_input = |word: &&String| {
+            inputs.output.as_ref().is_none_or(|output| !word.ends_with(&from_os(output)))
+        };
+        let reads_scratch =
+            call.arguments.iter().filter(is_input).any(|word| workspace.is_scratch(word));
+        let follows_inputs = !self.reads_ir(call.command) || workspace.names_files();
         // What it did to other scratch files would not be done again.
         let is_reusable = is_sound
+            && !(reads_scratch && follows_inputs)
             && had_clean_cwd
             && workspace.cwd_is_empty()
             && effects::only_prints(call.command, self.is_llc(call.command.program()))

@@ -33,7 +33,7 @@ class Reads:
         self.variables: set[str] = set()
         sys.addaudithook(self.audit)
         self.watch(os, "stat", lambda path, *_, **__: self.add(self.probed, path))
-        self.watch(type(os.environ), "__getitem__", lambda _, name: self.variables.add(name))
+        self.watch(type(os.environ), "__getitem__", self.add_variable)
 
     @staticmethod
     def watch(owner: Any, name: str, note: Callable[..., None]) -> None:
@@ -52,6 +52,9 @@ class Reads:
             is_noise = name.startswith(("/dev/", "/proc/", "/sys/")) or "__pycache__" in name
             if not is_noise and not name.startswith(STANDARD_LIBRARY + os.sep):
                 paths.add(name)
+
+    def add_variable(self, _: Any, name: Any) -> None:
+        self.variables.add(os.fsdecode(name))
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("open", "os.listdir", "os.scandir"):

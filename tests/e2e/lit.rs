@@ -241,3 +241,15 @@ fn debug_says_why() {
     let run = sandbox.recheck(&["check", "--debug", "."]).exits(0);
     run.says("configuration comes from the cache").says("outcome comes from the cache");
 }
+
+#[test]
+fn an_equal_command_runs_again_once_a_file_that_its_input_names_has_changed() {
+    let sandbox = Sandbox::new();
+    let compile = "%clang_cc1 -fsyntax-only %t.c";
+    let test = format!(
+        "// RUN: echo '#include \"%t.h\"' > %t.c && echo 'int a;' > %t.h && {compile}\n\
+         // RUN: echo 'broken' > %t.h && not {compile} && {compile}\n"
+    );
+    sandbox.write("t.c", test);
+    sandbox.recheck(&["mend", "--no-cache", "t.c"]).exits(1).says("t.c:2").says("clang failed");
+}

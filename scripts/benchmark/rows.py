@@ -1,0 +1,164 @@
+"""recheck against LLVM's scripts and against the compilers alone."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from benchmark.measure import Cost, Row, cost_row, median_wall, seconds, speedup_row, verdict
+from benchmark.tests import Test, around_median
+from benchmark.workbench import SHAPES, Workbench, in_turns
+
+COLD = "update --no-verify"
+# For each generator: how many times faster than its script, and how many times the bare commands.
+TARGETS: dict[str, tuple[float, float | None]] = {
+    "opt": (4, 1.15),
+    "analyze": (1.8, 1.15),
+    "cc": (1.3, None),
+    "mca": (4, 1.15),
+    "mc": (100, None),
+    "known-bits": (1, None),
+}
+# llvm-mc's script starts the tool for each line, so one test of about this size stands for it.
+MC_LINES = 500
+
+
+@dataclass(frozen=True)
+class Race:
+    """Cold runs over the same tests."""
+
+    ours: list[Cost]
+    wall: float
+    bare: float
+    scripts: float
+
+
+class Rows:
+    """Each long run happens once, however many rows need it."""
+
+    def __init__(self, bench: Workbench) -> None:
+        self.bench = bench
+        self.sample = bench.plain("llc", "mir")[: bench.options.tests]
+
+    def race(self, name: str, tests: Sequence[Test], with_scripts: bool = True) -> Race:
+        bench, ours, bare, scripts = self.bench, [], 0.0, 0.0
+        start_up = bench.start_up(name, tests)
+        for turn in in_turns(tests):
+            ours.append(bench.recheck(COLD, bench.stale_copy(name, turn), name))
+            bare += bench.bare_commands(turn)
+            scripts += bench.scripts_on(turn) if with_scripts else 0
+        return Race(ours, start_up + sum(cost.wall for cost in ours), bare, scripts)
+
+    @functools.cached_property
+    def cold(self) -> Race:
+        return self.race("llc", self.sample, bool({"script", "warm"} & {*self.bench.options.rows}))
+
+    def alike(self, name: str, tests: Sequence[Test]) -> Row:
+        ours, theirs = self.bench.work / name, self.bench.work / "theirs"
+        same = sum((ours / t.path).read_bytes() == (theirs / t.path).read_bytes() for t in tests)
+        return f"{name}: tests that both wrote alike", "", f"{same} of {len(tests)}", ""
+
+    def warm_check(self, name: str, tests: Sequence[Test]) -> float:
+        folder = self.bench.stale_copy(name, tests)
+        self.bench.recheck(COLD, folder, name)
+        check = functools.partial(self.bench.recheck, "check", folder, name)
+        check()
+        return median_wall(5, check)
+
+    def bare(self) -> Iterator[Row]:
+        commands = sum(len(test.commands or ()) for test in self.sample)
+        yield cost_row(f"Cold, against {commands} bare llc commands", self.cold.wall, self.cold.bare, 1.05)
+        own = sum(cost.own_cpu for cost in self.cold.ours)
+        compilers = sum(cost.children_cpu for cost in self.cold.ours)
+        yield (
+            "recheck's own CPU time in that run",
+            f"{seconds(own)} against {seconds(compilers)}",
+            f"{own / compilers:.1%} of the compilers'",
+            verdict("at most 5%", own / compilers <= 0.05),
+        )
+
+    def script(self) -> Iterator[Row]:
+        pair = self.cold.wall, self.cold.scripts
+        yield speedup_row("Cold, against update_any_test_checks.py", [pair], 1.8)
+        yield self.alike("llc", self.sample)
+
+    def verify(self) -> Iterator[Row]:
+        cold = self.cold.wall
+        # llc's output is cached by now, so the two runs differ by judging alone.
+        without, judged = (
+            self.bench.recheck(words, self.bench.stale_copy("llc", self.sample), "llc").wall
+            for words in (COLD, "update")
+        )
+        added = judged - without
+        goal = verdict("at most 20%", added / cold <= 0.2)
+        yield "Judging every test", seconds(added), f"adds {added / cold:.0%} to cold", goal
+
+    def warm(self) -> Iterator[Row]:
+        scripts = self.cold.scripts
+        pair = self.warm_check("llc", self.sample), scripts
+        yield speedup_row("Warm `check`, against update_any_test_checks.py", [pair], 500)
+
+    def single(self) -> Iterator[Row]:
+        pairs = []
+        for test in around_median(self.sample):
+            theirs = median_wall(5, functools.partial(self.bench.script_on, test))
+            check = functools.partial(self.bench.recheck, "check", self.bench.work / "one", "one")
+            check()
+            pairs.append((median_wall(21, check), theirs))
+        yield speedup_row("One median test, warm, against its script", pairs, 15)
+
+    def wide(self) -> Iterator[Row]:
+        def cold(test: Test) -> Cost:
+            # The tools and lit's configuration are known, as they are after any earlier run.
+            folder = self.bench.stale_copy("wide", [test])
+            with (folder / test.path).open("a") as file:
+                file.write(f"!run{next(runs)} = !{{}}\n" if test.generator == "llc" else "")
+            return self.bench.recheck(COLD, folder, "wide", cores=2)
+
+        runs = iter(range(1 << 30))
+        tests = around_median([test for test in self.bench.wide() if test.generator == "llc"])
+        self.bench.start_up("wide", tests)
+        pairs = [
+            (
+                median_wall(3, functools.partial(cold, test)),
+                median_wall(3, functools.partial(self.bench.script_on, test, 2)),
+            )
+            for test in tests
+        ]
+        yield speedup_row("One edited test of ten or more RUN lines, 2 cores", pairs, 2)
+
+    def memory(self) -> Iterator[Row]:
+        tests = [test for test in self.bench.everything if test.generator in ("llc", "mir")]
+        by_size = sorted(tests, key=lambda test: -test.size)
+        # The peak depends on the largest tests at hand, so both runs have those.
+        largest = len(by_size) // 100
+        for tests in (by_size[:largest] + by_size[largest::4], by_size):
+            peak = self.bench.recheck(COLD, self.bench.stale_copy("llc", tests), "llc").peak_mb
+            what = f"Peak memory over {len(tests)} tests"
+            yield what, "", f"{peak:.0f} MB", verdict("under 300 MB", peak < 300)
+
+    def large(self) -> Iterator[Row]:
+        size = max(test.size for test in self.bench.everything)
+        for shape in SHAPES:
+            one, ten = (self.bench.made_up(shape, times * size) for times in (1, 10))
+            yield (
+                f"{shape}: {10 * size / 1e6:.0f} MB against {size / 1e6:.1f} MB",
+                f"{seconds(ten.wall)} against {seconds(one.wall)}",
+                f"{ten.wall / one.wall:.1f} times; {ten.peak_mb:.0f} against {one.peak_mb:.0f} MB",
+                "",
+            )
+
+    def generator(self, name: str) -> Iterator[Row]:
+        tests = self.bench.plain(name)[: self.bench.options.tests]
+        if name == "mc":
+            tests = sorted(tests, key=lambda test: abs(test.lines - MC_LINES))[:1]
+        if not tests:
+            return
+        race, (speedup, cost) = self.race(name, tests), TARGETS[name]
+        what = f"{name}, {len(tests)} tests" if len(tests) > 1 else f"{name}, {tests[0].lines} lines"
+        yield speedup_row(f"{what}: cold, against the script", [(race.wall, race.scripts)], speedup)
+        yield cost_row(f"{what}: cold, against the bare commands", race.wall, race.bare, cost)
+        yield self.alike(name, tests)
+        pair = self.warm_check(name, tests), race.scripts
+        yield speedup_row(f"{what}: warm `check`, against the script", [pair], 200)
