@@ -154,7 +154,8 @@ pub fn run(
                 status = Some(result?);
                 platform::kill_orphans(group.leader);
                 group.exited = true;
-                patience = STRAGGLER_GRACE;
+                // Among hundreds of commands, a reader may wait that long for its turn.
+                patience = STRAGGLER_GRACE * (1 + RUNNING.lock().len() as u32 / 32);
             }
             Ok(Event::Read(stream, bytes)) => {
                 streams[stream] = bytes?;
