@@ -108,9 +108,8 @@ const NEW_TEST_VERSIONS: &[(Releases, i64)] =
 const MIR_FLAGS: &[(Releases, &[&str])] = &[
     (ALL, &["frame-setup", "frame-destroy", "nuw", "nsw", "exact"]),
     (ALL, &["nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"]),
-    (until(13), &["fpexcept"]),
-    (since(14), &["nofpexcept"]),
-    (since(17), &["nomerge"]),
+    (until(16), &["fpexcept"]),
+    (since(17), &["nofpexcept", "nomerge"]),
     (since(20), &["disjoint"]),
     (since(22), &["unpredictable", "noconvergent", "nneg", "nusw", "samesign", "inbounds"]),
     (since(23), &["lr-split"]),
