@@ -143,7 +143,8 @@ impl<'a> Plan<'a> {
             let defined = test.file.functions.iter().filter(|f| part.is_none() || f.part == part);
             let defined: HashSet<&str> = defined.map(|function| function.name).collect();
             let wants_all = self.settings.last().options.is_on(Key::GeneratedFunctions);
-            asm::read(output, self.target(run, part), &defined, wants_all, release)
+            let reader = (test, &test.checkers[run.checker]);
+            asm::read(output, self.target(run, part), &defined, wants_all, release, reader)
         };
         if !run.is_accepted {
             functions.iter_mut().for_each(|function| function.is_hidden = false);

@@ -31,6 +31,8 @@ pub struct Marked<'a> {
     /// The offset of the label's line.
     pub line: usize,
     pub body: Range<usize>,
+    /// All from its label to the next function's.
+    pub region: Range<usize>,
 }
 
 /// Each function whose label llc marks as one, or that `defined` knows. `defined` gives the name as
@@ -46,6 +48,10 @@ pub fn scan<'a>(
     while let (offset, Some(line)) = (cursor.offset(), cursor.next()) {
         announced = announcement(line).or(announced);
         let Some((symbol, comment)) = split_label(line) else { continue };
+        // On z/OS a marker that names the function stands before its label.
+        if symbol.starts_with("L#EPM_") {
+            continue;
+        }
         // AIX encodes a name that its assembler could not read.
         let renamed = announced.filter(|_| symbol.starts_with("._Renamed.."));
         let spellings = || comment.into_iter().chain(renamed).chain(spellings(symbol));
@@ -59,12 +65,13 @@ pub fn scan<'a>(
             if previous.name == name {
                 continue;
             }
-            previous.body.end = offset;
+            previous.region.end = offset;
         }
-        found.push(Marked { name, symbol, line: offset, body: cursor.offset()..output.len() });
+        let region = cursor.offset()..output.len();
+        found.push(Marked { name, symbol, line: offset, body: region.clone(), region });
     }
     for function in &mut found {
-        let region = Cursor::new(&output[..function.body.end], function.body.start);
+        let region = Cursor::new(&output[..function.region.end], function.region.start);
         let by_layout = layout.and_then(|layout| layout.body(&mut { region }, function.name).ok());
         function.body = match by_layout {
             Some(body) if !output[body.clone()].contains("-- End function") => body,
@@ -105,13 +112,15 @@ fn spellings(symbol: &str) -> impl Iterator<Item = &str> {
 fn common_body(mut region: Cursor, name: &str) -> Range<usize> {
     const ENDS: &[Shape] = &[
         Shape::EndLabel,
-        Shape::Starts(&[".cfi_endproc", ".seh_endproc", ".fnend", ".size", "Lfunc_end"]),
+        Shape::Starts(&[".cfi_endproc", ".seh_endproc", ".fnend", ".size"]),
+        Shape::Starts(&["Lfunc_end", "L#func_end"]),
         Shape::Starts(&["end_function", ".globl", ".subsections_via_symbols", ".def"]),
         Shape::EndComment("#"),
         Shape::EndComment("//"),
         Shape::EndComment(";"),
         Shape::EndComment("@"),
         Shape::EndComment("!"),
+        Shape::EndComment("*"),
     ];
     let mut ahead = region;
     // The first block says where the code starts. Without comments, known directives are passed.
@@ -123,10 +132,7 @@ fn common_body(mut region: Cursor, name: &str) -> Range<usize> {
             break;
         }
     }
-    let is_local = |cursor: Cursor| { cursor }.next().is_some_and(|line| line.contains("$local"));
-    while PREAMBLE.fits(region, name) || is_local(region) {
-        region.next();
-    }
+    region = after_preamble(region, name);
     let layout = Layout {
         header: super::headers::Header::Never,
         prologue: &[] as &[Step],
@@ -137,6 +143,14 @@ fn common_body(mut region: Cursor, name: &str) -> Range<usize> {
     };
     let rest = region.offset()..region.text().trim_ascii_end().len().max(region.offset());
     layout.body(&mut region, name).unwrap_or(rest)
+}
+
+pub fn after_preamble<'a>(mut cursor: Cursor<'a>, name: &str) -> Cursor<'a> {
+    let is_local = |cursor: Cursor| { cursor }.next().is_some_and(|line| line.contains("$local"));
+    while PREAMBLE.fits(cursor, name) || is_local(cursor) {
+        cursor.next();
+    }
+    cursor
 }
 
 fn is_instruction(line: &str) -> bool {

@@ -1,5 +1,6 @@
 //! Assembly: from llc's output to functions, and from a function to the text that is checked.
 
+mod fork;
 mod headers;
 mod isel;
 mod layout;
@@ -19,8 +20,10 @@ use super::body::{Body, Format};
 use super::listing::Printed;
 use crate::base::diagnostic::Stop;
 use crate::base::release::{Behaviour, Release};
+use crate::filecheck::Checker;
 use crate::generators::escape;
 use crate::generators::settings::LocalOptions;
+use crate::model::Test;
 use crate::syntax::options::Key;
 use headers::Opening;
 
@@ -34,13 +37,15 @@ pub struct Target<'a> {
     pub implied: Option<&'a str>,
 }
 
-/// The functions in the order printed. `defined` are the names of those in the test.
+/// The functions in the order printed. `defined` are the names of those in the test, and
+/// `reader` is the call of FileCheck that gets the output.
 pub fn read<'a>(
     output: &'a str,
     target: Target,
     defined: &HashSet<&'a str>,
     wants_all: bool,
     release: Release,
+    reader: (&Test, &Checker),
 ) -> Vec<Printed<'a>> {
     let actual = target.triple.or(target.march).or(target.implied).unwrap_or("");
     if actual.starts_with("spirv") {
@@ -61,7 +66,10 @@ pub fn read<'a>(
         let spelling = |name: &str| {
             defined.get(name).or_else(|| defined.get(format!("\\01{name}").as_str())).copied()
         };
-        more.extend(markers::scan(output, best, spelling).into_iter().map(|marked| {
+        let mut marked = markers::scan(output, best, spelling);
+        let is_foreign = best.is_none() && functions.is_empty();
+        let is_from_fork = is_foreign && fork::reshape(&mut marked, output, actual, reader);
+        more.extend(marked.into_iter().map(|marked| {
             let is_plain = marked.symbol.ends_with(marked.name);
             let label = format!("{}:", if is_plain { marked.name } else { marked.symbol });
             let format = Format::Asm(best.map_or(Scrub::Space, |layout| layout.scrub));
@@ -72,7 +80,7 @@ pub fn read<'a>(
             functions.iter().filter(|_| wants_all).map(|function| function.line).collect();
         more.retain(|function| lines.insert(function.line) && names.insert(function.name));
         // Where the script would crash, there are no bytes of its own to keep.
-        let is_hidden = by_script.is_some();
+        let is_hidden = by_script.is_some() && !is_from_fork;
         functions.extend(more.into_iter().map(|function| Printed { is_hidden, ..function }));
         functions.sort_by_key(|function| function.line);
     }
