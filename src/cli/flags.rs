@@ -150,7 +150,7 @@ pub struct WriteFlags {
     /// Write nothing; print a patch that `git apply` takes, and exit 1 if there is one
     #[arg(long)]
     diff: bool,
-    /// Write a test even if a RUN line then checks fewer functions
+    /// Write a test even if it then checks fewer functions, drops a hand-written assertion or checks nothing
     #[arg(long)]
     pub allow_loss: bool,
 }

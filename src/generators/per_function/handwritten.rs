@@ -1,18 +1,16 @@
-//! Hand-written directives that a generated block replaces, and what they asserted that it does not.
+//! Hand-written directives that a generated block replaces. The guard sees to it that what they
+//! asserted is not lost.
 
 use super::Plan;
 
 use super::insertion::InsertionPoint;
 use super::listing::Listing;
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::text::{count, excerpt, lines};
+use crate::base::text::{count, lines};
 use crate::filecheck::{Flags, Matcher, Pattern};
 use crate::generators::settings::LocalOptions;
 use crate::model::names_in;
 use crate::syntax::{Directive, Kind, Prefixes};
-
-/// How many directives one message quotes.
-const MAX_QUOTED: usize = 20;
 
 pub struct Replacement<'a> {
     pub plan: &'a Plan<'a>,
@@ -79,56 +77,11 @@ impl Replacement<'_> {
             })
     }
 
-    pub fn messages(&self, above: &[usize], prefixes: &Prefixes) -> Vec<Diagnostic> {
-        let file = &self.plan.test.file;
-        let function = &file.functions[self.point.function];
-        let is_new = self.plan.settings.is_new;
-        let blocks =
-            self.plan.test.blocks.of(self.point.function).filter(|b| b.is_inside_with(prefixes));
-        // In a generated test, only kinds that no generator writes are known to be someone's own.
-        let is_typed = |d: &Directive| {
-            is_new || matches!(d.kind, Kind::Not | Kind::Dag | Kind::Same | Kind::Count(_))
-        };
-        let inside = blocks
-            .filter(|block| block.form().is_none())
-            .flat_map(|block| block.directives.iter().copied());
-        let outside =
-            above.iter().filter_map(|&line| Some((line, file.lines[line].check(prefixes)?)));
-        let is_dropped = |(_, directive): &(usize, Directive)| match directive.kind {
-            _ if !is_typed(directive) => false,
-            Kind::Label | Kind::Empty => false,
-            Kind::Not => true,
-            _ => !self.is_asserted(directive),
-        };
-        let dropped: Vec<usize> =
-            outside.chain(inside).filter(is_dropped).map(|(line, _)| line).collect();
-
-        let quote = |diagnostic: Diagnostic, lines: &[usize]| {
-            let quoted = lines
-                .iter()
-                .map(|&l| format!("old line {}: {}\n", l + 1, file.lines[l].text.trim()));
-            let diagnostic = diagnostic.at(lines[0]).about(function.name);
-            diagnostic.detail(excerpt(&quoted.collect::<String>(), MAX_QUOTED))
-        };
-        let mut messages = Vec::new();
-        if !above.is_empty() {
-            let directives = count(above.len(), "hand-written directive");
-            let message =
-                format!("the new checks of `{}` replace {directives} outside it", function.name);
-            messages.push(quote(Diagnostic::note(Code::DroppedAssertion, message), above));
-        }
-        if !dropped.is_empty() {
-            let directives = count(dropped.len(), "removed directive");
-            let message = format!(
-                "the new checks of `{}` do not assert what {directives} did",
-                function.name
-            );
-            let help = "to keep one, put it back below the function";
-            messages.push(quote(
-                Diagnostic::warning(Code::DroppedAssertion, message).help(help),
-                &dropped,
-            ));
-        }
-        messages
+    /// The note for the lines that [`Self::replaced_above`] gave.
+    pub fn note(&self, above: &[usize]) -> Option<Diagnostic> {
+        let name = self.plan.test.file.functions[self.point.function].name;
+        let directives = count(above.len(), "hand-written directive");
+        let message = format!("the new checks of `{name}` replace {directives} outside it");
+        Some(Diagnostic::note(Code::DroppedAssertion, message).at(*above.first()?).about(name))
     }
 }

@@ -228,7 +228,7 @@ impl<'a> Drafter<'a, '_> {
             local: position.local,
         };
         let above = replacement.replaced_above(&self.prefixes);
-        self.findings.diagnostics.extend(replacement.messages(&above, &self.prefixes));
+        self.findings.diagnostics.extend(replacement.note(&above));
         self.edits.remove(point.replaces.iter().copied().chain(above));
         self.edits.insert(point.at, text);
     }

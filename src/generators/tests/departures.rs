@@ -160,7 +160,7 @@ fn a_note_gains_only_what_its_script_knows() {
 }
 
 #[test]
-fn conversion_lists_what_it_replaces_and_what_is_no_longer_asserted() {
+fn conversion_replaces_the_directives_above_a_function() {
     let case = riscv(&["f", "g"])
         .without_note()
         .edited(
@@ -171,8 +171,6 @@ fn conversion_lists_what_it_replaces_and_what_is_no_longer_asserted() {
     assert_eq!(case.checks().len(), 6);
     let message = case.message(Code::DroppedAssertion);
     assert!(message.contains("replace 3 hand-written directives"), "{message}");
-    assert!(message.contains("1 removed directive did\nold line 4: ; CHECK: .size"), "{message}");
-    assert!(message.contains("CHECK-NOT: call"), "{message}");
 }
 
 #[test]

@@ -67,6 +67,6 @@ pub fn find(
 
 /// The same message once `--allow-loss` has overridden it.
 pub fn allowed(loss: Diagnostic) -> Diagnostic {
-    let message = loss.message.replacen("would no longer", "will no longer", 1);
+    let message = loss.message.replacen("would", "will", 1);
     Diagnostic { message, help: None, fix: None, ..loss.severity(Severity::Warning) }
 }

@@ -1,6 +1,7 @@
 //! The one way from a new text to the disk. Every command that writes goes through [`conclude`].
 
 mod addresses;
+mod assertions;
 mod kept_lines;
 mod loss;
 mod patch;
@@ -11,7 +12,7 @@ use std::collections::HashMap;
 
 pub use verify::judge;
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Severity, Stop};
 use crate::codediff::Tally;
 use crate::exec::{Feed, Session};
 use crate::model::Test;
@@ -69,6 +70,18 @@ fn inspect_and_deliver(
     kept_lines::inspect(before, &after, change.edit)?;
     addresses::inspect(before, &after)?;
     let mut losses = loss::find(before, &after, change.disagreements);
+    if losses.is_empty() {
+        losses.extend(assertions::checks_nothing(before, &after));
+    }
+    if change.edit != Edit::Directives {
+        let input_of = |checker: usize| {
+            session.inputs(before, &[&before.checkers[checker]], Feed::Stdin).pop()?.ok()
+        };
+        for message in assertions::dropped(before, &after, input_of) {
+            if message.severity == Severity::Error { &mut losses } else { &mut *diagnostics }
+                .push(message);
+        }
+    }
     if job.env.allow_loss {
         diagnostics.extend(losses.into_iter().map(loss::allowed));
     } else if let Some(last) = losses.pop() {
