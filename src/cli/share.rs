@@ -9,6 +9,7 @@ use super::resolve::RunFlags;
 use super::selection::SelectFlags;
 use crate::base::diagnostic::Stop;
 use crate::commands::update::{Reprefix, Update};
+use crate::generators::Request;
 use crate::pipeline;
 use crate::pipeline::job::Mode;
 use crate::prefix::families::FamilySource;
@@ -53,13 +54,14 @@ impl Share {
     pub fn run(&self, global: &Global) -> Result<u8, Stop> {
         let policy = Policy::Share { min_saving: self.min_saving, drop_unused: self.drop_unused };
         let reprefix = Some(self.names.reprefix(policy)?);
-        let selection = self.tests.select(global, Wanted::Generated)?;
         let mode = match self.write.mode() {
             Mode::Write if self.check => Mode::Preview { diff: false },
             mode => mode,
         };
         let env = self.tools.environment(global, mode, self.write.allow_loss);
-        let update = Update { request: self.generator.request(), reprefix, ..Update::default() };
+        let selection = self.tests.select(global, &env, Wanted::Generated)?;
+        let request = Request { drops_unused: self.drop_unused, ..self.generator.request() };
+        let update = Update { request, reprefix, ..Update::default() };
         let batch = RunFlags {
             command: "share",
             global,

@@ -9,7 +9,7 @@ use std::ops::Range;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::text::{count, excerpt};
 use crate::exec::Output;
-use crate::filecheck::{Check, Cursor, Flags, Run, scan};
+use crate::filecheck::{Check, Cursor, Flags, Simulation, scan};
 use crate::generators;
 use crate::model::Test;
 use crate::syntax::{Directive, Kind, Line};
@@ -78,8 +78,10 @@ pub fn dropped(
         let diagnostic = describe(count(lines.len(), "hand-written directive"));
         (!lines.is_empty()).then(|| quote(diagnostic, before, &lines))
     };
-    let keep = "to keep one, put it outside the function and above any label: before the \
-                function if its output precedes the code, and else after it";
+    let keep = match generators::of_test(after).iter().all(|g| g.script().checks_machine_code) {
+        true => "to keep one, move it out of the function and from under its label",
+        false => "to keep one, put it between `UTC_ARGS: --disable` and `UTC_ARGS: --enable`",
+    };
     if !converts {
         return Vec::from_iter(message(&[Fate::Dropped], &|directives| {
             let message =
@@ -157,7 +159,7 @@ fn fates_under(
     let others: HashSet<usize> = others.iter().map(|check| check.line).collect();
     let Some(input) = (!others.is_empty()).then(input).flatten() else { return Some(fates) };
 
-    let [old, new] = [old, new].map(|checks| Run::new(checks, input.as_str(), flags()));
+    let [old, new] = [old, new].map(|checks| Simulation::new(checks, input.as_str(), flags()));
     let mut covered = HashSet::new();
     walk(&new, |_, _, found| {
         covered.extend(found.into_iter().flat_map(|found| edge_lines(&new, &found)));
@@ -178,52 +180,53 @@ fn identity<'a>(test: &Test<'a>, check: &Check<'a>) -> (Option<&'a str>, bool, &
 
 /// Visits each directive but the `-NOT`s, with the cursor before it and what it matches. Unlike
 /// FileCheck, this goes on after a failure, and then lets a directive match on any later line.
-fn walk(run: &Run, mut visit: impl FnMut(&Check, &Cursor, Option<Range<usize>>)) {
-    let mut cursor = run.start();
-    for check in run.checks.iter().filter(|check| check.kind != Kind::Not) {
+fn walk(simulation: &Simulation, mut visit: impl FnMut(&Check, &Cursor, Option<Range<usize>>)) {
+    let mut cursor = simulation.start();
+    for check in simulation.checks.iter().filter(|check| check.kind != Kind::Not) {
         let start = cursor.clone();
-        let found = run.step(&mut cursor, check).ok().or_else(|| {
+        let found = simulation.match_check(&mut cursor, check).ok().or_else(|| {
             let is_placed = matches!(check.kind, Kind::Next | Kind::Same);
             let loose = is_placed.then(|| Check { kind: Kind::Plain, ..check.clone() })?;
-            run.step(&mut cursor, &loose).ok()
+            simulation.match_check(&mut cursor, &loose).ok()
         });
         visit(check, &start, found);
         if check.kind == Kind::Label {
-            run.enter_next_block(&mut cursor);
+            simulation.enter_next_block(&mut cursor);
         }
     }
 }
 
 /// The first and the last line of a match.
-fn edge_lines(run: &Run, found: &Range<usize>) -> [usize; 2] {
-    [found.start, found.end.saturating_sub(1).max(found.start)].map(|at| run.input.line_at(at))
+fn edge_lines(simulation: &Simulation, found: &Range<usize>) -> [usize; 2] {
+    [found.start, found.end.saturating_sub(1).max(found.start)]
+        .map(|at| simulation.input.line_at(at))
 }
 
 fn fate(
-    run: &Run,
+    simulation: &Simulation,
     check: &Check,
     cursor: &Cursor,
     found: Option<Range<usize>>,
     covered: &HashSet<usize>,
 ) -> Fate {
     let is_covered =
-        |found: &Range<usize>| edge_lines(run, found).iter().all(|l| covered.contains(l));
+        |found: &Range<usize>| edge_lines(simulation, found).iter().all(|l| covered.contains(l));
     let Some(found) = found else {
         // `.amdhsa_ieee_mode 0` is about the line that now says `.amdhsa_ieee_mode 1`.
         let subject = first_word(check.pattern.text);
-        let lines = run.input.line_at(cursor.at)..run.input.line_at(run.limit(cursor));
+        let lines = simulation.remaining_lines(cursor);
         let mut about =
-            lines.filter(|&line| first_word(run.input.line(line)) == subject).peekable();
+            lines.filter(|&line| first_word(simulation.input.line(line)) == subject).peekable();
         let is_left_out =
             subject.is_some() && about.peek().is_some() && about.all(|l| !covered.contains(&l));
         return if is_left_out { Fate::StaleAndUncovered } else { Fate::Stale };
     };
     // A bare name first matches `.globl f`, but was meant for the label.
-    let search = run.prepare(cursor, check).ok().filter(|_| check.kind == Kind::Plain);
+    let search = simulation.resolve(cursor, check).ok().filter(|_| check.kind == Kind::Plain);
     let next = |last: &Range<usize>| {
-        let rest = last.end.max(last.start + 1)..run.limit(cursor);
+        let rest = last.end.max(last.start + 1)..simulation.block_end(cursor);
         let search = search.as_ref().filter(|_| !rest.is_empty())?;
-        run.input.find(search, rest).map(|found| found.range)
+        simulation.input.find(search, rest).map(|found| found.range)
     };
     let mut matches = std::iter::successors(Some(found), next);
     if matches.any(|found| is_covered(&found)) { Fate::Covered } else { Fate::Dropped }

@@ -63,7 +63,8 @@ fn own_lines<'a>(
             _ if is_generated => None,
             Edit::Prefixes if line.directive.is_some_and(is_lit_line) => None,
             Edit::Directives => before_directive(line, prefixes).map(|code| (index, code)),
-            _ => Some((index, line.text)),
+            // The opt generator indents the test anew.
+            _ => Some((index, line.text.trim_start())),
         }
     })
 }
@@ -79,7 +80,7 @@ fn before_directive<'a>(line: &Line<'a>, prefixes: &Prefixes) -> Option<&'a str>
 fn changed_command(before: &Test, after: &Test) -> Option<usize> {
     let (old, new) = (&before.script.runs, &after.script.runs);
     let differs = |run: usize| match new.get(run) {
-        Some(line) if line.expanded == old[run].expanded => false,
+        Some(line) if line.command == old[run].command => false,
         Some(_) => {
             let calls = |test: &Test| {
                 let own = test.checkers.iter().filter(|checker| checker.run == run);
