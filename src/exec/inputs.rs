@@ -40,7 +40,8 @@ impl Inputs {
             }
             let is_pattern = command.program() == "FileCheck"
                 && (option.starts_with('D') || option == "implicit-check-not");
-            if !is_pattern && !(is_clang && headers::names_folder(option)) {
+            let is_search_folder = is_clang && headers::names_folder(option);
+            if !is_pattern && !is_search_folder {
                 inputs.add(option, value, workspace)?;
             }
         }

@@ -67,7 +67,7 @@ impl Filters {
 pub fn compile(option: &str, pattern: &str) -> Result<Regex, Stop> {
     python_regex::compile(pattern).map_err(|error| {
         Diagnostic::error(Code::BadOption, format!("`--{option} {pattern}` is not a valid pattern"))
-            .detail(error.to_string())
+            .detail(error)
             .help("it takes Python's regular expressions; correct this one")
             .into()
     })

@@ -1,6 +1,7 @@
 //! The one way from a new text to the disk. Every command that writes goes through [`conclude`].
 
 mod addresses;
+mod assertions;
 mod kept_lines;
 mod loss;
 mod patch;
@@ -68,6 +69,19 @@ fn inspect_and_deliver(
     kept_lines::inspect(before, &after, change.edit)?;
     addresses::inspect(before, &after)?;
     let mut losses = loss::find(before, &after, change.disagreements);
+    if losses.is_empty() {
+        losses.extend(assertions::checks_nothing(before, &after));
+    }
+    if change.edit != Edit::Directives {
+        let input_of =
+            |checker: usize| session.outputs(before, &[&before.checkers[checker]], &[]).ok()?.pop();
+        for message in assertions::dropped(before, &after, input_of) {
+            match message.severity {
+                Severity::Error => losses.push(message),
+                _ => diagnostics.push(message),
+            }
+        }
+    }
     if job.env.allow_loss {
         diagnostics.extend(losses.into_iter().map(loss::allowed));
     } else if let Some(last) = losses.pop() {

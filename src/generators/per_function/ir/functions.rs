@@ -322,7 +322,7 @@ impl<'d, 'a, 't> Writer<'d, 'a, 't> {
             true => replacement.replaced_above(&drafter.prefixes),
             false => Vec::new(),
         };
-        drafter.findings.diagnostics.extend(replacement.messages(&above, &drafter.prefixes));
+        drafter.findings.diagnostics.extend(replacement.note(&above));
         drafter.edits.remove(above);
     }
 }

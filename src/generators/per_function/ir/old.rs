@@ -8,7 +8,6 @@ use crate::base::text::after_digits;
 use crate::generators::ir_values::module::Section;
 use crate::generators::ir_values::scrub::has_quoted_semicolon;
 use crate::generators::per_function::drafter::Drafter;
-use crate::generators::per_function::handwritten;
 use crate::generators::per_function::listing::Listing;
 use crate::generators::per_function::plan::Plan;
 use crate::model::coverage::UnitKind;
@@ -118,7 +117,7 @@ pub fn is_hand_written(generator: &IrGenerator, plan: &Plan, listing: &Listing) 
 }
 
 /// The scripts remove many directives that a person wrote outside functions. Those of a RUN line
-/// that would be left with no check stay, and the others get a warning.
+/// that would be left with no check stay.
 pub fn settle_hand_written(drafter: &mut Drafter, globals: &Globals) {
     let test = drafter.plan.test;
     let generated: HashSet<usize> = generated_globals(test).map(|(line, ..)| line).collect();
@@ -127,7 +126,7 @@ pub fn settle_hand_written(drafter: &mut Drafter, globals: &Globals) {
     let runs = drafter.listings.iter().map(|listing| test.checkers[listing.checker].prefix_set());
     let only_checks: HashSet<&str> =
         runs.filter(|own| !own.iter().any(is_written)).flatten().collect();
-    let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+    let mut kept = Vec::new();
     for block in test.blocks.iter().filter(|block| !block.inside) {
         let regenerated = if block.label().is_some() { block.unbroken().len() } else { 0 };
         for (line, check) in &block.directives[regenerated..] {
@@ -137,13 +136,10 @@ pub fn settle_hand_written(drafter: &mut Drafter, globals: &Globals) {
             {
                 continue;
             }
-            match block.label().is_none() && only_checks.contains(check.prefix) {
-                true => kept.push(*line),
-                false => dropped.push(*line),
+            if block.label().is_none() && only_checks.contains(check.prefix) {
+                kept.push(*line);
             }
         }
     }
     drafter.edits.restore(&kept);
-    dropped.sort_unstable();
-    drafter.findings.diagnostics.extend(handwritten::dropped_outside(&test.file, &dropped));
 }
