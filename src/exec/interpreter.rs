@@ -34,7 +34,7 @@ pub struct Interpreter<'a> {
 enum Sink {
     Pipe,
     Log,
-    File { path: String, append: bool },
+    File(String),
 }
 
 impl<'a> Interpreter<'a> {
@@ -142,6 +142,14 @@ impl<'a> Interpreter<'a> {
         {
             return Err(Cause::UnknownSubstitution(name.to_owned()));
         }
+        // A shell makes or empties each file before the command starts.
+        for redirect in &command.redirects {
+            if let Redirect::File { path, append, .. } = redirect
+                && !path.starts_with("/dev/")
+            {
+                self.write(&self.path(path)?, &[], *append)?;
+            }
+        }
         let (mut stdin, mut out, mut err) = (piped, Sink::Pipe, Sink::Log);
         for redirect in &command.redirects {
             let (stream, sink) = match redirect.clone() {
@@ -155,7 +163,7 @@ impl<'a> Interpreter<'a> {
                 Redirect::File { stream, path, .. } if path == "/dev/stderr" => {
                     (stream, err.clone())
                 }
-                Redirect::File { stream, path, append } => (stream, Sink::File { path, append }),
+                Redirect::File { stream, path, .. } => (stream, Sink::File(path)),
                 Redirect::Join { stream: Stream::Out } => (Stream::Out, err.clone()),
                 Redirect::Join { stream: Stream::Err } => (Stream::Err, out.clone()),
             };
@@ -174,8 +182,8 @@ impl<'a> Interpreter<'a> {
             match sink {
                 Sink::Pipe => output = bytes,
                 Sink::Log => self.messages.push(bytes),
-                Sink::File { path, .. } if path == "/dev/null" => {}
-                Sink::File { path, append } => self.write(&self.path(&path)?, &bytes, append)?,
+                Sink::File(path) if path == "/dev/null" => {}
+                Sink::File(path) => self.write(&self.path(&path)?, &bytes, true)?,
             }
         }
         Ok((output, status))
