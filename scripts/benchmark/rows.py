@@ -68,7 +68,9 @@ class Rows:
 
     def bare(self) -> Iterator[Row]:
         commands = sum(len(test.commands or ()) for test in self.sample)
-        yield cost_row(f"Cold, against {commands} bare llc commands", self.cold.wall, self.cold.bare, 1.05)
+        yield cost_row(
+            f"Cold, against {commands} bare llc commands", self.cold.wall, self.cold.bare, 1.05
+        )
         own = sum(cost.own_cpu for cost in self.cold.ours)
         compilers = sum(cost.children_cpu for cost in self.cold.ours)
         yield (
@@ -156,7 +158,9 @@ class Rows:
         if not tests:
             return
         race, (speedup, cost) = self.race(name, tests), TARGETS[name]
-        what = f"{name}, {len(tests)} tests" if len(tests) > 1 else f"{name}, {tests[0].lines} lines"
+        what = (
+            f"{name}, {len(tests)} tests" if len(tests) > 1 else f"{name}, {tests[0].lines} lines"
+        )
         yield speedup_row(f"{what}: cold, against the script", [(race.wall, race.scripts)], speedup)
         yield cost_row(f"{what}: cold, against the bare commands", race.wall, race.bare, cost)
         yield self.alike(name, tests)

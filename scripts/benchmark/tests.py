@@ -106,5 +106,3 @@ def made_up(shape: str, size: int) -> tuple[str, str]:
             code = (f"\taddl\t${line}, %eax" for line in range(length))
             output += [f"{name}: # @{name}", "# %bb.0:", *code, "\t.cfi_endproc"]
     return "\n".join(test) + "\n", "\n".join(output) + "\n"
-
-

@@ -73,7 +73,9 @@ class Workbench:
         """`cache` names a cache, which is empty the first time."""
         flags = [f"--jobs={cores or self.options.jobs}", f"--cache-dir={self.work}/cache-{cache}"]
         flags += [f"--llvm-bin={self.build}/bin"] if self.uses_lit else []
-        return measure([binary or self.options.recheck, *words.split(), *flags, "@list"], folder, cores)
+        return measure(
+            [binary or self.options.recheck, *words.split(), *flags, "@list"], folder, cores
+        )
 
     def start_up(self, name: str, tests: Sequence[Test]) -> float:
         """What one cold run pays once, for lit's configuration: this shard holds no test."""

@@ -108,6 +108,11 @@ impl Runner {
         self.identity(program).is_some_and(|identity| identity.is_current())
     }
 
+    /// The time since it was made, which is before lit is asked anything.
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed().unwrap_or_default()
+    }
+
     /// The digest of a regular file's content.
     pub fn digest_of(&self, file: &Path) -> Option<String> {
         let stamp = Stamp::of(&file.metadata().ok().filter(|metadata| metadata.is_file())?);

@@ -30,7 +30,10 @@ const LOCAL_FILES: &[&str] = &["lit.local.cfg.py", "lit.local.cfg"];
 #[derive(Debug)]
 pub struct Suite {
     pub config: Config,
+    /// Of its content, which outlasts a rebuild or a fresh checkout.
     pub digest: blake3::Hash,
+    /// Of the state of all that it and the layers above it were loaded from.
+    state: blake3::Hash,
 }
 
 /// The folders that hold a configuration file, from the root of a suite down.
@@ -232,7 +235,7 @@ impl Known {
         }
     }
 
-    /// Records a layer, if it is new. `answer` is given the digest of the layer above. Says
+    /// Records a layer, if it is new. `answer` is given the state of the layer above. Says
     /// whether the layer is known now.
     fn add(&mut self, layers: &Layers, answer: impl FnOnce(&str) -> Option<Answer>) -> bool {
         let Some((folder, above)) = layers.split_last() else { return true };
@@ -244,7 +247,7 @@ impl Known {
             above => {
                 let above = above.and_then(Result::ok).flatten();
                 let digest =
-                    above.as_ref().map(|suite| suite.digest.to_string()).unwrap_or_default();
+                    above.as_ref().map(|suite| suite.state.to_string()).unwrap_or_default();
                 let Some(answer) = answer(&digest) else { return false };
                 compose(&answer, above.as_deref()).map_err(|why| unloadable(folder, &why))
             }
@@ -274,9 +277,10 @@ fn compose(answer: &Answer, above: Option<&Suite>) -> Result<Option<Arc<Suite>>,
         .with(above.map_or(&[][..], |suite| suite.digest.as_bytes()))
         .with(text)
         .with(own.unwrap_or_default())
-        .with(&answer.state)
         .hash();
-    Ok(Some(Arc::new(Suite { config, digest })))
+    let state = Key::new("state").with(digest.as_bytes()).with(&answer.state);
+    let state = state.with(above.map_or(&[][..], |suite| suite.state.as_bytes())).hash();
+    Ok(Some(Arc::new(Suite { config, digest, state })))
 }
 
 fn ask(lit: &Path, wanted: &[Layers], runner: &Runner) -> Result<Vec<Answer>, String> {
