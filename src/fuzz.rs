@@ -12,7 +12,11 @@ use crate::syntax::conflict::{self, Side};
 use crate::syntax::options::{Key, Options};
 
 fn name_of(text: &str) -> &'static str {
-    if text.starts_with('#') { "t.mir" } else { "t.ll" }
+    match text.as_bytes().first() {
+        _ if text.contains("llvm-mc") => "t.s",
+        Some(b'#') => "t.mir",
+        _ => "t.ll",
+    }
 }
 
 /// NOTE lines, RUN lines, functions and merge conflicts.
@@ -47,14 +51,22 @@ pub fn regeneration(bytes: &[u8]) {
         let request = Request { complete, ..Request::default() };
         let tools = Tools { release: Release::nearest(major), default_triple: None };
         let draft = Context::new(generator, &test, &request, tools).and_then(|cx| {
-            let count = generator.invocations(&cx)?.len();
-            let outputs = output.split("\n=== $ ").cycle().take(count);
-            generators::draft(generator, &cx, &outputs.collect::<Vec<_>>())
+            let mut count = generator.invocations(&cx)?.len();
+            loop {
+                let outputs: Vec<_> = output.split("\n=== $ ").cycle().take(count).collect();
+                match generators::draft(generator, &cx, &outputs)? {
+                    (_, findings) if !findings.further.is_empty() => {
+                        count += findings.further.len()
+                    }
+                    draft => return Ok(draft),
+                }
+            }
         });
         if let Ok((Some(new_text), _)) = draft
             && let Ok(new) = Test::read(name_of(text), &new_text)
         {
             Tally::between(&test, &new);
+            generators::ownership(&new);
         }
     }
 }

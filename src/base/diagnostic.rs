@@ -38,6 +38,7 @@ pub enum Code {
     ConflictMarker,
     EditedMeanwhile,
     CannotMend,
+    UnclearGenerator,
     // Warnings and findings.
     Uncovered,
     DeadPrefix,

@@ -16,3 +16,5 @@ pub const RUN_LINES: usize = 2000;
 pub const NESTING: usize = 64;
 /// The number of generated RUN lines among which `share` and `--fix-prefixes` choose prefixes.
 pub const SOLVED_RUN_LINES: usize = 128;
+/// The bytes that expanding the templates of an llvm-mc test may produce on the way.
+pub const TEMPLATE_BYTES: usize = 16 << 20;

@@ -95,6 +95,12 @@ pub enum Behaviour {
     AnalyzesPlans,
     /// A function of clang's AST is found although the target puts `_` before its symbol.
     DropsSymbolPrefix,
+    /// recheck knows the scripts other than llc's and MIR's well enough to stand in for them.
+    AllGeneratorsKnown,
+    /// The checks of an llvm-mc line are in the alphabetical order of their prefixes.
+    McSortsChecks,
+    /// The lines of an llvm-mc test may be made from templates.
+    McTemplates,
 }
 
 impl Behaviour {
@@ -132,6 +138,9 @@ impl Behaviour {
             Self::AnalyzesHashRecognize => since(21),
             Self::AnalyzesPlans => since(23),
             Self::DropsSymbolPrefix => since(20),
+            Self::AllGeneratorsKnown => since(19),
+            Self::McSortsChecks => since(22),
+            Self::McTemplates => since(22),
         }
     }
 }

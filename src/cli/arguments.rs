@@ -21,6 +21,8 @@ pub fn normalize(mut words: Vec<OsString>, definition: &Command) -> Vec<OsString
     let update = definition.find_subcommand(DEFAULT_COMMAND).unwrap_or(definition);
     let flags: Vec<&Arg> = definition.get_arguments().chain(update.get_arguments()).collect();
     if let Some(implied) = implied_by_name(&words[0]) {
+        // They govern Python's warnings in the llvm-mca script.
+        words.retain(|word| !(implied.contains(&"mca") && (word == "-w" || word == "-Werror")));
         spell_out_script_options(&mut words[1..], &implied, &flags);
         words.splice(1..1, [DEFAULT_COMMAND].iter().chain(&implied).map(OsString::from));
         return words;

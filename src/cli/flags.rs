@@ -217,14 +217,23 @@ pub struct GeneratorFlags {
     /// Also check the functions and RUN lines that LLVM's scripts pass over
     #[arg(long)]
     complete: bool,
+    /// Have the checkout's own update scripts write the checks
+    #[arg(long, hide_short_help = true)]
+    use_scripts: bool,
     #[command(flatten)]
     options: ScriptOptions,
 }
 
 impl GeneratorFlags {
     pub fn request(&self) -> Request {
-        let (generator, complete) = (self.generator, self.complete);
-        Request { options: self.options.0.clone(), generator, complete, ..Request::default() }
+        let Self { generator, complete, use_scripts, .. } = *self;
+        Request {
+            options: self.options.0.clone(),
+            generator,
+            complete,
+            use_scripts,
+            ..Request::default()
+        }
     }
 
     /// These flags as words for a shell.
@@ -237,9 +246,10 @@ impl GeneratorFlags {
         let generator = self.generator.map(|generator| format!("--generator {generator}"));
         // The last word must not be one of a list, which would swallow the path.
         let takes_list = |setting: &Setting| matches!(setting.spec.takes, Takes::Many(_));
-        let complete = self.complete.then(|| "--complete".to_owned());
+        let switches = [("--complete", self.complete), ("--use-scripts", self.use_scripts)];
+        let switches = switches.into_iter().filter(|s| s.1).map(|(flag, _)| flag.to_owned());
         let end = self.options.0.0.iter().any(takes_list).then(|| "--".to_owned());
-        generator.into_iter().chain(complete).chain(options).chain(end).collect()
+        generator.into_iter().chain(switches).chain(options).chain(end).collect()
     }
 }
 

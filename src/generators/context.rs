@@ -18,6 +18,8 @@ pub struct Request {
     pub complete: bool,
     /// Write no list of unused prefixes that FileCheck can do without.
     pub drops_unused: bool,
+    /// Hand every test to the checkout's script.
+    pub use_scripts: bool,
 }
 
 /// What is known of the tools that run the test.

@@ -33,10 +33,11 @@ pub const GENERATOR: PerFunction = PerFunction {
             ],
             saves_options: |_| true,
             removes_old_notes: |_| true,
+            falls_back_to_script: false,
             marker: |file| file.comment_marker(),
         }),
     },
-    suits: |_, _| true,
+    suits: |_, commands| !commands.is_empty(),
     accepts,
     rules: |release| Rules {
         order: Order::AsWritten,

@@ -25,6 +25,7 @@ pub const GENERATOR: PerFunction = PerFunction {
             options: &[Key::RemoveCommonPrefixes, Key::PrintFixedStack],
             saves_options: |release| release.has(Behaviour::MirNoteArguments),
             removes_old_notes: |release| release.has(Behaviour::MirRemovesStaleNotes),
+            falls_back_to_script: false,
             marker: |file| file.comment_marker(),
         }),
     },

@@ -9,38 +9,46 @@ mod context;
 mod escape;
 mod filter;
 mod ir_values;
+mod known_bits;
 mod llc;
+mod mc;
+mod mca;
 mod mir;
 mod note;
 mod opt;
 mod per_function;
+mod runs;
 mod settings;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use checkout_script::CheckoutScript;
 pub use context::{Context, Request, Tools};
+pub use mc::is_parked_check;
 
 use crate::base::diagnostic::{Diagnostic, Stop};
-use crate::base::release::Release;
+use crate::base::release::{Behaviour, Release};
 use crate::filecheck::Checker;
 use crate::lit::shell::Command;
 use crate::model::coverage::covered_functions;
 use crate::model::{Ownership, Test, UnitKey};
 use crate::prefix::{Agreement, Placement};
-use crate::syntax::options::Key;
+use crate::syntax::options::{Key, has_unknown_option};
 use crate::syntax::{Edits, TestFile};
 
-/// The built-in generators. A new test gets the first that suits it.
+/// The built-in generators. Of those for one tool, a new test gets the first that suits it.
 pub fn all() -> Vec<Box<dyn Generator>> {
     vec![
+        Box::new(known_bits::KnownBits),
         Box::new(mir::GENERATOR),
         Box::new(analyze::GENERATOR),
         Box::new(opt::GENERATOR),
         Box::new(cc::GENERATOR),
         Box::new(llc::GENERATOR),
+        Box::new(mca::Mca),
+        Box::new(mc::Mc),
     ]
 }
 
@@ -86,6 +94,8 @@ pub struct NoteRules {
     pub removes_old_notes: fn(Release) -> bool,
     /// The comment marker of the NOTE line.
     pub marker: fn(&TestFile) -> &'static str,
+    /// Whether the checkout's script takes over in an old release, and for an unknown option.
+    pub falls_back_to_script: bool,
 }
 
 impl ScriptInfo<'_> {
@@ -136,6 +146,23 @@ pub struct Findings {
     pub cites_lines: bool,
     /// Whether all that the list of unused prefixes holds are prefixes that check only globals.
     pub lists_only_used_prefixes: bool,
+    /// What must run too before there can be a draft. Its outputs will follow the earlier ones.
+    pub further: Vec<Invocation>,
+}
+
+/// What a test's generators may do to lines that are not checks. The guard allows no more.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Liberties {
+    pub reindents: bool,
+    pub reorders: bool,
+    /// Drop a line of which another copy stays.
+    pub drops_repeats: bool,
+    /// Drop any line but a comment, since templates make the code.
+    pub replaces_code: bool,
+}
+
+pub fn liberties(file: &TestFile) -> Liberties {
+    Liberties { reindents: file.note_of(mca::SCRIPT.file).is_some(), ..mc::liberties(file) }
 }
 
 /// The new text of a test with its NOTE, unless no RUN line yields checks.
@@ -164,8 +191,7 @@ pub fn by_name(name: &str) -> Option<Box<dyn Generator>> {
     all().into_iter().find(|generator| generator.script().name == name)
 }
 
-/// The generators that a test's NOTE lines name. The checkout's scripts come first, so that a
-/// built-in one settles the list of unused prefixes.
+/// The generators that a test's NOTE lines name, with the checkout's scripts first.
 pub fn named_by(file: &TestFile) -> Vec<Box<dyn Generator>> {
     let mut named: Vec<Box<dyn Generator>> = Vec::new();
     for script in file.notes.iter().map(|note| note.script_name()) {
@@ -190,9 +216,42 @@ pub fn of_test(test: &Test) -> Vec<Box<dyn Generator>> {
     found
 }
 
-/// The generator for a test that has no NOTE.
-pub fn for_new_test(test: &Test, tool: Option<&str>) -> Option<Box<dyn Generator>> {
-    all().into_iter().find(|generator| generator.suits(test, tool))
+/// The generators that suit a test without a NOTE: one for each tool whose output it checks.
+pub fn for_new_test(test: &Test, tool: Option<&str>) -> Vec<Box<dyn Generator>> {
+    let mut tools = HashSet::new();
+    let mut suiting = all();
+    suiting.retain(|found| found.suits(test, tool) && tools.insert(found.script().tool));
+    // In `opt | llc`, the output is llc's.
+    suiting.retain(|found| {
+        let script = found.script();
+        let is_last = |checker| {
+            let last = test.command_of(checker, |name| tools.contains(name) || Some(name) == tool);
+            Some(Some(script.command_of(test, checker, tool)?) == last)
+        };
+        let places: Vec<bool> = test.checkers.iter().filter_map(is_last).collect();
+        places.is_empty() || places.contains(&true)
+    });
+    suiting
+}
+
+/// A generator, or the checkout's script of that name where only that is sure to be right.
+pub fn or_its_script(
+    generator: Box<dyn Generator>,
+    file: &TestFile,
+    request: &Request,
+    release: Release,
+) -> Box<dyn Generator> {
+    let script = generator.script();
+    let is_unknown = || {
+        !release.has(Behaviour::AllGeneratorsKnown)
+            || file.note_of(script.file).is_some_and(|note| has_unknown_option(note.arguments))
+    };
+    match script.note {
+        Some(rules) if request.use_scripts || (rules.falls_back_to_script && is_unknown()) => {
+            Box::new(CheckoutScript::new(script.file))
+        }
+        _ => generator,
+    }
 }
 
 /// Which lines of a test are generated, and what its RUN lines check.

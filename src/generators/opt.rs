@@ -31,6 +31,7 @@ pub const GENERATOR: IrGenerator = IrGenerator {
                 saves_options: |_| true,
                 removes_old_notes: |_| true,
                 marker: |file| file.comment_marker(),
+                falls_back_to_script: true,
             }),
         },
         suits: |file, commands| !file.functions.is_empty() && commands.iter().any(|c| c.has("S")),

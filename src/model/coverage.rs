@@ -13,13 +13,17 @@ pub enum UnitKind {
     Function,
     /// All global variables, all attribute groups or all metadata.
     Global,
+    /// A line that llvm-mc reads, by its text.
+    Statement,
+    /// A block of llvm-mca's report, by its heading.
+    Block,
 }
 
 /// One thing that a RUN line can check, under a name that outlasts a regeneration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Unit<'a> {
     pub kind: UnitKind,
-    /// The `split-file` part that holds it.
+    /// The `split-file` part, or llvm-mca's code region, that holds it.
     pub part: Option<&'a str>,
     pub name: &'a str,
 }
@@ -35,6 +39,10 @@ impl<'a> Unit<'a> {
     /// A function that the compiler creates, or that is known by its name alone.
     pub fn function_named(name: &'a str) -> Self {
         Self { kind: UnitKind::Function, part: None, name }
+    }
+
+    pub fn statement(line: &'a str) -> Self {
+        Self { kind: UnitKind::Statement, part: None, name: line.trim() }
     }
 
     pub fn key(&self) -> UnitKey {

@@ -44,9 +44,12 @@ impl Sides {
         let other = rewriter.propose(job, session, &theirs, &mut Vec::new())?.text;
         let file = TestFile::parse(&job.name, &job.text);
         let hunks = conflict::hunks(&file);
-        if regenerated.text.is_none() || regenerated.text != other {
-            let texts = [&regenerated.text, &other].map(|text| text.as_deref().unwrap_or_default());
-            let differing = lines(texts[0]).zip(lines(texts[1])).find(|(one, other)| one != other);
+        // In an llvm-mc test, only a side that is stale gains blank lines.
+        let filled = |text| lines(text).filter(|line| !line.trim().is_empty());
+        let texts = [&regenerated.text, &other].map(|text| text.as_deref().unwrap_or_default());
+        if regenerated.text.is_none() || !filled(texts[0]).eq(filled(texts[1])) {
+            let differing =
+                filled(texts[0]).zip(filled(texts[1])).find(|(one, other)| one != other);
             let is_culprit = |&line: &usize| {
                 differing.is_some_and(|(a, b)| [a, b].contains(&file.lines[line].text))
             };

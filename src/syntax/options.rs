@@ -23,6 +23,8 @@ pub enum Key {
     ClangArguments,
     Functions,
     X86ExtraScrub,
+    Unique,
+    Sort,
     Filter,
     FilterOut,
     FilterOutAfter,
@@ -86,6 +88,7 @@ const fn spec(name: &'static str, key: Key, takes: Takes, help: &'static str) ->
 
 const ON: Takes = Takes::Switch(true);
 const OFF: Takes = Takes::Switch(false);
+const UNKNOWN: &str = "unknown option";
 
 #[rustfmt::skip]
 pub const SPECS: &[Spec] = &[
@@ -97,8 +100,10 @@ pub const SPECS: &[Spec] = &[
     spec("print-fixed-stack", Key::PrintFixedStack, ON, "MIR: also check the fixed stack"),
     spec("no-generate-body-for-unused-prefixes", Key::Trailer, OFF, "Write no list of unused prefixes"),
     spec("version", Key::Version, Takes::One("N"), "The format version to save in the NOTE"),
-    spec("tool", Key::Tool, Takes::One("NAME"), "Treat this program as another llc or opt"),
+    spec("tool", Key::Tool, Takes::One("NAME"), "Treat this program as another llc, opt or llvm-mc"),
     spec("default-march", Key::DefaultMarch, Takes::One("ARCH"), "The architecture of RUN lines that name none"),
+    spec("unique", Key::Unique, ON, "llvm-mc: remove input lines that repeat an earlier one"),
+    spec("sort", Key::Sort, ON, "llvm-mc: sort the input lines"),
     spec("x86_scrub_sp", Key::ScrubSp, ON, "X86: hide stack offsets (the default)"),
     spec("no_x86_scrub_sp", Key::ScrubSp, OFF, "X86: check stack offsets"),
     spec("x86_scrub_rip", Key::ScrubRip, ON, "X86: hide the symbols of %rip-relative operands"),
@@ -206,7 +211,7 @@ impl Options {
                     "update-only"
                 }
                 _ if word.starts_with("--") => &word[2..],
-                _ if word.starts_with('-') => return Err(format!("unknown option `{word}`")),
+                _ if word.starts_with('-') => return Err(format!("{UNKNOWN} `{word}`")),
                 _ => {
                     others.extend((!word.is_empty()).then(|| word.clone()));
                     continue;
@@ -369,6 +374,11 @@ fn without_python_list(text: &str) -> String {
     })
 }
 
+/// Whether the text after `UTC_ARGS:` names an option that is not in the table.
+pub fn has_unknown_option(text: &str) -> bool {
+    Options::parse(text).is_err_and(|why| why.starts_with(UNKNOWN))
+}
+
 pub fn find_spec(name: &str, preferred: impl Fn(Key) -> bool) -> Result<&'static Spec, String> {
     if let Some(exact) = SPECS.iter().find(|spec| spec.name == name) {
         return Ok(exact);
@@ -379,7 +389,7 @@ pub fn find_spec(name: &str, preferred: impl Fn(Key) -> bool) -> Result<&'static
     }
     match candidates[..] {
         [only] => Ok(only),
-        [] => Err(format!("unknown option `--{name}`")),
+        [] => Err(format!("{UNKNOWN} `--{name}`")),
         _ => {
             let names = list(candidates.iter().map(|spec| format!("--{}", spec.name)));
             Err(format!("`--{name}` could be any of {names}"))

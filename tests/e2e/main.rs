@@ -13,6 +13,7 @@ mod hooks;
 mod ir;
 mod lit;
 mod lit_property;
+mod llvm_mc;
 mod mend;
 mod output;
 mod report;

@@ -1,14 +1,28 @@
 //! Which generators work on a test.
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::release::Release;
 use crate::base::text::list;
 use crate::generators::{self, Generator, Request};
 use crate::model::Test;
 use crate::pipeline::verdict::require_run_line;
 use crate::syntax::options::Key;
 
-/// `tool` is the value of `--tool`.
+/// `tool` is the value of `--tool`. The checkout's scripts come first, so that a built-in generator
+/// settles the list of unused prefixes.
 pub fn generators(
+    test: &Test,
+    request: &Request,
+    tool: Option<&str>,
+    release: Release,
+) -> Result<Vec<Box<dyn Generator>>, Stop> {
+    let settle = |generator| generators::or_its_script(generator, &test.file, request, release);
+    let mut chosen: Vec<_> = wanted(test, request, tool)?.into_iter().map(settle).collect();
+    chosen.sort_by_key(|generator| generator.script().note.is_some());
+    Ok(chosen)
+}
+
+fn wanted(
     test: &Test,
     request: &Request,
     tool: Option<&str>,
@@ -29,9 +43,28 @@ pub fn generators(
             let others = list(file.notes.iter().map(|note| note.script_name()));
             skip(format!("its checks come from {others}; --force-update takes it over"))
         }
-        None if file.notes.is_empty() => {
-            Ok(generators::for_new_test(test, tool).into_iter().collect())
-        }
+        None if file.notes.is_empty() => for_new_test(test, tool),
         None => Ok(generators::of_test(test)),
     }
+}
+
+fn for_new_test(test: &Test, tool: Option<&str>) -> Result<Vec<Box<dyn Generator>>, Stop> {
+    let suiting = generators::for_new_test(test, tool);
+    let [first, _, ..] = &suiting[..] else { return Ok(suiting) };
+    let message = format!("its RUN lines suit several generators: {}", names(&suiting));
+    Err(Diagnostic::error(Code::UnclearGenerator, message)
+        .at(test.script.runs[0].line())
+        .help("choose one with `--generator`")
+        .fix(&format!("update --generator {}", first.script().name))
+        .into())
+}
+
+/// The notice for a new test that no generator suits.
+pub fn none_suits() -> Diagnostic {
+    Diagnostic::note(Code::Skipped, "no RUN line yields checks, since none suits a generator")
+        .help(format!("`--generator` names one of {}", names(&generators::all())))
+}
+
+fn names(generators: &[Box<dyn Generator>]) -> String {
+    list(generators.iter().map(|generator| generator.script().name))
 }

@@ -62,9 +62,10 @@ impl Rewriter for Update {
         test: &Test,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<Proposal, Stop> {
-        let chosen = choose::generators(test, &self.request, self.other_tool(test).as_deref())?;
+        let tool = self.other_tool(test);
+        let chosen = choose::generators(test, &self.request, tool.as_deref(), job.facts().release)?;
         let mut proposal = Proposal::default();
-        let mut found = Vec::new();
+        let mut found = Vec::from_iter(chosen.is_empty().then(choose::none_suits));
         for generator in &chosen {
             let rewritten =
                 proposal.text.as_deref().map(|text| self.parse(job, text)).transpose()?;
@@ -184,10 +185,16 @@ impl Step<'_> {
         let tools =
             Tools { release: facts.release, default_triple: facts.default_triple.as_deref() };
         let cx = Context::new(self.generator, test, &self.update.request, tools)?;
-        let invocations = self.generator.invocations(&cx)?;
-        let outputs = invoke::run(self.job, self.session, test, &invocations)?;
-        let outputs: Vec<&str> = outputs.iter().map(|output| output.as_str()).collect();
-        generators::draft(self.generator, &cx, &outputs)
+        let (mut invocations, mut outputs) = (self.generator.invocations(&cx)?, Vec::new());
+        loop {
+            outputs.extend(invoke::run(self.job, self.session, test, &invocations)?);
+            let outputs: Vec<&str> = outputs.iter().map(|output| output.as_str()).collect();
+            let (text, findings) = generators::draft(self.generator, &cx, &outputs)?;
+            if findings.further.is_empty() {
+                return Ok((text, findings));
+            }
+            invocations = findings.further;
+        }
     }
 }
 

@@ -6,9 +6,10 @@ use super::body::Variants;
 use super::ir::body::Heading;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::text::{excerpt, lines, list};
+use crate::generators::Context;
 
 /// Why a RUN line that prints a function can share no block for it: who differs, and where.
-pub fn disagreement(
+pub(super) fn disagreement(
     plan: &Plan,
     run_lines: &RunLines,
     variants: &Variants,
@@ -60,13 +61,13 @@ pub fn difference<'a>(
 
 /// The warning for RUN lines that print a function but do not check it, and did not before.
 pub fn uncovered(
-    plan: &Plan,
+    cx: &Context,
     name: &str,
     line: usize,
     checkers: &[usize],
     is_conflict: bool,
 ) -> Diagnostic {
-    let places = list(checkers.iter().map(|&checker| plan.test.checkers[checker].line + 1));
+    let places = list(checkers.iter().map(|&checker| cx.test.checkers[checker].line + 1));
     let runs = if checkers.len() == 1 { "RUN line at" } else { "RUN lines at" };
     let (why, fix) = match is_conflict {
         true => ("others with the same prefixes print something else", "update --fix-prefixes"),
@@ -88,7 +89,7 @@ pub fn unprinted(name: &str, line: usize) -> Diagnostic {
 }
 
 /// The warning for a function whose checks stop short of its code.
-pub fn partial(variants: &Variants, name: &str, line: usize) -> Option<Diagnostic> {
+pub(super) fn partial(variants: &Variants, name: &str, line: usize) -> Option<Diagnostic> {
     let mut printed = variants.printed.iter().flatten();
     let is_stress = (0..variants.printed.len())
         .any(|run| variants.body(run).is_some_and(|b| b.whole.is_some()));

@@ -8,7 +8,7 @@ mod asm;
 mod blocks;
 pub mod body;
 mod drafter;
-mod gaps;
+pub mod gaps;
 mod handwritten;
 mod inline;
 pub mod insertion;
@@ -18,7 +18,7 @@ pub mod listing;
 pub mod mir;
 mod ownership;
 pub mod plan;
-mod trailer;
+pub mod trailer;
 
 use drafter::Drafter;
 use insertion::{InsertionPoints, Source};

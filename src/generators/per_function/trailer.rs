@@ -13,8 +13,8 @@ pub struct Trailer<'a> {
     /// The line of the old trailer's note.
     pub start: Option<usize>,
     /// The lines of the old trailer.
-    lines: Vec<usize>,
-    listed: Prefixes<'a>,
+    pub lines: Vec<usize>,
+    pub listed: Prefixes<'a>,
     /// The prefixes that have a new block.
     written: Prefixes<'a>,
     /// Those that have one from LLVM's script too.
@@ -99,11 +99,15 @@ impl<'a> Trailer<'a> {
         entries.extend(self.listed.iter().filter(|p| active.contains(*p) && !own.contains(*p)));
         edits.remove(self.lines.iter().copied());
         let marker = plan.script.note.map_or(";", |note| (note.marker)(&plan.test.file));
-        let note = entries.first().map(|_| format!("{marker}{marker} {TRAILER_NOTE}\n"));
-        let lines =
-            note.into_iter().chain(entries.iter().map(|p| format!("{marker} {p}: {{{{.*}}}}\n")));
-        edits.insert(plan.test.file.lines.len(), lines.collect());
+        edits.insert(plan.test.file.lines.len(), Self::text(marker, &entries));
         if lists_all { Vec::new() } else { added }
+    }
+
+    /// The lines of a trailer with these entries, if there are any.
+    pub fn text(marker: &str, entries: &Prefixes) -> String {
+        let note = entries.first().map(|_| format!("{marker}{marker} {TRAILER_NOTE}\n"));
+        let lines = entries.iter().map(|p| format!("{marker} {p}: {{{{.*}}}}\n"));
+        note.into_iter().chain(lines).collect()
     }
 
     /// A warning for each check that goes with the old trailer although it asserted something.

@@ -46,7 +46,8 @@ impl Case {
         let force_branches = self.release.has(Behaviour::UnwrapsIf);
         let dialect = Dialect { features: Some(&features), force_branches, ..Dialect::default() };
         let test = Test::parse(&self.name, &self.text, &dialect)?;
-        let generator = named_by(&test.file).pop().or_else(|| for_new_test(&test, None)).unwrap();
+        let generator =
+            named_by(&test.file).pop().or_else(|| for_new_test(&test, None).pop()).unwrap();
         let request = Request { options: self.typed.clone(), ..Request::default() };
         let tools = Tools { release: self.release, default_triple: None };
         let cx = Context::new(&*generator, &test, &request, tools)?;
