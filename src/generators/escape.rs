@@ -1,7 +1,9 @@
 //! Keeps a compiler's output from being read as the syntax of FileCheck or lit.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
+use crate::base::text::take_while;
 use crate::syntax::directive::LIT_KEYWORDS;
 use crate::syntax::directive::is_prefix_char;
 use crate::syntax::{Directive, Prefixes};
@@ -27,6 +29,28 @@ fn runs_of(text: &str, third: u8) -> Cow<'_, str> {
             escaped.extend([&text[copied..at], "{{", &one.repeat(length), "}}"]);
             copied = at + length;
         }
+    }
+    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(escaped + &text[copied..]) }
+}
+
+/// The digits of each address from the compiler's memory, such as `<0x55d0c8a41308>`.
+pub fn find_addresses(text: &str) -> impl Iterator<Item = Range<usize>> {
+    const LEAD: &str = "<0x";
+    const MIN_DIGITS: usize = 6;
+    memchr::memmem::find_iter(text.as_bytes(), LEAD).filter_map(|at| {
+        let start = at + LEAD.len();
+        let (digits, rest) = take_while(&text[start..], |c| c.is_ascii_hexdigit());
+        (digits.len() >= MIN_DIGITS && rest.starts_with('>')).then(|| start..start + digits.len())
+    })
+}
+
+/// Each address becomes a pattern, since the next run prints another.
+pub fn addresses(text: &str) -> Cow<'_, str> {
+    let mut escaped = String::new();
+    let mut copied = 0;
+    for digits in find_addresses(text) {
+        escaped.extend([&text[copied..digits.start], "{{[0-9a-f]+}}"]);
+        copied = digits.end;
     }
     if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(escaped + &text[copied..]) }
 }

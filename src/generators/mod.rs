@@ -26,6 +26,7 @@ use std::collections::{HashMap, HashSet};
 
 use checkout_script::CheckoutScript;
 pub use context::{Context, Request, Tools};
+pub use escape::find_addresses;
 pub use mc::is_parked_check;
 
 use crate::base::diagnostic::{Diagnostic, Stop};

@@ -25,9 +25,24 @@ impl Replacement<'_> {
         self.plan.test.checkers[listing.checker].has_prefix(directive.prefix)
     }
 
-    /// On conversion, the lines of the directives outside the function that its blocks replace.
+    /// Whether a RUN line's only label for the function stands outside it, and a block would repeat
+    /// that label.
+    fn would_repeat_label(&self, listing: &Listing) -> bool {
+        let function = &self.plan.test.file.functions[self.point.function];
+        let label = listing.find(function.part, function.name).map(|printed| &*printed.label);
+        let blocks = || {
+            let all = self.plan.test.blocks.of(self.point.function);
+            all.filter(|block| self.is_read(listing, &block.directives[0].1))
+        };
+        !self.plan.rules.checks_ir
+            && blocks().all(|block| !block.inside)
+            && blocks().any(|block| block.label() == label)
+    }
+
+    /// The lines of the directives outside the function that its blocks replace: on conversion,
+    /// and where the test would otherwise fail.
     pub fn replaced_above(&self, prefixes: &Prefixes) -> Vec<usize> {
-        if !self.plan.settings.is_new {
+        if !self.plan.settings.is_new && !self.covered.iter().any(|l| self.would_repeat_label(l)) {
             return Vec::new();
         }
         let file = &self.plan.test.file;

@@ -5,13 +5,14 @@ use std::ops::Deref;
 
 use super::listing::{Listing, Printed};
 use super::{PerFunction, Rules, asm, mir};
+use crate::base::arch::Architecture;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::release::Behaviour;
 use crate::filecheck::{Checker, part_named};
 use crate::generators::settings::LocalOptions;
 use crate::generators::{Context, Invocation};
 use crate::lit::shell::{Command, split_option};
-use crate::model::{Block, Form};
+use crate::model::{Block, Form, Test};
 use crate::syntax::options::Key;
 
 /// A RUN line whose output is wanted.
@@ -92,8 +93,12 @@ impl<'a> Plan<'a> {
                     || name.ends_with(&format!("/{}", run.command.program()))
             })
         };
+        let accepted: Vec<&Checker> =
+            runs.iter().filter(|r| r.is_accepted).map(|run| &test.checkers[run.checker]).collect();
         runs.retain(|run| {
             run.is_accepted
+                || (!rules.checks_ir
+                    && gets_foreign_code(test, &test.checkers[run.checker], &accepted))
                 || cx.request.complete
                 || ((!has_accepted || is_behind_substitution(run))
                     && (cx.settings.is_new || is_generated(run)))
@@ -244,6 +249,19 @@ impl<'a> Plan<'a> {
         };
         test.checkers.iter().enumerate().filter_map(notice).collect()
     }
+}
+
+/// Whether the script, blind to this checker, would put another architecture's code under one of
+/// its prefixes.
+fn gets_foreign_code(test: &Test, checker: &Checker, accepted: &[&Checker]) -> bool {
+    let architecture =
+        |checker| Some(Architecture::of(test.target(checker).architecture()?)?.feature);
+    checker.prefixes.iter().any(|prefix| {
+        let mut sharers = accepted.iter().filter(|other| other.has_prefix(prefix));
+        let (Some(only), None) = (sharers.next(), sharers.next()) else { return false };
+        only.prefixes.first() == Some(prefix)
+            && architecture(only).zip(architecture(checker)).is_some_and(|(a, b)| a != b)
+    })
 }
 
 /// A checker's RUN line as LLVM's script reads it, if the script sees the line at all.

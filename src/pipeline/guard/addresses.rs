@@ -1,25 +1,17 @@
 //! No check holds an address from the compiler's memory. It would match this run's output alone.
+//! The MIR generator writes a pattern instead; this catches any other output.
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
-use crate::base::text::{excerpt, take_while};
+use crate::base::text::excerpt;
+use crate::generators::find_addresses;
 use crate::model::Test;
-
-const LEAD: &str = "<0x";
-const MIN_DIGITS: usize = 6;
 
 pub fn inspect(before: &Test, after: &Test) -> Result<(), Stop> {
     let text = after.file.text;
-    let is_address = |&at: &usize| {
-        let (digits, rest) = take_while(&text[at + LEAD.len()..], |c| c.is_ascii_hexdigit());
-        digits.len() >= MIN_DIGITS && rest.starts_with('>')
-    };
-    let first = memchr::memmem::find_iter(text.as_bytes(), LEAD).find(is_address);
     // An address that the test already has is stable, or is no address.
-    let Some(at) =
-        first.filter(|&at| !before.file.text.contains(&text[at..at + LEAD.len() + MIN_DIGITS]))
-    else {
-        return Ok(());
-    };
+    let first =
+        find_addresses(text).next().filter(|d| !before.file.text.contains(&text[d.clone()]));
+    let Some(at) = first.map(|digits| digits.start) else { return Ok(()) };
     let line = memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count();
     let name = after.file.function_at(line).map(|index| after.file.functions[index].name);
     let function = before.file.functions.iter().find(|function| Some(function.name) == name);

@@ -96,6 +96,8 @@ impl Shape {
                 line.starts_with(marker) && line.trim_start_matches(marker).starts_with([' ', '\t'])
             }
             Self::EndLabel => {
+                // The comment of the last instruction may stand here.
+                let text = text.split_ascii_whitespace().next().unwrap_or_default();
                 is_numbered(text.strip_prefix(".Lfunc_end").or(text.strip_prefix("$func_end")))
             }
             Self::NamedEndLabel => {

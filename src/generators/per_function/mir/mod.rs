@@ -19,8 +19,8 @@ use crate::syntax::options::Key;
 const GAP: &str = "\0";
 
 pub fn body(function: &Printed, output: &str, local: &LocalOptions) -> Result<Body, Stop> {
-    let mut text =
-        registers::named(&escape::brackets(&output[function.body.clone()]), local.release);
+    let escaped = escape::brackets(&output[function.body.clone()]);
+    let mut text = registers::named(&escape::addresses(&escaped), local.release);
     if !function.is_unfiltered && !local.filters.is_empty() {
         text = registers::define_on_first_use(&filtered(&text, local)?);
     }

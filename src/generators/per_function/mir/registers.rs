@@ -6,6 +6,9 @@ use crate::base::release::{Behaviour, Release};
 use crate::base::text::{after_digits, is_word, lines_with_endings, take_while};
 
 const DEFINITION_END: &str = ":%[0-9]+]]";
+const ANY_REGISTER: &str = "{{%[0-9]+}}";
+/// FileCheck lets a line use only the first so many of the variables that it defines.
+const MAX_BACK_REFERENCES: usize = 9;
 
 const SHORT_NAMES: &[(&str, &[&str])] = &[
     ("C", &["CONSTANT", "FCONSTANT"]),
@@ -61,26 +64,43 @@ pub fn named(body: &str, release: Release) -> String {
     let keeps_first_name = release.has(Behaviour::MirRedefinitions);
     for line in lines_with_endings(body) {
         defined.clear();
+        let mut renames = false;
         match definition(line, release, &mut defined) {
             Some(opcode) => {
                 for register in &defined {
                     if !(keeps_first_name && names.of_register.contains_key(register)) {
                         names.assign(register, opcode);
+                        renames = true;
                     }
                 }
             }
             None => defined.clear(),
         }
-        let mut to_define = defined.len();
+        // Variables that have their values already need not be defined again.
+        let is_used_here = |register: &&str| {
+            let ends = line.match_indices(register).map(|(at, _)| &line[at + register.len()..]);
+            ends.filter(|after| !after.starts_with(is_word)).count() > 1
+        };
+        if !renames && defined.iter().skip(MAX_BACK_REFERENCES).any(is_used_here) {
+            defined.clear();
+        }
+        let mut position = 0;
         let mut rest = line;
         while let Some(at) = memchr::memchr(b'%', rest.as_bytes()) {
             let after = after_digits(&rest[at + 1..]).filter(|after| !after.starts_with(is_word));
             let end = after.map_or(at + 1, |after| rest.len() - after.len());
             match names.of_register.get(&rest[at..end]) {
                 Some(name) => {
-                    let closing = if to_define > 0 { DEFINITION_END } else { "]]" };
-                    out.extend([&rest[..at], "[[", name, closing]);
-                    to_define = to_define.saturating_sub(1);
+                    let is_definition = position < defined.len();
+                    let is_out_of_reach = !is_definition
+                        && defined.iter().skip(MAX_BACK_REFERENCES).any(|r| *r == &rest[at..end]);
+                    out.push_str(&rest[..at]);
+                    match (is_definition, is_out_of_reach) {
+                        (true, _) => out.extend(["[[", name, DEFINITION_END]),
+                        (_, true) => out.push_str(ANY_REGISTER),
+                        _ => out.extend(["[[", name, "]]"]),
+                    }
+                    position += 1;
                 }
                 None => out.push_str(&rest[..end]),
             }
