@@ -1,22 +1,22 @@
 //! Lossless conversion between bytes and `str`, and small helpers for text.
 //!
 //! Tests are nearly always UTF-8, but a Latin-1 comment must survive a rewrite. Each byte that is
-//! not UTF-8 is parked in a private-use character, so that the rest of the program can use `str`.
+//! not UTF-8 is escaped in a private-use character, so that the rest of the program can use `str`.
 
 use std::borrow::Cow;
 use std::fmt::Display;
 
-const PARKED: u32 = 0x10_FF00;
-/// The first byte of every parked character.
-const PARKED_LEAD: u8 = 0xF4;
+const ESCAPED: u32 = 0x10_FF00;
+/// The first byte of every escaped character.
+const ESCAPED_LEAD: u8 = 0xF4;
 
-fn parked(byte: u8) -> char {
-    char::from_u32(PARKED + u32::from(byte)).unwrap_or(char::REPLACEMENT_CHARACTER)
+fn escaped(byte: u8) -> char {
+    char::from_u32(ESCAPED + u32::from(byte)).unwrap_or(char::REPLACEMENT_CHARACTER)
 }
 
 /// Turns any bytes into a string that [`encode`] turns back into the same bytes.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    if memchr::memchr(PARKED_LEAD, bytes).is_none()
+    if memchr::memchr(ESCAPED_LEAD, bytes).is_none()
         && let Ok(text) = str::from_utf8(bytes)
     {
         return Cow::Borrowed(text);
@@ -24,13 +24,13 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         for c in chunk.valid().chars() {
-            if u32::from(c) >= PARKED {
-                text.extend(c.encode_utf8(&mut [0; 4]).bytes().map(parked));
+            if u32::from(c) >= ESCAPED {
+                text.extend(c.encode_utf8(&mut [0; 4]).bytes().map(escaped));
             } else {
                 text.push(c);
             }
         }
-        text.extend(chunk.invalid().iter().copied().map(parked));
+        text.extend(chunk.invalid().iter().copied().map(escaped));
     }
     Cow::Owned(text)
 }
@@ -38,7 +38,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// [`decode`] without a copy.
 pub fn decode_owned(bytes: Vec<u8>) -> String {
     match String::from_utf8(bytes) {
-        Ok(text) if memchr::memchr(PARKED_LEAD, text.as_bytes()).is_none() => text,
+        Ok(text) if memchr::memchr(ESCAPED_LEAD, text.as_bytes()).is_none() => text,
         Ok(text) => decode(text.as_bytes()).into_owned(),
         Err(error) => decode(error.as_bytes()).into_owned(),
     }
@@ -46,12 +46,12 @@ pub fn decode_owned(bytes: Vec<u8>) -> String {
 
 /// The inverse of [`decode`].
 pub fn encode(text: &str) -> Cow<'_, [u8]> {
-    if memchr::memchr(PARKED_LEAD, text.as_bytes()).is_none() {
+    if memchr::memchr(ESCAPED_LEAD, text.as_bytes()).is_none() {
         return Cow::Borrowed(text.as_bytes());
     }
     let mut bytes = Vec::with_capacity(text.len());
     for c in text.chars() {
-        match u32::from(c).checked_sub(PARKED) {
+        match u32::from(c).checked_sub(ESCAPED) {
             Some(byte) => bytes.push(byte as u8),
             None => bytes.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
         }
@@ -59,10 +59,10 @@ pub fn encode(text: &str) -> Cow<'_, [u8]> {
     Cow::Owned(bytes)
 }
 
-/// Text fit for a terminal, JSON or XML: parked bytes and control characters are replaced.
+/// Text fit for a terminal, JSON or XML: escaped bytes and control characters are replaced.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let unfit = |c: char| {
-        u32::from(c) >= PARKED
+        u32::from(c) >= ESCAPED
             || (c.is_control() && c != '\n' && c != '\t')
             || matches!(c, '\u{fffe}' | '\u{ffff}')
     };
@@ -203,7 +203,7 @@ mod tests {
     }
 
     #[test]
-    fn printable_hides_escapes_and_parked_bytes() {
+    fn printable_hides_escapes_and_stray_bytes() {
         assert_eq!(printable(&decode(b"a\x1b[2J\xe9\r\n")), "a\u{fffd}[2J\u{fffd}\n");
     }
 

@@ -125,7 +125,7 @@ impl Report {
     }
 }
 
-/// A path that neither exists nor changed is an error: a slip must not pass a gate.
+/// A path that neither exists nor changed is an error: a typo must not pass a gate.
 fn changed_files(
     repository: &Repository,
     range: &Range,

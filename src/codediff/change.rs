@@ -198,8 +198,8 @@ fn costly_vgpr_blocks(metrics: Metrics) -> u32 {
 
 /// The `--filter` options and all that follows them in the NOTE, apart from the format's version.
 fn filters(side: &Side) -> Options {
-    let saved = side.test.file.notes.first().and_then(|note| saved_options(note).ok());
-    saved.unwrap_or_default().only(Key::is_filter)
+    let saved = side.test.file.notes.iter().filter_map(|note| saved_options(note).ok());
+    saved.fold(Options::default(), |all, own| all.followed_by(&own.only(Key::is_filter)))
 }
 
 fn opcode_growth(old: &Body, new: &Body) -> BTreeMap<String, i64> {

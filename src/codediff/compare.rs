@@ -58,8 +58,7 @@ impl<'a> Side<'a> {
                 functions.entry(unit).or_default().push(block);
             }
         }
-        let is_generated =
-            generators::named_by(file).iter().any(|g| g.script().checks_machine_code);
+        let is_generated = generators::of_test(test).iter().any(|g| g.script().checks_machine_code);
         Self { test, runs: run::runs(test), is_generated, ownership, functions }
     }
 
@@ -76,19 +75,22 @@ impl<'a> Side<'a> {
             let all = blocks.iter().flat_map(|block| &block.directives).map(|(_, d)| d);
             all.filter(|directive| !matches!(directive.kind, Kind::Label | Kind::Not))
         };
-        let is_mir = blocks.iter().filter_map(|b| b.label()).any(|l| l.starts_with("name:"));
+        let is_mir = blocks
+            .iter()
+            .filter_map(|b| b.label())
+            .any(|l| l.trim_start_matches("{{^}}").starts_with("name:"));
         let mut patterns = Vec::with_capacity(last.directives.len());
         patterns.extend(directives().map(|directive| directive.pattern.trim_ascii()));
         // A generated test may hold hand-written checks too. Filters and old formats lack `-NEXT`.
         let is_unbroken = patterns.len() > 1
             && directives().skip(1).all(|d| matches!(d.kind, Kind::Next | Kind::Empty));
         // Generated assembly keeps its indentation.
-        let is_landmark =
+        let is_single_unindented =
             !is_mir && patterns.len() == 1 && directives().all(|d| !d.pattern.starts_with("  "));
         let is_whole = is_unbroken
             || (self.is_generated
                 && self.ownership.is_generated(last.line())
-                && !is_landmark
+                && !is_single_unindented
                 && directives().all(|d| matches!(d.kind, Kind::Plain | Kind::Next | Kind::Empty)));
         let body = Body { patterns, syntax: Syntax { target: run.target, is_mir } };
         Some(Checks { body, prefix: last.prefix, line: last.line(), is_whole })

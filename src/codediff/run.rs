@@ -8,7 +8,7 @@ use crate::filecheck::Checker;
 use crate::model::Test;
 
 /// Words that do not change the code that a command prints.
-const IDLE_WORDS: &[&str] = &["%s", "o", "", "verify-machineinstrs", "verify-machineinstrs=0"];
+const IGNORED_WORDS: &[&str] = &["%s", "o", "", "verify-machineinstrs", "verify-machineinstrs=0"];
 
 #[derive(Debug)]
 pub struct Run<'a> {
@@ -36,7 +36,7 @@ impl<'a> Run<'a> {
         };
         let words = commands.iter().flat_map(|command| &command.words);
         let mut words: Vec<&str> = (words.map(|word| word.trim_start_matches('-')))
-            .filter(|word| !IDLE_WORDS.contains(word))
+            .filter(|word| !IGNORED_WORDS.contains(word))
             .collect();
         words.sort_unstable();
         Self {
@@ -89,7 +89,7 @@ pub fn pair(old: &[Run], new: &[Run]) -> Vec<(Option<usize>, Option<usize>)> {
             (origins[at], is_taken[index]) = (Some(index), true);
         }
     }
-    // Nothing is lost with a RUN line whose twin stays.
+    // Nothing is lost with a RUN line if an equal one stays.
     let is_gone =
         |&index: &usize| !is_taken[index] && !new.iter().any(|run| run.words == old[index].words);
     let gone = (0..old.len()).filter(is_gone).map(|index| (Some(index), None));

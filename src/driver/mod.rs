@@ -76,7 +76,8 @@ impl Batch<'_> {
             }
             reporter.finish(&summary, out)
         })?;
-        let time = start.elapsed().saturating_sub(process::time_suspended());
+        let time = self.env.map_or_else(|| start.elapsed(), |env| env.runner.elapsed());
+        let time = time.saturating_sub(process::time_suspended());
         console::say(&output::summary_line(&summary, &self.style, time));
         if summary.functions.total() > 0 && !self.style.is_audit {
             console::say(&summary.functions.to_string());

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::invoker::{Bytes, Invoker};
 use super::process::{self, Exit};
-use super::{Cause, Failure, Workspace};
+use super::{Cause, Failure, Workspace, effects};
 use crate::base::platform::from_os;
 use crate::base::text::{decode, encode, shell_quote};
 use crate::filecheck::Checker;
@@ -60,7 +60,7 @@ impl Bash<'_> {
 
     /// Runs this many RUN lines after `prologue`, and gives the folder of what they noted.
     fn run(&self, count: usize, prologue: &str) -> Result<std::path::PathBuf, Failure> {
-        self.invoker.doubt("it needs bash");
+        self.invoker.mark_uncacheable("it needs bash");
         let (notes, finished) =
             self.start(count, prologue).map_err(|cause| Failure::new(0, "bash", cause))?;
         if finished.exit == Exit::Code(0) {
@@ -86,8 +86,12 @@ impl Bash<'_> {
             script.push_str("set -o pipefail\n");
         }
         for (index, line) in self.test.script.runs.iter().enumerate().take(count) {
+            let may_litter = line.commands().any(effects::writes_beside_input);
             let command =
-                self.workspace.relocate(&self.workspace.substitute(&line.command)?, false)?;
+                self.workspace.relocate(&self.workspace.substitute(&line.command)?, may_litter)?;
+            let programs =
+                line.commands().filter_map(|c| tools.program(c.invocation().first()?).ok());
+            programs.for_each(|program| self.invoker.runner.note_use(&program, self.workspace));
             log::debug!("{}: bash: {command}", self.workspace.path().display());
             if !command.is_empty() {
                 let mark = format!("recheck_line={index} && echo {index} >\"$recheck_notes/line\"");
@@ -98,6 +102,7 @@ impl Bash<'_> {
         let mut command = Command::new(self.program);
         command.arg(notes.join("script")).current_dir(self.workspace.cwd()?);
         command.env_clear().envs(tools.variables.for_command(false));
+        tools.offer_named_programs(&mut command, self.invoker.runner, self.workspace)?;
         Ok((notes, process::run(command, Arc::default(), false, self.invoker.runner.timeout)?))
     }
 }

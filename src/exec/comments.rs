@@ -11,7 +11,8 @@ pub fn digest(input: &[u8], is_mir: bool) -> Option<blake3::Hash> {
 
 /// `None` if the input is not text, or has a form in which comments cannot be told for certain.
 fn without_comments(input: &[u8], is_mir: bool) -> Option<String> {
-    if memchr::memchr(0, input).is_some() {
+    // A form feed looks like a blank, but the compiler rejects it.
+    if memchr::memchr2(0, 0x0c, input).is_some() {
         return None;
     }
     let text = decode(input);

@@ -5,14 +5,23 @@ use crate::lit::shell::{Command, Redirect};
 
 /// Programs that read only their input and the files that their arguments name, and that write
 /// only to their streams and to `-o`.
-const FILTERS: &str = "FileCheck llc opt llvm-as llvm-bcanalyzer llvm-dis llvm-extract llvm-link \
-    llvm-mc llvm-mca llvm-nm llvm-objdump llvm-readelf llvm-readobj obj2yaml yaml2obj \
-    cat cmp count cut diff echo egrep false fgrep grep head printf tail tr true wc";
+const LLVM_FILTERS: &str = "llc opt llvm-as llvm-bcanalyzer llvm-dis llvm-extract llvm-link \
+    llvm-mc llvm-mca llvm-objdump llvm-readelf llvm-readobj obj2yaml yaml2obj";
+/// The same, but `-o` names no output.
+const TEXT_FILTERS: &str = "FileCheck llvm-nm cat cmp count cut diff echo egrep false fgrep grep head printf tail tr true wc";
 /// The same, but they write where their arguments say.
 const WRITERS: &str = "cp mkdir mv rm split-file tee touch uniq";
 
 fn is_among(names: &str, program: &str) -> bool {
     names.split_whitespace().any(|name| name == program)
+}
+
+fn is_filter(program: &str) -> bool {
+    is_among(LLVM_FILTERS, program) || is_among(TEXT_FILTERS, program)
+}
+
+pub fn takes_output_option(command: &Command) -> bool {
+    !is_among(TEXT_FILTERS, command.program())
 }
 
 /// Whether it is clang's front end, which unlike the driver does not look around the system.
@@ -31,7 +40,7 @@ pub fn is_self_contained(command: &Command) -> bool {
             }
             None => word.starts_with('-') && word.contains(['S', 'l']),
         });
-    (is_among(FILTERS, program) && !reads_sources)
+    (is_filter(program) && !reads_sources)
         || is_among(WRITERS, program)
         || is_plain_sed(command)
         || is_front_end(command)
@@ -49,16 +58,16 @@ pub fn writes_beside_input(command: &Command) -> bool {
     would
         && !command.arguments().iter().any(|word| word.starts_with("-o-"))
         && command.value("o").is_none()
-        && command.arguments().iter().any(|word| paths::is_test(word))
+        && command
+            .arguments()
+            .iter()
+            .any(|word| paths::is_test(word) || (paths::is_scratch(word) && !word.starts_with('-')))
 }
 
 /// Whether it writes only to its streams and where its options say. `is_compiler` says that it
 /// stands in for llc.
 pub fn only_prints(command: &Command, is_compiler: bool) -> bool {
-    is_compiler
-        || is_among(FILTERS, command.program())
-        || is_plain_sed(command)
-        || is_front_end(command)
+    is_compiler || is_filter(command.program()) || is_plain_sed(command) || is_front_end(command)
 }
 
 /// Whether it neither leaves nor needs anything that another RUN line does.
@@ -81,7 +90,9 @@ pub fn may_affect_any(command: &Command, is_compiler: bool) -> bool {
     });
     let is_elsewhere =
         |path: &str| path != "-" && !path.starts_with("/dev/") && !paths::is_scratch(path);
+    let is_relative = |word: &String| !word.starts_with(['%', '/', '-']);
     !(is_compiler || is_self_contained(command))
+        || (is_among(WRITERS, command.program()) && command.arguments().iter().any(is_relative))
         || outputs.chain(command.values("o")).any(is_elsewhere)
 }
 

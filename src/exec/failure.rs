@@ -116,7 +116,7 @@ impl Failure {
             }
             Cause::OtherFormat(_) => (Code::Unverified, "run it with lit".to_owned()),
             Cause::PathNeedsQuotes => {
-                (Code::BadRunLine, "put `%s` and its kin in quotes, or move the test".to_owned())
+                (Code::BadRunLine, "put `%s`, `%S` and `%t` in quotes, or move the test".to_owned())
             }
             Cause::Failed { .. } if self.suspect.is_some() => {
                 let name = self.suspect.as_deref().unwrap_or_default();

@@ -32,23 +32,25 @@ impl Inputs {
         let mut previous = "";
         for argument in arguments {
             let (option, value) = split_option(argument).unwrap_or((previous, Some(argument)));
+            previous = if value.is_none() { option } else { "" };
             let value = value.unwrap_or("");
-            previous =
-                split_option(argument).filter(|_| value.is_empty()).map_or("", |option| option.0);
             if loads_more(option, value, argument) || (is_clang && headers::finds_more(argument)) {
                 return Err(format!("`{argument}` depends on more than the command says"));
             }
             let is_pattern = command.program() == "FileCheck"
                 && (option.starts_with('D') || option == "implicit-check-not");
             let is_search_folder = is_clang && headers::names_folder(option);
-            if !is_pattern && !is_search_folder {
-                inputs.add(option, value, workspace)?;
+            if is_pattern || is_search_folder {
+                continue;
+            } else if option.contains('/') {
+                return Err(format!("`{argument}` may name a file"));
             }
+            inputs.add(value, option == "o" && effects::takes_output_option(command), workspace)?;
         }
         Ok(inputs)
     }
 
-    fn add(&mut self, option: &str, value: &str, workspace: &Workspace) -> Result<(), String> {
+    fn add(&mut self, value: &str, is_output: bool, workspace: &Workspace) -> Result<(), String> {
         // A path may follow `=`, a comma, or a pass's `<`, and may itself hold any of them.
         let is_whole = value.contains('/')
             && (workspace.is_scratch(value) || Path::new(&to_os(value)).is_file());
@@ -58,14 +60,18 @@ impl Inputs {
             if path == workspace.path() {
                 self.reads_test = true;
             } else if workspace.is_scratch(piece) && path.is_absolute() && !piece.contains("..") {
-                match option {
-                    "o" => self.output = Some(path),
-                    _ => self.scratch.push(path),
+                match is_output {
+                    true => self.output = Some(path),
+                    false => self.scratch.push(path),
                 }
             } else if ["/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr"].contains(&piece) {
-            } else if path.is_absolute() && path.is_file() && option != "o" {
+            } else if path.is_absolute() && path.is_file() && !is_output {
                 self.others.push(path);
-            } else if path.is_absolute() || piece.contains("../") || workspace.is_scratch(piece) {
+            } else if path.is_absolute()
+                || piece.contains("../")
+                || workspace.is_scratch(piece)
+                || piece.trim_start_matches("./").starts_with("Output/")
+            {
                 return Err(format!("`{piece}` is no plain file"));
             }
         }

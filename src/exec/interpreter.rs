@@ -82,18 +82,21 @@ impl<'a> Interpreter<'a> {
         mut stream: Bytes,
     ) -> Result<Bytes, Failure> {
         let pipefail = self.invoker.tools.config.as_ref().is_none_or(|config| config.pipefail);
+        // A stage that fails does not keep the later ones from running.
+        let mut first_failure = None;
         for (index, command) in commands.iter().enumerate() {
             let failure = |cause| Failure {
                 suspect: paths::suspected_substitution(command),
                 ..Failure::new(run, command.program(), cause)
             };
             let status;
-            (stream, status) = self.command(command, stream).map_err(failure)?;
-            if pipefail || index + 1 == commands.len() {
-                status.map_err(failure)?;
+            (stream, status) = (self.command(command, stream))
+                .map_err(|cause| first_failure.take().unwrap_or_else(|| failure(cause)))?;
+            if first_failure.is_none() && (pipefail || index + 1 == commands.len()) {
+                first_failure = status.err().map(failure);
             }
         }
-        Ok(stream)
+        first_failure.map_or(Ok(stream), Err)
     }
 
     /// The content of the file that a word names.
@@ -111,11 +114,11 @@ impl<'a> Interpreter<'a> {
             true => fs::read(&path),
             false => Err(std::io::Error::other("it is not a regular file")),
         });
-        if !self.workspace.is_scratch(&from_os(&path)) {
-            self.invoker.note_file(&path, self.workspace);
+        if let (Ok(bytes), false) = (&bytes, self.workspace.is_scratch(&from_os(&path))) {
+            self.invoker.note_file(&path, bytes, self.workspace);
         }
         bytes.map(Arc::new).map_err(|error| {
-            self.invoker.doubt(format!("{word} cannot be read"));
+            self.invoker.mark_uncacheable(format!("{word} cannot be read"));
             Cause::Io(format!("{word}: {error}"))
         })
     }
@@ -191,7 +194,7 @@ impl<'a> Interpreter<'a> {
 
     fn write(&self, path: &Path, bytes: &[u8], append: bool) -> Result<(), Cause> {
         if !self.workspace.is_scratch(&from_os(path)) {
-            self.invoker.doubt("it writes outside the scratch folder");
+            self.invoker.mark_uncacheable("it writes outside the scratch folder");
         }
         let mut options = OpenOptions::new();
         options.create(true).write(true).append(append).truncate(!append);
@@ -237,7 +240,8 @@ impl<'a> Interpreter<'a> {
             if command.globs.contains(word) && !word.starts_with('-') {
                 let pattern = from_os(self.path(word)?);
                 if !self.workspace.is_scratch(&pattern) {
-                    self.invoker.doubt(format!("`{word}` may come to match other files"));
+                    self.invoker
+                        .mark_uncacheable(format!("`{word}` may come to match other files"));
                 }
                 let found = glob::glob(&pattern.replace('[', "[[]"))
                     .into_iter()

@@ -64,7 +64,7 @@ pub struct Footprint {
     pub programs: BTreeSet<String>,
     pub dependencies: Dependencies,
     /// Why the results may not follow from these and the test's text alone, if they may not.
-    pub doubt: Option<String>,
+    pub uncacheable: Option<String>,
 }
 
 /// A call's place among the results.
@@ -74,13 +74,16 @@ struct Identified {
     inputs: Inputs,
 }
 
+/// Locked while its command runs, so that an equal one waits for the result.
+type Slot = Arc<Mutex<Option<Entry>>>;
+
 pub struct Invoker<'a> {
     pub runner: &'a Runner,
     pub tools: &'a Tools,
     /// The name that `--tool` gives to another llc.
     pub other_tool: Option<String>,
-    /// A slot is locked while its command runs, so that an equal one waits for the result.
-    results: Mutex<HashMap<blake3::Hash, Arc<Mutex<Option<Entry>>>>>,
+
+    results: Mutex<HashMap<(PathBuf, blake3::Hash), Slot>>,
     pub footprint: Mutex<Footprint>,
 }
 
@@ -98,15 +101,15 @@ impl<'a> Invoker<'a> {
     }
 
     /// Notes that a result may rest on something that is not recorded.
-    pub fn doubt(&self, why: impl Into<String>) {
-        self.footprint.lock().doubt.get_or_insert_with(|| why.into());
+    pub fn mark_uncacheable(&self, why: impl Into<String>) {
+        self.footprint.lock().uncacheable.get_or_insert_with(|| why.into());
     }
 
     /// Notes that the shell itself has read a file.
-    pub fn note_file(&self, file: &Path, workspace: &Workspace) {
+    pub fn note_file(&self, file: &Path, content: &[u8], workspace: &Workspace) {
         self.footprint.lock().dependencies.add_file(file, workspace.folder(), self.runner);
-        if fs::read(file).is_ok_and(|bytes| names_files(&bytes)) {
-            self.doubt("its input names other files");
+        if names_files(content) {
+            self.mark_uncacheable("its input names other files");
         }
     }
 
@@ -117,7 +120,7 @@ impl<'a> Invoker<'a> {
         log::debug!("{test}: {} {}: {how}", call.program, call.arguments.join(" "));
         answered
             .map(|(printed, _)| printed)
-            .inspect_err(|cause| self.doubt(format!("{name} {cause}")))
+            .inspect_err(|cause| self.mark_uncacheable(format!("{name} {cause}")))
     }
 
     /// The result, and in words where it came from.
@@ -127,7 +130,7 @@ impl<'a> Invoker<'a> {
         let identified = match self.identify(call, workspace) {
             Ok(identified) => identified,
             Err(why) => {
-                self.doubt(&why);
+                self.mark_uncacheable(&why);
                 return Ok((
                     self.start(call, &program, workspace, &[], false)?,
                     format!("ran; not cached, as {why}"),
@@ -137,7 +140,12 @@ impl<'a> Invoker<'a> {
         let stored_key =
             self.runner.key_for(&program).map(|key| key.with(identified.key.hash().as_bytes()));
         self.footprint.lock().programs.insert(call.program.to_owned());
-        let slot = self.results.lock().entry(identified.key.hash()).or_default().clone();
+        let slot = self
+            .results
+            .lock()
+            .entry((program.clone(), identified.key.hash()))
+            .or_default()
+            .clone();
         let mut slot = slot.lock();
         let holds = |entry: &Entry| match &entry.header.exact_input {
             Some(digest) if *digest != identified.exact_input => {
@@ -194,7 +202,7 @@ impl<'a> Invoker<'a> {
         };
         if workspace.names_files() || inputs.others.iter().any(reads_more) {
             // Another run cannot trust the result, but this one can.
-            self.doubt("its input names other files");
+            self.mark_uncacheable("its input names other files");
         }
         let scratch = workspace.scratch_path().unwrap_or_else(|| "\0".to_owned());
         let folder = from_os(workspace.folder().join(""));
@@ -274,7 +282,7 @@ impl<'a> Invoker<'a> {
             && (!inputs.reads_test || workspace.is_intact())
             && header.dependencies.hold(folder, self.runner).is_ok();
         if !is_sound {
-            self.doubt(format!(
+            self.mark_uncacheable(format!(
                 "{} failed, or its input changed as it ran",
                 call.command.program()
             ));
@@ -335,10 +343,10 @@ impl<'a> Invoker<'a> {
                     .filter(is_other)
                     .for_each(|file| dependencies.add_file(file, workspace.folder(), self.runner));
                 if files.iter().any(|file| workspace.is_scratch(&from_os(file))) {
-                    self.doubt("clang reads a header that another command made");
+                    self.mark_uncacheable("clang reads a header that another command made");
                 }
             }
-            _ => self.doubt("the files that clang reads are not all known"),
+            _ => self.mark_uncacheable("the files that clang reads are not all known"),
         }
     }
 
@@ -366,6 +374,9 @@ impl<'a> Invoker<'a> {
             .args(more)
             .current_dir(call.cwd.map_or_else(|| workspace.cwd(), |cwd| Ok(cwd.to_owned()))?);
         command.env_clear().envs(self.tools.variables.for_command(is_keyed));
+        if !effects::only_prints(call.command, self.is_llc(call.command.program())) {
+            self.tools.offer_named_programs(&mut command, self.runner, workspace)?;
+        }
         for (name, value) in &call.variables {
             match value {
                 Some(value) => command.env(name, to_os(value)),
@@ -388,10 +399,10 @@ impl<'a> Invoker<'a> {
         Some(Entry { header, printed: Printed { stdout: Arc::new(stdout), ..printed }, file })
     }
 
-    /// Nothing is stored once the test has given cause for doubt: a later command may read what
-    /// the doubtful one left.
+    /// Nothing is stored once the test is uncacheable: a later command may read what
+    /// the uncacheable one left.
     fn store(&self, key: &Key, program: &Path, Entry { header, printed, file }: &Entry) {
-        if self.footprint.lock().doubt.is_none() {
+        if self.footprint.lock().uncacheable.is_none() {
             let joined = |file: &Bytes| Arc::new([&printed.stdout[..], file].concat());
             let printed = Printed {
                 stdout: file.as_ref().map_or(printed.stdout.clone(), joined),

@@ -58,8 +58,8 @@ impl<'a> Session<'a> {
     }
 
     /// Notes that a result rests on more than the test's text and what its commands read.
-    pub fn doubt(&self, why: &str) {
-        self.invoker.doubt(why);
+    pub fn mark_uncacheable(&self, why: &str) {
+        self.invoker.mark_uncacheable(why);
     }
 
     pub fn take_unknown_subtargets(&self) -> BTreeMap<usize, String> {
@@ -179,7 +179,7 @@ impl<'a> Session<'a> {
                 .link_neighbours(relative)
                 .map_err(|error| Failure::new(0, "", error.into()))?
             {
-                self.doubt("it names files by their place beside it");
+                self.mark_uncacheable("it names files by their place beside it");
             }
         }
         Ok(workspace)
@@ -245,9 +245,14 @@ impl<'a> Session<'a> {
     fn judge(&self, test: &Test, workspace: &Workspace, group: &[usize]) -> Vec<Failure> {
         let (mut shell, mut failures) = (self.shell(workspace), Vec::new());
         for &run in group {
-            let status = shell.line((run, &test.script.runs[run]), |shell, _, step| {
+            let line = &test.script.runs[run];
+            let mut status = shell.line((run, line), |shell, _, step| {
                 shell.pipeline(run, &step.pipeline, Bytes::default()).map(drop)
             });
+            if self.invoker.tools.config.is_none() && line.substitutes_output() {
+                let why = "what it means depends on the suite's shell".to_owned();
+                status = status.and(Err(Failure::new(run, "", Cause::Syntax(why))));
+            }
             let Err(failure) = status else { continue };
             let is_final = !failure.cause.is_unavailable();
             // A line that could not be tried may be why this one fails.

@@ -130,8 +130,8 @@ def describe(folder: str, lit_config: Any, suites: Any, locals_: Any) -> dict[st
 
 def is_built(folder: str, lit_config: Any) -> bool:
     """A suite whose site configuration comes from a template cannot be loaded without a build."""
-    names = os.listdir(folder)
-    if not any(name.startswith("lit.site.cfg") and name.endswith(".in") for name in names):
+    templates = ("lit.site.cfg.py.in", "lit.site.cfg.in")
+    if not any(os.path.exists(os.path.join(folder, name)) for name in templates):
         return True
     found = lit.discovery.dirContainsTestSuite(folder, lit_config)
     mapped = lit_config.params.get("config_map") or {}
@@ -143,7 +143,6 @@ def main(lit_config: Any) -> None:
     here = os.path.dirname(__file__)
     with open(os.path.join(here, "request.json"), encoding="utf-8") as file:
         request = json.load(file)
-    built = {root: is_built(root, lit_config) for root, _ in request}
     reads = Reads()
     suites: dict[Any, Any] = {}
     locals_: dict[Any, Any] = {}
@@ -154,7 +153,8 @@ def main(lit_config: Any) -> None:
         try:
             with contextlib.redirect_stderr(printed):
                 errors = lit_config.numErrors
-                answer.update(describe(folder, lit_config, suites, locals_) if built[root] else {})
+                if is_built(root, lit_config):
+                    answer.update(describe(folder, lit_config, suites, locals_))
                 if lit_config.numErrors > errors:
                     answer["error"] = printed.getvalue()
         except (Exception, SystemExit) as error:  # noqa: BLE001

@@ -1,16 +1,17 @@
 //! The programs and variables of one folder's tests: the user's choice, over lit's configuration.
 
-use std::collections::HashMap;
-use std::ffi::OsString;
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::environment::Variables;
 use super::toolchain::in_folder;
-use super::{Cause, Runner, Suite, Toolchain};
-use crate::base::platform::{from_os, to_os};
+use super::{Cause, Runner, Suite, Toolchain, Workspace};
+use crate::base::platform::{self, from_os, to_os};
 use crate::base::text::shell_quote;
 use crate::lit::Config;
 use crate::lit::condition::Features;
@@ -49,6 +50,39 @@ impl Tools {
     /// The program that a RUN line means by a name or an absolute path.
     pub fn program(&self, word: &str) -> Result<PathBuf, Cause> {
         self.found.lock().entry(word.to_owned()).or_insert_with(|| self.find(word)).clone()
+    }
+
+    /// Makes a command that starts others, such as bash or `timeout`, find the programs that flags
+    /// name, whatever their files are called.
+    pub fn offer_named_programs(
+        &self,
+        command: &mut Command,
+        runner: &Runner,
+        workspace: &Workspace,
+    ) -> Result<(), Cause> {
+        let names: BTreeSet<&str> = self
+            .toolchain
+            .choice
+            .programs
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .chain(self.toolchain.choice.llc_binary.as_ref().map(|_| "llc"))
+            .collect();
+        if names.is_empty() {
+            return Ok(());
+        }
+        let folder = workspace.private_path()?;
+        std::fs::create_dir(&folder)?;
+        for name in names {
+            let program = self.program(name)?;
+            runner.note_use(&program, workspace);
+            platform::link(&std::path::absolute(program)?, &folder.join(name))?;
+        }
+        let inherited =
+            self.variables.for_command(false).get(OsStr::new("PATH")).cloned().unwrap_or_default();
+        let folders = std::iter::once(folder).chain(std::env::split_paths(&inherited));
+        command.env("PATH", std::env::join_paths(folders).map_err(std::io::Error::other)?);
+        Ok(())
     }
 
     fn find(&self, word: &str) -> Result<PathBuf, Cause> {

@@ -122,8 +122,13 @@ impl Workspace {
         {
             let (real, is_plain) = (self.folder().join(to_os(name)), !matches!(name, "" | OUTPUT));
             if is_plain && real.exists() && !self.cwd()?.join(to_os(name)).exists() {
-                let original = to_os(&self.relocate(&from_os(real), false)?);
-                platform::link(original.as_ref(), &self.cwd()?.join(to_os(name)))?;
+                let original = PathBuf::from(to_os(&self.relocate(&from_os(real), false)?));
+                let here = self.cwd()?.join(to_os(name));
+                // A command may write to the name, which through a link would change the tree.
+                match original.is_file() {
+                    true => drop(fs::copy(original, here)?),
+                    false => platform::link(&original, &here)?,
+                }
                 has_any = true;
             }
         }

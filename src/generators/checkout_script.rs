@@ -1,5 +1,7 @@
 //! Hands a test to one of the checkout's own update scripts.
 
+use std::collections::HashSet;
+
 use super::{Context, Draft, Findings, Generator, Invocation, ScriptInfo};
 use crate::base::diagnostic::Stop;
 use crate::model::{Block, Ownership, Test};
@@ -74,16 +76,21 @@ impl Generator for CheckoutScript {
         Ok(Draft { edits: Some(edits), findings: Findings::default() })
     }
 
-    /// Its labelled blocks. A script that writes no labels owns every directive, since nothing
+    /// Its labelled blocks. Under a prefix without labels it owns every directive, since nothing
     /// sets its own apart.
     fn ownership<'a>(&self, test: &Test<'a>, ownership: &mut Ownership<'a>) {
         let succeeds = |block: &&Block| {
             let mut readers = test.checkers.iter().filter(|c| c.has_prefix(block.prefix));
             readers.any(|checker| !checker.producer.iter().any(|command| command.is_negated()))
         };
-        let has_labels = test.blocks.iter().any(|block| block.label().is_some());
+        let labelled: HashSet<&str> = test
+            .blocks
+            .iter()
+            .filter(|block| block.label().is_some())
+            .map(|block| block.prefix)
+            .collect();
         for block in test.blocks.iter().filter(succeeds) {
-            if !has_labels {
+            if !labelled.contains(block.prefix) {
                 ownership.add_lines(NAME, block.directives.iter().map(|(line, _)| *line));
             } else if block.label().is_some() {
                 ownership.add_block(NAME, block);

@@ -43,6 +43,11 @@ pub struct RunLine {
 }
 
 impl RunLine {
+    /// Whether bash would put a variable or a command's output where lit's shell sees only text.
+    pub fn substitutes_output(&self) -> bool {
+        self.needs_bash && ["$(", "${", "`"].iter().any(|start| self.command.contains(start))
+    }
+
     fn new(
         lines: Vec<usize>,
         written: &str,

@@ -11,6 +11,10 @@ const BASH_WORDS: &str = "! . [[ alias builtin case command declare eval exec ex
 /// Whether only bash knows what this line means. `steps` are the line as lit's shell reads it.
 pub fn needs_bash(line: &str, steps: &Result<Vec<Step>, String>) -> bool {
     let (Ok(steps), Ok(tokens)) = (steps, tokens(line)) else { return true };
+    // bash splits words only at a space or a tab.
+    if line.contains(|c: char| c.is_whitespace() && !matches!(c, ' ' | '\t')) {
+        return true;
+    }
     let mut programs = steps.iter().flat_map(|step| &step.pipeline).flat_map(|c| c.words.first());
     programs.any(|word| word.contains('=') || BASH_WORDS.split_whitespace().any(|own| own == word))
         || tokens
@@ -57,6 +61,12 @@ pub fn refused_by_lit(line: &str, steps: &[Step]) -> Option<String> {
                 return Some(format!("lit's shell runs `{name}` only by itself"));
             } else if matches!(name, "cd" | "export" | "pushd") && command.arguments().len() != 1 {
                 return Some(format!("`{name}` takes one argument in lit's shell"));
+            } else if name == "echo" && pipeline.len() == 1 && command.words[0] == "env" {
+                return Some("lit's shell runs `echo` without `env`".to_owned());
+            } else if let Some(option) =
+                command.arguments().iter().find(|word| is_unknown_option(name, word))
+            {
+                return Some(format!("`{name}` has no option `{option}` in lit's shell"));
             } else if name == "unset" {
                 return Some("lit's shell has no `unset`".to_owned());
             }
@@ -65,10 +75,40 @@ pub fn refused_by_lit(line: &str, steps: &[Step]) -> Option<String> {
     None
 }
 
+/// Whether a word is an option that lit's own version of a program lacks.
+fn is_unknown_option(program: &str, word: &str) -> bool {
+    let (letters, long) = match program {
+        "cat" => ("v", "show-nonprinting"),
+        "diff" => ("bruwIU", "strip-trailing-cr"),
+        "mkdir" => ("p", ""),
+        "rm" => ("frR", ""),
+        _ => return false,
+    };
+    match (word.strip_prefix("--"), word.strip_prefix('-')) {
+        (Some(name), _) => !long.starts_with(name),
+        // The rest of the word is the value of `-I` or `-U`.
+        (None, Some(flags)) => flags
+            .split_inclusive(['I', 'U'])
+            .take(1)
+            .flat_map(str::chars)
+            .any(|c| !letters.contains(c)),
+        (None, None) => false,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::lit::shell::parse;
+
+    #[test]
+    fn lits_own_programs_take_few_options() {
+        let is_refused = |line: &str| refused_by_lit(line, &parse(line).unwrap()).is_some();
+        assert!(["cat -n a", "diff -q a b", "rm -v a", "env A=1 echo"].into_iter().all(is_refused));
+        assert!(
+            !["cat -v -", "diff -bU1 a b", "rm -rf a", "/bin/cat -n"].into_iter().any(is_refused)
+        );
+    }
 
     #[test]
     fn only_syntax_that_bash_expands_needs_it() {
@@ -82,6 +122,7 @@ mod tests {
             "a <<< b",
             "a &",
             "ulimit -s",
+            "a\u{a0}-b",
         ] {
             assert!(needs_bash(line, &parse(line)), "{line}");
         }

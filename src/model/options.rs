@@ -48,15 +48,16 @@ impl<T> ByLine<T> {
 impl ByLine<Options> {
     /// `first` holds from the top.
     pub fn read(file: &TestFile, first: Options) -> Result<Self, Stop> {
+        let changes: Result<Vec<_>, Stop> = changes(file).collect();
+        Ok(Self::changed_by(first, changes?))
+    }
+
+    fn changed_by(first: Options, changes: impl IntoIterator<Item = (usize, Options)>) -> Self {
         let mut options = Self::constant(first);
-        let key = memmem::Finder::new(ARGUMENTS_KEY);
-        for (index, line) in file.lines.iter().enumerate() {
-            if key.find(line.text.as_bytes()).is_some() && !line.text.contains(ADVERT) {
-                let change = parse(arguments_in(line.text).unwrap_or_default(), index)?;
-                options.later.push((index, options.last().followed_by(&change)));
-            }
+        for (index, change) in changes {
+            options.later.push((index, options.last().followed_by(&change)));
         }
-        Ok(options)
+        options
     }
 
     /// Those that the text itself gives one generator. Options that cannot be read count as none;
@@ -64,12 +65,24 @@ impl ByLine<Options> {
     pub fn saved_for(file: &TestFile, script: &str) -> Self {
         let first =
             file.note_of(script).and_then(|note| saved_options(note).ok()).unwrap_or_default();
-        Self::read(file, first.clone()).unwrap_or_else(|_| Self::constant(first))
+        Self::changed_by(first, changes(file).flatten())
     }
 
     pub fn is_enabled(&self, line: usize) -> bool {
         self.at(line).is_on(Key::Enabled)
     }
+}
+
+/// The `UTC_ARGS` in mid-file, each with the index of its line.
+fn changes(file: &TestFile) -> impl Iterator<Item = Result<(usize, Options), Stop>> {
+    let key = memmem::Finder::new(ARGUMENTS_KEY);
+    (file.lines.iter().enumerate())
+        .filter(move |(_, line)| {
+            key.find(line.text.as_bytes()).is_some() && !line.text.contains(ADVERT)
+        })
+        .map(|(index, line)| {
+            Ok((index, parse(arguments_in(line.text).unwrap_or_default(), index)?))
+        })
 }
 
 /// The options that a NOTE line saves.
@@ -86,4 +99,17 @@ fn parse(arguments: &str, line: usize) -> Result<Options, Stop> {
             )
             .into()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unreadable_line_leaves_the_others_in_force() {
+        let file = TestFile::parse("t.ll", "; UTC_ARGS: --no-such\n; UTC_ARGS: --disable\nret\n");
+        assert!(ByLine::read(&file, Options::default()).is_err());
+        let saved = ByLine::saved_for(&file, "update_llc_test_checks.py");
+        assert!(saved.is_enabled(0) && !saved.is_enabled(2));
+    }
 }

@@ -28,7 +28,10 @@ impl<'a> Target<'a> {
         };
         Self {
             triple: values(TRIPLE).last().or(in_module),
-            march: values(ARCHITECTURE).last(),
+            // To clang, `-march` names a processor or a set of extensions.
+            march: (commands.iter().filter(|command| !command.program().contains("clang")))
+                .flat_map(|command| ARCHITECTURE.iter().flat_map(|name| command.values(name)))
+                .last(),
             processor: values(PROCESSOR).last(),
             feature_lists: values(FEATURES).collect(),
         }
@@ -47,7 +50,7 @@ impl<'a> Target<'a> {
     /// The triple once `-march` has been applied to it.
     pub fn effective_triple(&self) -> Option<String> {
         let system = self.triple.and_then(|triple| Some(&triple[triple.find('-')?..]));
-        Some(format!("{}{}", self.architecture()?, system.unwrap_or_default()))
+        Some(format!("{}{}", self.architecture()?.replace('-', "_"), system.unwrap_or_default()))
     }
 
     /// The features in order, each with whether it is turned on.
@@ -63,12 +66,20 @@ mod tests {
     use crate::model::Test;
 
     #[test]
+    fn clangs_march_is_no_architecture() {
+        let test =
+            Test::read("t.c", "// RUN: %clang -target riscv32 -march=rv32i %s | FileCheck %s\n")
+                .unwrap();
+        assert_eq!(test.target(&test.checkers[0]).architecture(), Some("riscv32"));
+    }
+
+    #[test]
     fn march_overrides_the_triple_and_a_file_leads_to_its_writer() {
         let text = "; RUN: opt -mtriple=i686-linux %s | llc -march=x86-64 -mcpu=k8 -mattr=a,-b -o %t\n\
                     ; RUN: FileCheck %s < %t\n; RUN: llc < %s | FileCheck %s\ntarget triple = \"ve\"\n";
         let test = Test::read("t.ll", text).unwrap();
         let [first, second] = [0, 1].map(|index| test.target(&test.checkers[index]));
-        assert_eq!(first.effective_triple().as_deref(), Some("x86-64-linux"));
+        assert_eq!(first.effective_triple().as_deref(), Some("x86_64-linux"));
         assert_eq!(first.processor, Some("k8"));
         assert_eq!(first.features().collect::<Vec<_>>(), [("a", true), ("b", false)]);
         assert_eq!(second.architecture(), Some("ve"));

@@ -8,7 +8,7 @@ use crate::syntax::directive::is_prefix_char;
 use crate::syntax::{Directive, Kind, Line, Prefixes, TestFile};
 
 /// Words with which people label a comment or switch a check off.
-const PARKING_WORDS: &[&str] = &[
+const DISABLING_WORDS: &[&str] = &[
     "FIXME",
     "TODO",
     "NOTE",
@@ -63,17 +63,17 @@ pub fn in_commands<'a>(test: &Test<'a>) -> Prefixes<'a> {
 }
 
 /// Whether the author switched it off, as in `FIXME-GCN-NEXT:` or `XGCN:`.
-pub fn is_parked(prefix: &str, active: &Prefixes) -> bool {
+pub fn is_disabled(prefix: &str, active: &Prefixes) -> bool {
     const MARKS: [char; 4] = ['X', 'x', '_', '-'];
-    let is_parking = |part: &str| {
-        part.contains("FIXME") || PARKING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(part))
+    let is_disabling = |part: &str| {
+        part.contains("FIXME") || DISABLING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(part))
     };
     let bare = [
         prefix.trim_start_matches(MARKS),
         prefix.trim_end_matches(MARKS),
         prefix.strip_prefix(MARKS).unwrap_or(prefix),
     ];
-    prefix.split(['-', '_']).any(is_parking)
+    prefix.split(['-', '_']).any(is_disabling)
         || bare.iter().any(|bare| *bare != prefix && (active.contains(bare) || *bare == "CHECK"))
 }
 
@@ -84,7 +84,7 @@ pub fn dead_blocks<'a>(test: &Test<'a>) -> BTreeMap<&'a str, Vec<usize>> {
     let suffixed = (file.lines.iter().filter_map(|line| line.directive))
         .filter(|d| matches!(d.kind, Kind::Label | Kind::Next) && d.read_by(&active).is_none());
     let mut dead: Prefixes = suffixed
-        .filter(|d| !is_parked(d.prefix, &active))
+        .filter(|d| !is_disabled(d.prefix, &active))
         .map(|directive| directive.prefix)
         .collect();
     let named = if dead.is_empty() { Prefixes::new() } else { in_commands(test) };

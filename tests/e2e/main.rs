@@ -22,3 +22,4 @@ mod share;
 mod support;
 mod unix;
 mod update;
+mod verdict_inputs;

@@ -1,4 +1,4 @@
-//! Linux, macOS and their kin.
+//! Linux, macOS and other Unix systems.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, Metadata};

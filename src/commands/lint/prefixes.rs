@@ -7,12 +7,12 @@ use super::spelling::intended;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::text::{count, take_while};
 use crate::model::Test;
-use crate::prefix::mentions::{in_commands, is_parked};
+use crate::prefix::mentions::{in_commands, is_disabled};
 use crate::syntax::directive::{SUFFIXES, comment_text, is_prefix_char};
 use crate::syntax::{Directive, Kind, Prefixes};
 
 /// The lines that look like checks of one prefix that nothing reads.
-struct Orphans<'a> {
+struct DeadDirectives<'a> {
     /// The first line of each distinct word, by its index.
     firsts: Vec<(usize, Directive<'a>)>,
     lines: usize,
@@ -24,7 +24,7 @@ pub fn dead_prefixes(test: &Test) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let active = test.prefixes();
-    let mut orphans: BTreeMap<&str, Orphans> = BTreeMap::new();
+    let mut dead: BTreeMap<&str, DeadDirectives> = BTreeMap::new();
     let mut words = BTreeSet::new();
     let mut found = Vec::new();
     for (index, line) in test.file.lines.iter().enumerate() {
@@ -32,10 +32,10 @@ pub fn dead_prefixes(test: &Test) -> Vec<Diagnostic> {
             Some(directive)
                 if directive.read_by(&active).is_some() || directive.is_placeholder() => {}
             Some(directive) => {
-                let new = Orphans { firsts: Vec::new(), lines: 0 };
-                let orphans = orphans.entry(directive.prefix).or_insert(new);
-                orphans.lines += 1;
-                orphans.firsts.extend(words.insert(directive.word).then_some((index, directive)));
+                let new = DeadDirectives { firsts: Vec::new(), lines: 0 };
+                let dead = dead.entry(directive.prefix).or_insert(new);
+                dead.lines += 1;
+                dead.firsts.extend(words.insert(directive.word).then_some((index, directive)));
             }
             None => {
                 let word = without_colon(line.text, &active).filter(|word| words.insert(word));
@@ -51,17 +51,16 @@ pub fn dead_prefixes(test: &Test) -> Vec<Diagnostic> {
         }
     }
     let mentioned = LazyCell::new(|| in_commands(test));
-    for (prefix, orphans) in orphans.into_iter().filter(|(prefix, _)| !is_parked(prefix, &active)) {
-        let finding = orphans.explain(prefix, &active);
-        let is_read_elsewhere =
-            || orphans.firsts.iter().any(|(_, d)| d.read_by(&mentioned).is_some());
+    for (prefix, dead) in dead.into_iter().filter(|(prefix, _)| !is_disabled(prefix, &active)) {
+        let finding = dead.explain(prefix, &active);
+        let is_read_elsewhere = || dead.firsts.iter().any(|(_, d)| d.read_by(&mentioned).is_some());
         found.extend(finding.filter(|_| !is_read_elsewhere()));
     }
     found.sort_by_key(|finding| finding.line);
     found
 }
 
-impl Orphans<'_> {
+impl DeadDirectives<'_> {
     /// `None` if the lines may well be prose.
     fn explain(&self, prefix: &str, active: &Prefixes) -> Option<Diagnostic> {
         let &(index, first) = self.firsts.first()?;

@@ -47,7 +47,7 @@ fn run_script(
     file: &str,
     text: &str,
 ) -> Result<Output, Stop> {
-    session.doubt("what a script reads is not known");
+    session.mark_uncacheable("what a script reads is not known");
     let path = job.tools.toolchain.script(file).ok_or_else(|| {
         let message =
             format!("its checks come from {file}, which is not in this checkout's llvm/utils");

@@ -1,7 +1,7 @@
 //! A directive's new pattern for one line of output, if the rules allow one.
 //!
 //! `edit_distance` finds the cheapest [`EditScript`] that makes the pattern match the line, at the
-//! prices in `tokenized`. `similarity` judges whether the result still means the same line. This
+//! costs in `tokenized`. `similarity` judges whether the result still means the same line. This
 //! file refuses the edits that mend never makes, and gives the others their final cost.
 
 mod edit_distance;

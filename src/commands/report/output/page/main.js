@@ -11,17 +11,17 @@ const data = JSON.parse(byId("data").textContent);
 const classWords = new Map(data.classes);
 const classOrder = new Map(data.classes.map(([name], index) => [name, index]));
 const changes = data.tests.flatMap(readRows);
-changes.sort((a, b) => b.isWorse - a.isWorse || b.harm - a.harm || classOrder.get(a.kind) - classOrder.get(b.kind));
+changes.sort((a, b) => b.isWorse - a.isWorse || b.regressionScore - a.regressionScore || classOrder.get(a.kind) - classOrder.get(b.kind));
 changes.forEach((change, index) => (change.rank = index));
 
 /** Names the fields of `Row` in `html.rs`. */
 function readRows(test) {
   return test.rows.map((row, index) => {
-    const [name, line, prefix, target, subtargets, kind, isWorse, harm, sizes, remarks, opcodes] = row;
+    const [name, line, prefix, target, subtargets, kind, isWorse, regressionScore, sizes, remarks, opcodes] = row;
     const growth = sizes ? sizes[1] - sizes[0] : 0;
     const bar = sizes ? BARS.findLastIndex(([least]) => growth >= least) : -1;
     const share = sizes ? growth / Math.max(sizes[0], 1) : 0;
-    return { test, index, name, line, prefix, target, subtargets, kind, isWorse, harm, sizes, remarks, opcodes, growth, bar, share };
+    return { test, index, name, line, prefix, target, subtargets, kind, isWorse, regressionScore, sizes, remarks, opcodes, growth, bar, share };
   });
 }
 
