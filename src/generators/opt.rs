@@ -42,6 +42,7 @@ pub const GENERATOR: IrGenerator = IrGenerator {
     marker: ";",
     checks_globals: true,
     keeps_names: true,
+    cites_lines: |_, _| false,
     invocations: |plan| plan.inputs(),
     read: |_, output| ir::body::read(output),
     lay_out,

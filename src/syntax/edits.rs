@@ -55,6 +55,11 @@ impl<'a> Edits<'a> {
         self.inserted.insert(0, (before, text));
     }
 
+    /// The texts that are added.
+    pub fn insertions(&self) -> impl Iterator<Item = &str> {
+        self.inserted.iter().map(|(_, text)| text.as_str())
+    }
+
     /// Replaces some bytes of a line.
     pub fn replace(&mut self, line: usize, span: Range<usize>, text: String) {
         self.replaced.entry(line).or_default().push((span, text));

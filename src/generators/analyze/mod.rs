@@ -34,6 +34,7 @@ pub const GENERATOR: IrGenerator = IrGenerator {
     marker: ";",
     checks_globals: false,
     keeps_names: false,
+    cites_lines: |_, _| false,
     invocations: |plan| plan.inputs(),
     read,
     lay_out: |evidence| {

@@ -9,6 +9,7 @@ use super::per_function::plan::{Plan, Planned};
 use super::per_function::{PerFunction, Rules};
 use super::{Invocation, NoteRules, ScriptInfo};
 use crate::lit::shell::{Command, Redirect};
+use crate::syntax::TestFile;
 use crate::syntax::note::split_arguments;
 use crate::syntax::options::Key;
 
@@ -43,6 +44,7 @@ pub const GENERATOR: IrGenerator = IrGenerator {
     marker: "//",
     checks_globals: true,
     keeps_names: false,
+    cites_lines,
     invocations,
     read: |_, output| ir::body::read(output),
     lay_out: layout::lay_out,
@@ -60,6 +62,15 @@ fn accepts(line: &str, _tool: Option<&str>) -> bool {
     let is_clang =
         matches!(first, "%clang" | "%clang_cc1" | "%clangxx") || first.ends_with("clang");
     is_clang && line.rsplit_once('|').is_some_and(|(_, last)| last.trim().starts_with("FileCheck "))
+}
+
+/// Only the compiler knows for sure, and asking it again would double the time.
+fn cites_lines(file: &TestFile, checks: &[&str]) -> bool {
+    const IN_SOURCE: &[&str] = &["__LINE__", "__builtin_LINE", "source_location"];
+    const IN_CHECKS: &[&str] = &["line: ", "!srcloc", "__omp_offloading_", ".annotation", "assert"];
+    let name = file.name.rsplit(['/', '\\']).next().unwrap_or(file.name);
+    IN_SOURCE.iter().any(|word| file.text.contains(word))
+        || IN_CHECKS.iter().chain([&name]).any(|word| checks.iter().any(|text| text.contains(word)))
 }
 
 /// The RUN lines whose AST is dumped. Checks at the end of a test need none.

@@ -37,6 +37,8 @@ pub struct IrGenerator {
     pub keeps_names: bool,
     /// What to run: a command for each of the plan's RUN lines, and then any others.
     pub invocations: fn(&Plan) -> Vec<Invocation>,
+    /// Whether these new checks may hold a position in the test.
+    pub cites_lines: fn(&TestFile, &[&str]) -> bool,
     /// The functions in one output.
     pub read: for<'o> fn(&Plan, &'o str) -> Vec<Printed<'o>>,
     pub lay_out: for<'a> fn(&Evidence<'a>) -> Result<Layout<'a>, Stop>,
@@ -178,6 +180,8 @@ impl Generator for IrGenerator {
             let are_used =
                 listed.peek().is_some() && listed.all(|p| writer.globals.written.contains(p));
             writer.drafter.findings.lists_only_used_prefixes = are_used;
+            let checks: Vec<&str> = drafter.edits.insertions().collect();
+            drafter.findings.cites_lines = (self.cites_lines)(&cx.test.file, &checks);
             let last = drafter.trailer.start.unwrap_or(usize::MAX);
             for &(line, width) in layout.iter().flat_map(|layout| &layout.indents) {
                 let text = cx.test.file.lines[line].text;
