@@ -184,13 +184,20 @@ impl Runner {
 
     /// What `program --version` prints.
     pub fn version_of(&self, program: &Path) -> Result<String, Cause> {
+        self.ask(program, "--version")
+    }
+
+    /// What a program prints about itself when it is given one flag.
+    pub fn ask(&self, program: &Path, flag: &str) -> Result<String, Cause> {
         const PATIENCE: Duration = Duration::from_secs(20);
-        let key = self.key_for(program).map(|key| key.with("--version"));
+        let key = self
+            .key_for(program)
+            .map(|key| key.with(flag).with(program.as_os_str().as_encoded_bytes()));
         let printed = match key.as_ref().and_then(|key| self.recall(key)) {
             Some((printed, ())) => printed,
             None => {
                 let mut command = Command::new(program);
-                command.arg("--version");
+                command.arg(flag);
                 let finished =
                     process::run(command, Arc::default(), true, self.timeout.min(PATIENCE))?;
                 let printed = Printed {

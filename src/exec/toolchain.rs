@@ -68,6 +68,7 @@ pub struct Toolchain {
     pub choice: ToolChoice,
     tools: Mutex<HashMap<String, Option<PathBuf>>>,
     facts: OnceLock<LlcFacts>,
+    clang_headers: OnceLock<Option<String>>,
 }
 
 #[derive(Debug)]
@@ -114,7 +115,7 @@ impl Toolchain {
             choice.llvm_bin.as_deref().into_iter().chain(beside).map(Path::to_owned).collect();
         folders.dedup();
         log::debug!("llc for {root:?}: {llc:?}, from {origin}");
-        let (tools, facts) = Default::default();
+        let (tools, facts, clang_headers) = Default::default();
         Self {
             root: root.map(Path::to_owned),
             llc,
@@ -124,6 +125,7 @@ impl Toolchain {
             choice: choice.clone(),
             tools,
             facts,
+            clang_headers,
         }
     }
 
@@ -229,6 +231,12 @@ impl Toolchain {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let folders = self.folders.iter().filter_map(|folder| std::path::absolute(folder).ok());
         std::env::join_paths(folders.chain(std::env::split_paths(&inherited))).ok()
+    }
+
+    /// The folder of the headers that come with clang.
+    pub fn clang_headers(&self, runner: &Runner) -> Option<&str> {
+        let ask = || runner.ask(&self.tool("clang").ok()?, "-print-file-name=include").ok();
+        self.clang_headers.get_or_init(ask).as_deref().map(str::trim).filter(|f| f.contains('/'))
     }
 
     pub fn facts(&self, runner: &Runner) -> &LlcFacts {

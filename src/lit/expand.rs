@@ -8,6 +8,7 @@ use super::{Config, paths};
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::limits;
 use crate::base::text::is_word;
+use crate::base::text::shell_quote;
 
 /// What decides how RUN lines are read. The default suits reading a test without running it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,6 +18,8 @@ pub struct Dialect<'a> {
     /// What `%if` tests. Without them, every condition holds.
     pub features: Option<&'a Features>,
     pub config: Option<&'a Config>,
+    /// The folder of clang's own headers, for `%clang_cc1` where there is no configuration.
+    pub clang_headers: Option<&'a str>,
     /// Take the first branch of `%if` even if its condition is false.
     pub force_branches: bool,
 }
@@ -142,6 +145,10 @@ impl<'a> Expander<'a> {
             text = substitute(text, name, value)?;
         }
         let Some(config) = self.dialect.config else {
+            if let Some(folder) = self.dialect.clang_headers.map(shell_quote) {
+                let cc1 = format!("clang -cc1 -internal-isystem {folder} -nostdsysteminc");
+                text = substitute(text, "%clang_cc1", &cc1)?;
+            }
             return USUAL
                 .iter()
                 .try_fold(text, |text, (name, value)| substitute(text, name, value));

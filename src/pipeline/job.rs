@@ -163,7 +163,10 @@ impl<'a> Job<'a> {
     }
 
     pub fn dialect(&self) -> Dialect<'_> {
+        let needs_headers = self.tools.config.is_none() && self.text.contains("%clang_cc1");
+        let headers = needs_headers.then(|| self.tools.toolchain.clang_headers(&self.env.runner));
         Dialect {
+            clang_headers: headers.flatten(),
             substitutions: &self.env.substitutions,
             features: Some(self.features()),
             config: self.tools.config.as_ref(),

@@ -198,11 +198,12 @@ impl Step<'_> {
     }
 }
 
-/// The indexes of the lines that are neither comments nor blank.
-fn code_lines(test: &Test) -> Vec<usize> {
-    let lines = test.file.lines.iter().enumerate();
-    lines
-        .filter(|(_, line)| !line.is_blank() && !line.is_comment())
-        .map(|(index, _)| index)
-        .collect()
+/// The index and the offset of each line that is neither a comment nor blank.
+fn code_lines(test: &Test) -> Vec<(usize, usize)> {
+    let lines = &test.file.lines;
+    let offsets =
+        lines.iter().scan(0, |end, line| Some(std::mem::replace(end, *end + line.raw.len())));
+    let is_code =
+        |&(index, _): &(usize, usize)| !lines[index].is_blank() && !lines[index].is_comment();
+    offsets.enumerate().filter(is_code).collect()
 }

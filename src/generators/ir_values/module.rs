@@ -141,6 +141,18 @@ pub fn globals(output: &str, bodies: impl Iterator<Item = Range<usize>>) -> [Vec
     found
 }
 
+/// The number of a second node for the main file. clang makes one only if it is given an absolute
+/// path, as it is by lit but not by a person who runs LLVM's script.
+pub fn repeated_file(output: &str) -> Option<u64> {
+    const NODE: &str = " = !DIFile(filename: \"";
+    let mut files = memmem::find_iter(output.as_bytes(), NODE).filter_map(|at| {
+        let number = output[..at].rsplit_once("\n!")?.1.parse().ok()?;
+        Some((number, output[at + NODE.len()..].split('"').next()?))
+    });
+    let (_, main) = files.next().filter(|(_, path)| path.starts_with('/'))?;
+    files.find(|(_, path)| !path.is_empty() && main.ends_with(path)).map(|(number, _)| number)
+}
+
 /// Whether the target's symbols start with an underscore that their names in IR lack.
 pub fn has_symbol_prefix(output: &str) -> bool {
     let layout = output.split_once("target datalayout = ").and_then(|(_, r)| r.lines().next());
@@ -165,6 +177,16 @@ mod tests {
         assert_eq!(names.collect::<Vec<_>>(), [("f", true), ("a b", false), ("h", false)]);
         assert_eq!(&OUTPUT[found[0].body.clone()], "  ret\n");
         assert_eq!(attributes_above(OUTPUT, found[0].line), Some("cold"));
+    }
+
+    #[test]
+    fn the_main_file_under_a_second_spelling() {
+        let file = |number, path| {
+            format!("\n!{number} = !DIFile(filename: \"{path}\", directory: \"/a\")")
+        };
+        let others = file(4, "b/c.h") + &file(9, "b/<stdin>");
+        assert_eq!(repeated_file(&(file(1, "/a/b/<stdin>") + &others)), Some(9));
+        assert_eq!(repeated_file(&(file(1, "b/<stdin>") + &others)), None);
     }
 
     #[test]

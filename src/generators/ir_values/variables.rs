@@ -20,6 +20,8 @@ pub struct Naming<'a> {
     /// Goes before a name such as `%tmp1`, which looks like that of a numbered value.
     pub clash_prefix: &'a str,
     pub type_names: &'a HashMap<&'a str, String>,
+    /// The number of a node of metadata that is not counted when later ones are named.
+    pub skipped_node: Option<u64>,
     pub audience: &'a Audience<'a>,
 }
 
@@ -62,6 +64,10 @@ impl Naming<'_> {
         let text = text.trim_start_matches(['!', '%']);
         let looks_numbered = (text.split_at_checked(stem.len()))
             .is_some_and(|(start, rest)| start.eq_ignore_ascii_case(stem) && is_number(rest));
+        let is_later = |node: &u64| self.skipped_node.is_some_and(|skipped| skipped < *node);
+        if let Some(node) = text.parse().ok().filter(|n| class == Class::Metadata && is_later(n)) {
+            return format!("{stem}{}", node - 1);
+        }
         let (start, rest) = match class {
             Class::Address => return format!("{stem}{}", known.number_of_address(text)),
             _ if is_number(text) => (stem, text),

@@ -47,7 +47,9 @@ pub fn draft_with<'a, 't: 'a>(
         plan.rules.checks_ir && plan.settings.last().options.checked_globals() == "all";
     // Without a RUN line of its own, a script of IR checks still tidies the test.
     let only_tidies = plan.rules.checks_ir && plan.runs.is_empty() && !plan.has_sibling;
-    if (listings.is_empty() && !only_tidies) || (finds_nothing && plan.settings.is_new && !may_have_globals) {
+    if (listings.is_empty() && !only_tidies)
+        || (finds_nothing && plan.settings.is_new && !may_have_globals)
+    {
         return Ok(Draft { edits: None, findings });
     }
     findings.agreement.checkers = listings.iter().map(|listing| listing.checker).collect();

@@ -37,6 +37,7 @@ pub struct Renderer<'a> {
     progress: Vec<(Progress, usize)>,
     /// For each of the test's checkers.
     type_names: Vec<HashMap<&'a str, String>>,
+    skipped_nodes: Vec<Option<u64>>,
     /// Whether a string with a semicolon is checked to its end.
     pub keeps_strings: bool,
 }
@@ -49,7 +50,14 @@ impl<'a> Renderer<'a> {
         for listing in listings.iter().filter(|_| options.version() >= 6) {
             type_names[listing.checker] = ir_values::type_names(listing.output);
         }
+        // Where metadata is not checked, only the names of variables would tell of that node.
+        let mut skipped_nodes = vec![None; plan.test.checkers.len()];
+        let is_unchecked = file.functions.is_empty() && options.checked_globals() == "none";
+        for listing in listings.iter().filter(|_| is_unchecked) {
+            skipped_nodes[listing.checker] = ir_values::module::repeated_file(listing.output);
+        }
         Self {
+            skipped_nodes,
             plan,
             marker: generator.marker,
             known: Known::default(),
@@ -104,6 +112,7 @@ impl<'a> Renderer<'a> {
             release: self.plan.release,
             clash_prefix: options.value(Key::IrNamePrefix).unwrap_or_default(),
             type_names: &self.type_names[checker],
+            skipped_node: self.skipped_nodes[checker],
             audience,
         };
         naming.apply(&mut self.known, lines, heading, old)
