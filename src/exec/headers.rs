@@ -19,7 +19,10 @@ pub fn finds_more(argument: &str) -> bool {
     const STARTS: &str = "-F -M -dependency -fimplicit-module -fmodule -fplugin -fpass-plugin \
         -fprebuilt -fprofile -ftest-coverage -coverage -ftime -fstack-usage -iframework -imacros \
         -include -iprefix -isysroot -ivfsoverlay -iwith -save-temps -stats -working-directory -analyze";
-    STARTS.split_whitespace().any(|start| argument.starts_with(start))
+    // These put the source's change time or inode into their output, for a later command to test.
+    const STAMPED: &str =
+        "-emit-pch -emit-module -emit-reduced-module -emit-header -fopenmp-targets";
+    STARTS.split_whitespace().chain(STAMPED.split(' ')).any(|start| argument.starts_with(start))
 }
 
 /// Whether a source asks about files or times in a way that the list would not show.

@@ -76,7 +76,15 @@ fn cites_lines(file: &TestFile, checks: &[&str]) -> bool {
 /// The RUN lines whose AST is dumped. Checks at the end of a test need none.
 fn dumped<'p>(plan: &'p Plan) -> impl Iterator<Item = &'p Planned<'p>> {
     let is_inline = !plan.settings.last().options.is_on(Key::GeneratedFunctions);
-    plan.runs.iter().filter(move |run| is_inline && emits_ir(run.command))
+    // Dumps come after all RUN lines, when another precompiled header may have taken this one's place.
+    let is_outdated = |run: &Planned| {
+        let later = plan.test.script.runs.iter().skip(plan.test.checkers[run.checker].run + 1);
+        let mut commands =
+            later.flat_map(|line| line.steps.iter().flatten()).flat_map(|s| &s.pipeline);
+        let header = run.command.value("include-pch");
+        header.is_some() && commands.any(|command| command.value("o") == header)
+    };
+    plan.runs.iter().filter(move |run| is_inline && emits_ir(run.command) && !is_outdated(run))
 }
 
 fn invocations(plan: &Plan) -> Vec<Invocation> {

@@ -41,7 +41,12 @@ pub fn checks_nothing(before: &Test, after: &Test) -> Option<Diagnostic> {
             line.find_check(&prefixes).is_some()
                 && !line.directive.is_some_and(|directive| directive.is_placeholder())
         };
-        test.file.lines.iter().any(is_assertion)
+        // An entry of the list of unused prefixes is none, whatever has been added to it.
+        let listed = test.file.lines.iter().position(Line::is_trailer_note).unwrap_or(usize::MAX);
+        let is_entry =
+            |line: &Line| line.directive.is_some_and(|d| d.pattern.starts_with(" {{.*}}"));
+        let mut lines = test.file.lines.iter().enumerate();
+        lines.any(|(index, line)| is_assertion(line) && !(index > listed && is_entry(line)))
             || test.checkers.iter().any(|checker| !Flags::of(checker).implicit_nots.is_empty())
     };
     let line = before.checkers.first()?.line;

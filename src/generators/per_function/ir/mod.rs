@@ -4,6 +4,7 @@
 //! have checks of their own, and the output need not have the functions in the test's order.
 
 pub mod body;
+mod choice;
 mod functions;
 mod globals;
 mod old;
