@@ -8,8 +8,10 @@ use std::ops::Range;
 
 use super::matching::equal_lines;
 
-/// How often a line may be looked at, on average. Past that, the remaining names are not kept.
-const WORK_PER_LINE: usize = 500;
+/// How many looks at a line one block may take, and how many more for each of its lines. A chain of
+/// like instructions takes the square of its length. Past that, the remaining names are not kept.
+const WORK: usize = 2_000_000;
+const WORK_PER_LINE: usize = 20;
 
 /// Lines as numbers: each is its text without variables, followed by the names of those.
 #[derive(Debug, Default)]
@@ -76,7 +78,7 @@ impl<'a> Renaming<'a> {
     /// The names that `is_fixed` marks stay as they are. `votes` is false for release 19's way.
     pub fn find(old: &'a Lines, new: &'a Lines, is_fixed: Vec<bool>, votes: bool) -> Self {
         let chosen = (0..is_fixed.len()).map(|name| is_fixed[name].then_some(name)).collect();
-        let work_left = WORK_PER_LINE * (old.ends.len() + new.ends.len());
+        let work_left = WORK + WORK_PER_LINE * (old.ends.len() + new.ends.len());
         let mut renaming = Self { old, new, is_taken: is_fixed, chosen, work_left };
         let mut pending = vec![(0..old.ends.len(), 0..new.ends.len())];
         while let Some((old, new)) = pending.pop() {
