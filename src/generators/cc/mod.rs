@@ -9,6 +9,7 @@ use super::per_function::plan::{Plan, Planned};
 use super::per_function::{PerFunction, Rules};
 use super::{Invocation, NoteRules, ScriptInfo};
 use crate::lit::shell::{Command, Redirect};
+use crate::syntax::TestFile;
 use crate::syntax::note::split_arguments;
 use crate::syntax::options::Key;
 
@@ -43,6 +44,7 @@ pub const GENERATOR: IrGenerator = IrGenerator {
     marker: "//",
     checks_globals: true,
     keeps_names: false,
+    cites_lines,
     invocations,
     read: |_, output| ir::body::read(output),
     lay_out: layout::lay_out,
@@ -62,10 +64,27 @@ fn accepts(line: &str, _tool: Option<&str>) -> bool {
     is_clang && line.rsplit_once('|').is_some_and(|(_, last)| last.trim().starts_with("FileCheck "))
 }
 
+/// Only the compiler knows for sure, and asking it again would double the time.
+fn cites_lines(file: &TestFile, checks: &[&str]) -> bool {
+    const IN_SOURCE: &[&str] = &["__LINE__", "__builtin_LINE", "source_location"];
+    const IN_CHECKS: &[&str] = &["line: ", "!srcloc", "__omp_offloading_", ".annotation", "assert"];
+    let name = file.name.rsplit(['/', '\\']).next().unwrap_or(file.name);
+    IN_SOURCE.iter().any(|word| file.text.contains(word))
+        || IN_CHECKS.iter().chain([&name]).any(|word| checks.iter().any(|text| text.contains(word)))
+}
+
 /// The RUN lines whose AST is dumped. Checks at the end of a test need none.
 fn dumped<'p>(plan: &'p Plan) -> impl Iterator<Item = &'p Planned<'p>> {
     let is_inline = !plan.settings.last().options.is_on(Key::GeneratedFunctions);
-    plan.runs.iter().filter(move |run| is_inline && emits_ir(run.command))
+    // Dumps come after all RUN lines, when another precompiled header may have taken this one's place.
+    let is_outdated = |run: &Planned| {
+        let later = plan.test.script.runs.iter().skip(plan.test.checkers[run.checker].run + 1);
+        let mut commands =
+            later.flat_map(|line| line.steps.iter().flatten()).flat_map(|s| &s.pipeline);
+        let header = run.command.value("include-pch");
+        header.is_some() && commands.any(|command| command.value("o") == header)
+    };
+    plan.runs.iter().filter(move |run| is_inline && emits_ir(run.command) && !is_outdated(run))
 }
 
 fn invocations(plan: &Plan) -> Vec<Invocation> {
