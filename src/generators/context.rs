@@ -2,7 +2,7 @@
 
 use super::settings::Settings;
 use super::{Generator, ScriptInfo};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::release::Release;
 use crate::model::Test;
 use crate::syntax::options::{Key, Options};
@@ -38,7 +38,7 @@ pub struct Context<'a> {
     pub default_triple: Option<&'a str>,
     pub settings: Settings,
     /// Whether another built-in generator works on the test too, and takes its own kind of output.
-    pub has_sibling: bool,
+    pub has_other_generator: bool,
 }
 
 impl<'a> Context<'a> {
@@ -49,11 +49,20 @@ impl<'a> Context<'a> {
         Tools { release, default_triple }: Tools<'a>,
     ) -> Result<Self, Stop> {
         let script = generator.script();
-        let is_sibling = |other: ScriptInfo| other.file != script.file && other.note.is_some();
-        let has_sibling = !request.options.is_on(Key::ForceUpdate)
-            && super::of_test(test).iter().any(|other| is_sibling(other.script()));
+        let is_other = |other: ScriptInfo| other.file != script.file && other.note.is_some();
+        let has_other_generator = !request.options.is_on(Key::ForceUpdate)
+            && super::of_test(test).iter().any(|other| is_other(other.script()));
         let settings = Settings::new(script, &test.file, &request.options, release)?;
-        Ok(Self { script, test, request, release, default_triple, settings, has_sibling })
+        Ok(Self { script, test, request, release, default_triple, settings, has_other_generator })
+    }
+
+    /// For a generator that knows no functions, and would rewrite more than was asked for.
+    pub fn skip_if_one_function_is_wanted(&self) -> Result<(), Stop> {
+        let why = || format!("--function does not apply to checks of {}", self.script.tool);
+        match self.request.options.value(Key::Function) {
+            Some(_) => Err(Diagnostic::note(Code::Skipped, why()).into()),
+            None => Ok(()),
+        }
     }
 
     /// The value of `--tool`.

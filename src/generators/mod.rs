@@ -27,7 +27,7 @@ use std::collections::{HashMap, HashSet};
 use checkout_script::CheckoutScript;
 pub use context::{Context, Request, Tools};
 pub use escape::find_addresses;
-pub use mc::is_parked_check;
+pub use mc::is_commented_check;
 
 use crate::base::diagnostic::{Diagnostic, Stop};
 use crate::base::release::{Behaviour, Release};
@@ -163,7 +163,9 @@ pub struct Liberties {
 }
 
 pub fn liberties(file: &TestFile) -> Liberties {
-    Liberties { reindents: file.note_of(mca::SCRIPT.file).is_some(), ..mc::liberties(file) }
+    let indenting = [mca::SCRIPT, opt::GENERATOR.script(), analyze::GENERATOR.script()];
+    let reindents = indenting.iter().any(|script| file.note_of(script.file).is_some());
+    Liberties { reindents, ..mc::liberties(file) }
 }
 
 /// The new text of a test with its NOTE, unless no RUN line yields checks.

@@ -27,7 +27,7 @@ pub struct Settings {
     /// Whether the test has no NOTE of this generator yet.
     pub is_new: bool,
     /// Whether it only keeps up its blocks in a test of another generator, and writes no NOTE.
-    pub is_guest: bool,
+    pub keeps_other_note: bool,
     /// Whether the command line changes what the old NOTE says.
     pub overrides_note: bool,
     /// Whether the command line has `--function`.
@@ -55,7 +55,8 @@ impl Settings {
             }
             overrides_note = !typed.written(rules.options).is_empty() && arguments != old_arguments;
         }
-        let is_guest = own.is_none() && !file.notes.is_empty() && !typed.is_on(Key::ForceUpdate);
+        let keeps_other_note =
+            own.is_none() && !file.notes.is_empty() && !typed.is_on(Key::ForceUpdate);
         let localize = |options: Options, before: Option<&LocalOptions>| {
             let same = before.filter(|before| before.options.filters().eq(options.filters()));
             let filters = match same {
@@ -67,8 +68,8 @@ impl Settings {
         Ok(Self {
             by_line: options.try_map(localize, own.map_or(0, |note| note.line))?,
             note,
-            is_new: own.is_none() && !is_guest,
-            is_guest,
+            is_new: own.is_none() && !keeps_other_note,
+            keeps_other_note,
             overrides_note,
             is_for_one_function: typed
                 .value(Key::Function)

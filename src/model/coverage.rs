@@ -26,6 +26,8 @@ pub struct Unit<'a> {
     /// The `split-file` part, or llvm-mca's code region, that holds it.
     pub part: Option<&'a str>,
     pub name: &'a str,
+    /// How many units of the same name stand above it. Only statements repeat.
+    pub repeat: usize,
 }
 
 /// A [`Unit`] that borrows no text.
@@ -33,16 +35,16 @@ pub type UnitKey = (UnitKind, Option<String>, String);
 
 impl<'a> Unit<'a> {
     pub fn function(function: &Function<'a>) -> Self {
-        Self { kind: UnitKind::Function, part: function.part, name: function.name }
+        Self { kind: UnitKind::Function, part: function.part, name: function.name, repeat: 0 }
     }
 
     /// A function that the compiler creates, or that is known by its name alone.
     pub fn function_named(name: &'a str) -> Self {
-        Self { kind: UnitKind::Function, part: None, name }
+        Self { kind: UnitKind::Function, part: None, name, repeat: 0 }
     }
 
     pub fn statement(line: &'a str) -> Self {
-        Self { kind: UnitKind::Statement, part: None, name: line.trim() }
+        Self { kind: UnitKind::Statement, part: None, name: line.trim(), repeat: 0 }
     }
 
     pub fn key(&self) -> UnitKey {

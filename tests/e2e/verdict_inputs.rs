@@ -14,7 +14,7 @@ fn suite(configuration: &str, lines: &[&str]) -> Sandbox {
 }
 
 fn passes(sandbox: &Sandbox) -> bool {
-    sandbox.recheck(&["mend", "--dry-run", "t.ll"]).stderr.contains("1 unchanged")
+    sandbox.recheck(&["mend", "--diff", "t.ll"]).stderr.contains("1 unchanged")
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn a_named_llc_is_also_the_one_that_other_commands_start() {
     for start in ["llc -O$((2))", "timeout 60 llc"] {
         let sandbox = suite(BASH, &[&format!("{start} -mtriple=riscv64 < %s | FileCheck %s")]);
         for (body, status) in
-            [("exit 1".to_owned(), 1), (format!("exec {} \"$@\"", llc().display()), 0)]
+            [("exit 1".to_owned(), 2), (format!("exec {} \"$@\"", llc().display()), 0)]
         {
             sandbox.script("own/my-llc", &body);
             let named = sandbox.path("own/my-llc");

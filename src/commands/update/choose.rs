@@ -3,7 +3,7 @@
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::release::Release;
 use crate::base::text::list;
-use crate::generators::{self, Generator, Request};
+use crate::generators::{self, Generator, Request, ScriptInfo};
 use crate::model::Test;
 use crate::pipeline::verdict::require_run_line;
 use crate::syntax::options::Key;
@@ -49,7 +49,13 @@ fn wanted(
 }
 
 fn for_new_test(test: &Test, tool: Option<&str>) -> Result<Vec<Box<dyn Generator>>, Stop> {
-    let suiting = generators::for_new_test(test, tool);
+    let mut suiting = generators::for_new_test(test, tool);
+    // Beside llc's RUN lines, those of another tool that have their checks are left as they are.
+    let is_for_llc = |found: &dyn Generator| found.script().checks_machine_code;
+    if suiting.iter().any(|found| is_for_llc(&**found)) {
+        suiting.retain(|found| is_for_llc(&**found) || lacks_checks(test, found.script()));
+    }
+
     let [first, _, ..] = &suiting[..] else { return Ok(suiting) };
     let message = format!("its RUN lines suit several generators: {}", names(&suiting));
     Err(Diagnostic::error(Code::UnclearGenerator, message)
@@ -57,6 +63,11 @@ fn for_new_test(test: &Test, tool: Option<&str>) -> Result<Vec<Box<dyn Generator
         .help("choose one with `--generator`")
         .fix(&format!("update --generator {}", first.script().name))
         .into())
+}
+
+fn lacks_checks(test: &Test, script: ScriptInfo) -> bool {
+    let mut own = test.checkers.iter().filter(|c| script.command_of(test, c, None).is_some());
+    own.any(|checker| !test.blocks.iter().any(|block| checker.has_prefix(block.prefix)))
 }
 
 /// The notice for a new test that no generator suits.

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::source::is_input;
-use crate::syntax::{Directive, Prefixes};
+use crate::syntax::Directive;
 
 const PARAGRAPH_BREAK: &str = "\n\n";
 
 pub struct Arrangement<'a> {
     pub marker: &'a str,
-    pub prefixes: &'a Prefixes<'a>,
+
     pub drops_repeats: bool,
     pub sorts: bool,
     /// What an input line is sorted by, if not by itself.
@@ -31,14 +31,13 @@ impl Arrangement<'_> {
     pub fn apply(&self, text: &str) -> String {
         let mut paragraphs: Vec<&str> = text.split(PARAGRAPH_BREAK).collect();
         if self.drops_repeats {
-            // A repeat stays if it has a comment or a further line that would be lost with it.
+            // A repeat stays if it has a comment, a check or a further line that would be lost with it.
             let mut kept: HashMap<&str, HashSet<&str>> = HashMap::new();
             paragraphs.retain(|paragraph| {
                 let Some(key) = self.key(paragraph).filter(|key| !is_run_line(key)) else {
                     return true;
                 };
-                let is_check = |line| Directive::parse(line)?.read_by(self.prefixes);
-                let lines = paragraph.lines().filter(|l| !l.is_empty() && is_check(l).is_none());
+                let lines = paragraph.lines().filter(|line| !line.is_empty());
                 let known = kept.entry(key).or_default();
                 let before = known.len();
                 known.extend(lines);

@@ -1,6 +1,7 @@
 //! The checks below each statement.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::mapping::Printed;
 use super::source::Source;
@@ -79,15 +80,19 @@ impl<'w, 'a> Writer<'w, 'a> {
         })
     }
 
-    /// The first message, or else the listing. Further messages need checks only where
+    /// The first message of each line, or else the listing. Further messages need checks only where
     /// `--implicit-check-not` would trip over them.
     fn wanted(&self, run: usize, index: usize, line: usize) -> Result<Vec<Wanted<'w>>, Stop> {
         let Printed { messages, lines } = &self.printed[run][index];
         let command = &self.runs.checker(run).command;
-        let mut wanted = Vec::new();
+        let (mut wanted, mut rows) = (Vec::new(), HashSet::new());
         for message in messages {
             let text = message.text.as_str();
-            if wanted.is_empty() || command.values("implicit-check-not").any(|w| text.contains(w)) {
+            let is_from_macro = !text.starts_with(':');
+            if rows.insert(message.line)
+                || is_from_macro
+                || command.values("implicit-check-not").any(|w| text.contains(w))
+            {
                 wanted.push(Wanted { text, row: message.line.filter(|_| text.starts_with(':')) });
             }
         }

@@ -16,7 +16,7 @@ use std::collections::HashSet;
 use arrange::Arrangement;
 use checks::{Checks, Writer};
 use mapping::{Mapper, disassembles};
-pub use source::is_parked_check;
+pub use source::is_commented_check;
 use source::{Row, Source, is_input};
 
 use super::per_function::trailer::Trailer;
@@ -148,7 +148,6 @@ impl<'a> Plan<'a> {
         let pairs = self.source.statements.iter().zip(checks).filter(|_| sorts_by_output);
         let arrangement = Arrangement {
             marker: self.marker,
-            prefixes: &self.runs.prefixes,
             drops_repeats: self.is_on(Key::Unique),
             sorts: self.is_on(Key::Sort),
             sort_keys: pairs
@@ -196,6 +195,7 @@ impl Generator for Mc {
     }
 
     fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Stop> {
+        cx.skip_if_one_function_is_wanted()?;
         Ok(Plan::new(cx)?.mappers().iter().flat_map(Mapper::invocations).collect())
     }
 

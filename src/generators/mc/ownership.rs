@@ -1,6 +1,7 @@
 //! Which lines of an llvm-mc test are generated, and which statements they check.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use super::mapping::{disassembles, piped_streams};
 use super::source::{Kind, Source};
@@ -30,10 +31,12 @@ pub fn add<'a>(test: &Test<'a>, ownership: &mut Ownership<'a>) {
     // A line goes when its template no longer makes it.
     let is_created = template::start(file).is_some();
     let source = Source::read(file, &prefixes, |line| options.is_enabled(line));
+    let mut repeats = HashMap::new();
     for statement in &source.statements {
         let head = source.head(statement);
         let (Some(line), &Cow::Borrowed(text)) = (head.line, &head.text) else { continue };
-        let (unit, checked_by) = (Unit::statement(text), &statement.checked_by);
+        let repeat = *repeats.entry(text.trim()).and_modify(|count| *count += 1).or_insert(0);
+        let (unit, checked_by) = (Unit { repeat, ..Unit::statement(text) }, &statement.checked_by);
         let covered = checked_by.iter().map(|&prefix| Covered { prefix, unit, line, is_created });
         ownership.covered.extend(covered);
         let misses_it = |checker: &&Checker| !checked_by.iter().any(|p| checker.has_prefix(p));

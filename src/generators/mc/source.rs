@@ -63,9 +63,11 @@ pub fn is_input(text: &str, marker: &str) -> bool {
 }
 
 /// Whether it is a check that early versions of the script wrote as a comment, for a warning.
-pub fn is_parked_check(line: &Line, prefixes: &Prefixes) -> bool {
-    let prefix = line.text.strip_prefix("# COM: ").and_then(|rest| rest.split_once(": "));
-    prefix.is_some_and(|(prefix, _)| prefixes.contains(prefix))
+pub fn is_commented_check(file: &TestFile, line: &Line, prefixes: &Prefixes) -> bool {
+    let check = line.text.strip_prefix("# COM: ").and_then(|rest| rest.split_once(": "));
+    file.name.ends_with(".txt")
+        && check
+            .is_some_and(|(prefix, text)| prefixes.contains(prefix) && text.contains("warning: "))
 }
 
 impl<'a> Source<'a> {
@@ -84,7 +86,8 @@ impl<'a> Source<'a> {
             let check = line.check(prefixes);
             checks.extend(check.filter(|c| !c.is_placeholder()).map(|c| (rows.len(), c.prefix)));
             let is_separator = line.is_separator() && line.text.trim_start().starts_with(marker);
-            let is_generated = check.is_some() || is_separator || is_parked_check(line, prefixes);
+            let is_generated =
+                check.is_some() || is_separator || is_commented_check(file, line, prefixes);
             if !is_generated || !is_enabled(index) {
                 rows.push(Row { line: Some(index), text: line.text.into() });
             }
@@ -159,7 +162,7 @@ fn statement_length(rows: &[Row], ended: &HashSet<&str>, marker: &str) -> usize 
         if !in_comment && !is_input(&row.text, marker) {
             continue;
         }
-        let code = row.text.split(marker).next().unwrap_or_default().trim();
+        let code = &code_of(&row.text, marker);
         if !in_comment {
             let word = first_word(code);
             let opens = matches!(word, ".macro" | ".rept" | ".rep" | ".irp" | ".irpc")
@@ -170,19 +173,36 @@ fn statement_length(rows: &[Row], ended: &HashSet<&str>, marker: &str) -> usize 
                 || (code.contains(['}', ']']) && !code.contains(['{', '[']));
             depth = (depth + usize::from(opens)).saturating_sub(usize::from(closes));
         }
-        let text = if in_comment { &row.text } else { code };
+        let text: &str = if in_comment { &row.text } else { code };
         let [opened, closed] = ["/*", "*/"].map(|delimiter| text.rfind(delimiter));
         in_comment = opened > closed || (in_comment && closed.is_none());
         if depth == 0 && !in_comment {
             return index + 1;
         }
     }
-    rows.len()
+    // What never closes did not open anything.
+    1
+}
+
+/// A line without its strings and its comment.
+fn code_of(text: &str, marker: &str) -> String {
+    let unquoted: String = text.replace("\\\"", "").split('"').step_by(2).collect();
+    let code = [marker, " # "]
+        .iter()
+        .fold(&*unquoted, |code, start| code.split(start).next().unwrap_or_default());
+    if comment_text(code).is_some() { String::new() } else { code.trim().to_owned() }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_string_or_a_comment_opens_nothing() {
+        let text = "# see dir/*.s\n.ascii \"/*\"\nnop # a/*\nnop /* a */\n.macro never\nnop\n";
+        let source = Source::read(&TestFile::parse("t.s", text), &["CHECK"].into(), |_| true);
+        assert_eq!(source.statements.len(), 6);
+    }
 
     #[test]
     fn lines_that_the_assembler_takes_together_are_one_statement() {

@@ -57,6 +57,7 @@ impl Generator for Mca {
     }
 
     fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Stop> {
+        cx.skip_if_one_function_is_wanted()?;
         let checkers = runs::select(cx.test, cx.request.complete, can_generate);
         Ok(checkers.into_iter().map(Invocation::Input).collect())
     }

@@ -27,7 +27,7 @@ impl<'a> Headings<'a> {
             self.region = Some(line);
         }
         let name = line.split(':').next().and_then(|name| name.split(" [ ").next());
-        Unit { kind: UnitKind::Block, part: self.region, name: name.unwrap_or(line) }
+        Unit { kind: UnitKind::Block, part: self.region, name: name.unwrap_or(line), repeat: 0 }
     }
 }
 

@@ -46,7 +46,7 @@ pub fn draft_with<'a, 't: 'a>(
     let may_have_globals =
         plan.rules.checks_ir && plan.settings.last().options.checked_globals() == "all";
     // Without a RUN line of its own, a script of IR checks still tidies the test.
-    let only_tidies = plan.rules.checks_ir && plan.runs.is_empty() && !plan.has_sibling;
+    let only_tidies = plan.rules.checks_ir && plan.runs.is_empty() && !plan.has_other_generator;
     if (listings.is_empty() && !only_tidies)
         || (finds_nothing && plan.settings.is_new && !may_have_globals)
     {

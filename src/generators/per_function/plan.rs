@@ -118,7 +118,7 @@ impl<'a> Plan<'a> {
             let listing = self.listing(run, output);
             let prefixes = self.test.checkers[run.checker].prefix_set();
             let is_foreign = match mir::is_mir(output) {
-                true => self.has_sibling && self.rules.writes_assembly,
+                true => self.has_other_generator && self.rules.writes_assembly,
                 false => !self.rules.writes_assembly,
             };
             let is_kept = || {
@@ -233,8 +233,10 @@ impl<'a> Plan<'a> {
                     "the `%else` branch of this RUN line gets no checks"
                 }
                 (Some(_), ..) => return None,
-                (_, true, _) if self.has_sibling => return None,
-                (_, false, false) if self.has_sibling || test.file.notes.len() > 1 => return None,
+                (_, true, _) if self.has_other_generator => return None,
+                (_, false, false) if self.has_other_generator || test.file.notes.len() > 1 => {
+                    return None;
+                }
                 (_, true, _) => {
                     "this RUN line is skipped: its checks are hand-written, or it prints no functions"
                 }

@@ -19,8 +19,11 @@ pub fn find(
 ) -> Vec<Diagnostic> {
     let [old, new] = [before, after].map(|test| generators::ownership(test).covered);
     // What the compiler creates may well vanish, but not be dropped over a conflict.
-    let counts =
-        |covered: &&Covered| !covered.is_created || disagreements.contains_key(&covered.unit.key());
+    let drops_repeats = generators::liberties(&after.file).drops_repeats;
+    let counts = |covered: &&Covered| {
+        (!covered.is_created || disagreements.contains_key(&covered.unit.key()))
+            && !(drops_repeats && covered.unit.repeat > 0)
+    };
     let kept = coverage::by_checker(after, &new);
     let mut losers: BTreeMap<Unit, Vec<usize>> = BTreeMap::new();
     for (checker, units) in

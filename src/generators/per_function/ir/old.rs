@@ -38,7 +38,7 @@ pub fn unit_of(section: Section) -> Unit<'static> {
         Section::Attributes => "attribute groups",
         Section::Metadata => "metadata",
     };
-    Unit { kind: UnitKind::Global, part: None, name }
+    Unit { kind: UnitKind::Global, part: None, name, repeat: 0 }
 }
 
 /// Whether it is the `;.` or `//.` around generated checks of globals.
