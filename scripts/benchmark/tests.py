@@ -87,7 +87,7 @@ def around_median(tests: Sequence[Test]) -> list[Test]:
 
 
 def made_up(shape: str, size: int) -> tuple[str, str]:
-    """A stale test of about `size` bytes, and what its llc prints."""
+    """A stale test in generated form, of about `size` bytes, and what its llc prints."""
     is_mir = "MIR" in shape
     lines = size // 30
     length = lines if "one function" in shape else 20
@@ -96,7 +96,8 @@ def made_up(shape: str, size: int) -> tuple[str, str]:
     test.append("; RUN: llc -mtriple=x86_64 < %s | FileCheck %s")
     output = []
     for name in (f"f{index}" for index in range(lines // length)):
-        test += [f"define void @{name}() {{", f"; CHECK-LABEL: {name}:"]
+        label, first = (f"name: {name}", "bb.0:") if is_mir else (f"{name}:", "      # %bb.0:")
+        test += [f"define void @{name}() {{", f"; CHECK-LABEL: {label}", f"; CHECK: {first}"]
         test += [f"; CHECK-NEXT:    subl ${line}, %eax" for line in range(length)]
         test += ["  ret void", "}"]
         if is_mir:

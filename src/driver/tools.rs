@@ -31,7 +31,15 @@ pub fn announce(env: &Environment, selection: &Selection) {
     let mut lacks_filecheck = false;
     for toolchain in toolchains_of(env, selection) {
         let Some(llc) = &toolchain.llc else { continue };
-        let facts = toolchain.facts(&env.runner);
+        let filecheck = env.verify.then(|| toolchain.tool("FileCheck"));
+        // Finding out what the two programs are is most of a short run, so it is done side by side.
+        let facts = std::thread::scope(|scope| {
+            if let Some(Ok(program)) = &filecheck {
+                let _ =
+                    std::thread::Builder::new().spawn_scoped(scope, || env.runner.key_for(program));
+            }
+            toolchain.facts(&env.runner)
+        });
         let line = format!(
             "using {} (LLVM {}, from {}), in the format of release {}",
             llc.display(),
@@ -42,7 +50,7 @@ pub fn announce(env: &Environment, selection: &Selection) {
         if said.insert(line.clone()) {
             console::say(&printable(&line));
         }
-        lacks_filecheck |= env.verify && toolchain.tool("FileCheck").is_err();
+        lacks_filecheck |= matches!(filecheck, Some(Err(_)));
     }
     if lacks_filecheck {
         let message = "FileCheck was not found beside llc or on PATH, so no test is verified";

@@ -1,6 +1,6 @@
 //! A test's directives, grouped into blocks and tied to its functions.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::base::text::{indent, take_while};
 use crate::syntax::{Directive, Kind, Prefixes, TestFile, is_name_char};
@@ -78,13 +78,13 @@ impl<'a> Block<'a> {
 }
 
 fn find<'a>(file: &TestFile<'a>, prefixes: &Prefixes) -> Vec<Block<'a>> {
-    let mut by_name: HashMap<&str, Vec<usize>> = HashMap::new();
+    let mut by_name: HashMap<&str, Vec<usize>> = HashMap::default();
     for (index, function) in file.functions.iter().enumerate() {
         by_name.entry(function.name).or_default().push(index);
     }
     let mut blocks: Vec<Block> = Vec::new();
     // For each prefix, its latest block and the function that holds that.
-    let mut open: HashMap<&str, (usize, Option<usize>)> = HashMap::new();
+    let mut open: HashMap<&str, (usize, Option<usize>)> = HashMap::default();
     // What the latest label names: of any prefix outside the functions, and of its own inside.
     let (mut labelled, mut is_labelled_inside) = (None, false);
     for (line, directive) in file.checks(0..file.lines.len(), prefixes) {

@@ -1,13 +1,11 @@
 //! Which parts of a test are generated. Each generator fills in its own.
 
-use std::collections::BTreeMap;
-
 use super::{Block, Covered, Unit};
 
 #[derive(Debug, Default)]
 pub struct Ownership<'a> {
-    /// The generated lines by index, each with the name of its generator.
-    lines: BTreeMap<usize, &'static str>,
+    /// For each line up to the last generated one, the name of its generator.
+    lines: Vec<Option<&'static str>>,
     /// The checkers whose checks are generated, and that should therefore cover [`Self::units`].
     pub checkers: Vec<usize>,
     pub units: Vec<Expected<'a>>,
@@ -27,7 +25,7 @@ pub struct Expected<'a> {
 impl Ownership<'_> {
     /// The name of the generator that wrote this line.
     pub fn generator_of(&self, line: usize) -> Option<&'static str> {
-        self.lines.get(&line).copied()
+        *self.lines.get(line)?
     }
 
     pub fn is_generated(&self, line: usize) -> bool {
@@ -35,7 +33,10 @@ impl Ownership<'_> {
     }
 
     pub fn add_lines(&mut self, generator: &'static str, lines: impl IntoIterator<Item = usize>) {
-        self.lines.extend(lines.into_iter().map(|line| (line, generator)));
+        for line in lines {
+            self.lines.resize(self.lines.len().max(line + 1), None);
+            self.lines[line] = Some(generator);
+        }
     }
 
     /// Adds a block as far as its directives follow its first without a break. A person has put

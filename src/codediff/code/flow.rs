@@ -5,8 +5,10 @@
 //! changes nothing, while `sub a0, a1, a2` differs from `sub a0, a2, a1`. The pass knows no
 //! branches and few implicit operands, and where that misleads it, it mostly sees a difference.
 
-use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
 
 use super::operands::mark_written;
 use super::registers::Register;
@@ -40,16 +42,14 @@ const IGNORES_EQUAL_OPERANDS: &[&str] =
 const READS_ANY_REGISTER: &[&str] = &["push", "vpush", "s_load"];
 
 fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    FixedState::default().hash_one(value)
 }
 
 /// A hash of a line without its comment and the names of its registers and local labels.
 pub fn hash_without_names(pattern: &str, syntax: Syntax) -> u64 {
     let line = Line::read(pattern, syntax);
     let text = if line.role == Role::Comment { pattern } else { line.code() };
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = FixedState::default().build_hasher();
     tokens(text, syntax).for_each(|(_, token)| hash_token_without_name(token, &mut hasher));
     hasher.finish()
 }
@@ -76,7 +76,7 @@ impl Digest {
             digest.unordered_text = digest.unordered_text.wrapping_add(text);
             digest.unordered_values = digest.unordered_values.wrapping_add(value);
         }
-        Self { names: numbering.names.finish(), ..digest }
+        Self { names: numbering.names, ..digest }
     }
 }
 
@@ -85,7 +85,7 @@ struct ValueNumbering<'a> {
     /// The number of the value in each register unit that was written.
     values: HashMap<(&'a str, u32), u64>,
     /// For [`Digest::names`].
-    names: DefaultHasher,
+    names: u64,
     // Of the current line, and kept only to save allocations.
     tokens: Vec<(usize, Token<'a>)>,
     is_written: Vec<bool>,
@@ -104,14 +104,14 @@ impl<'a> ValueNumbering<'a> {
         let reads_any_register =
             starts_with_any(opcode, READS_ANY_REGISTER) || line.comment().ends_with("Spill");
 
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = FixedState::default().build_hasher();
         for (&(_, token), &is_written) in self.tokens.iter().zip(&self.is_written) {
             hash_token_without_name(token, &mut hasher);
             if let Token::Label { in_module, .. } = token {
-                in_module.hash(&mut self.names);
+                self.names = hash((self.names, in_module));
             }
             let Some(register) = token.register() else { continue };
-            (register.bank, register.first).hash(&mut self.names);
+            self.names = hash((self.names, register.bank, register.first));
             if reads_operands && (reads_destination || !is_written) {
                 let may_be_argument = matches!(token, Token::Register(_)) && !reads_any_register;
                 self.hash_contents(register, may_be_argument, &mut hasher);

@@ -3,6 +3,7 @@
 //! The old and the new directives are both matched against the output. A removed directive lives
 //! on if the new ones check the line of output that it did. So this holds for every generator.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
@@ -16,6 +17,8 @@ use crate::syntax::{Directive, Kind, Line};
 
 /// How many directives one message quotes.
 const MAX_QUOTED: usize = 20;
+/// How much of one block's output is searched in vain, before its directives count as stale.
+const MAX_FUTILE_BYTES: usize = 1 << 28;
 
 /// What became of a removed directive. Over several RUN lines, the last of these counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -169,9 +172,17 @@ fn fates_under(
     walk(&new, |_, _, found| {
         covered.extend(found.into_iter().flat_map(|found| edge_lines(&new, &found)));
     });
+    let subjects = LazyCell::new(|| Subjects::of(&old, &covered));
     walk(&old, |check, cursor, found| {
         if others.contains(&check.line) {
-            fates.push((check.line, fate(&old, check, cursor, found, &covered)));
+            let fate = match found {
+                Some(found) => fate_of_match(&old, check, cursor, found, &covered),
+                None if subjects.is_left_out(check, old.remaining_lines(cursor)) => {
+                    Fate::StaleAndUncovered
+                }
+                None => Fate::Stale,
+            };
+            fates.push((check.line, fate));
         }
     });
     Some(fates)
@@ -186,16 +197,24 @@ fn identity<'a>(test: &Test<'a>, check: &Check<'a>) -> (Option<&'a str>, bool, &
 /// Visits each directive but the `-NOT`s, with the cursor before it and what it matches. Unlike
 /// FileCheck, this goes on after a failure, and then lets a directive match on any later line.
 fn walk(simulation: &Simulation, mut visit: impl FnMut(&Check, &Cursor, Option<Range<usize>>)) {
-    let mut cursor = simulation.start();
+    let (mut cursor, mut futile_bytes) = (simulation.start(), 0);
     for check in simulation.checks.iter().filter(|check| check.kind != Kind::Not) {
         let start = cursor.clone();
+        if futile_bytes > MAX_FUTILE_BYTES && check.kind != Kind::Label {
+            visit(check, &start, None);
+            continue;
+        }
         let found = simulation.match_check(&mut cursor, check).ok().or_else(|| {
             let is_placed = matches!(check.kind, Kind::Next | Kind::Same);
             let loose = is_placed.then(|| Check { kind: Kind::Plain, ..check.clone() })?;
             simulation.match_check(&mut cursor, &loose).ok()
         });
+        if found.is_none() {
+            futile_bytes += simulation.block_end(&start).saturating_sub(start.offset);
+        }
         visit(check, &start, found);
         if check.kind == Kind::Label {
+            futile_bytes = 0;
             simulation.enter_next_block(&mut cursor);
         }
     }
@@ -207,25 +226,42 @@ fn edge_lines(simulation: &Simulation, found: &Range<usize>) -> [usize; 2] {
         .map(|at| simulation.input.line_at(at))
 }
 
-fn fate(
+/// The lines of an output by their first word, in order: those that the new checks leave out,
+/// and those that they cover.
+struct Subjects<'s>(HashMap<&'s str, [Vec<usize>; 2]>);
+
+impl<'s> Subjects<'s> {
+    fn of(simulation: &'s Simulation, covered: &HashSet<usize>) -> Self {
+        let mut lines: HashMap<_, [Vec<usize>; 2]> = HashMap::new();
+        for line in 0..simulation.input.line_count() {
+            if let Some(word) = first_word(simulation.input.line(line)) {
+                lines.entry(word).or_default()[usize::from(covered.contains(&line))].push(line);
+            }
+        }
+        Self(lines)
+    }
+
+    /// `.amdhsa_ieee_mode 0` is about the line that now says `.amdhsa_ieee_mode 1`.
+    fn is_left_out(&self, check: &Check, within: Range<usize>) -> bool {
+        let has_any = |lines: &[usize]| {
+            lines
+                .get(lines.partition_point(|&line| line < within.start))
+                .is_some_and(|&line| line < within.end)
+        };
+        let lines = first_word(check.pattern.text).and_then(|word| self.0.get(word));
+        lines.is_some_and(|[uncovered, covered]| has_any(uncovered) && !has_any(covered))
+    }
+}
+
+fn fate_of_match(
     simulation: &Simulation,
     check: &Check,
     cursor: &Cursor,
-    found: Option<Range<usize>>,
+    found: Range<usize>,
     covered: &HashSet<usize>,
 ) -> Fate {
     let is_covered =
         |found: &Range<usize>| edge_lines(simulation, found).iter().all(|l| covered.contains(l));
-    let Some(found) = found else {
-        // `.amdhsa_ieee_mode 0` is about the line that now says `.amdhsa_ieee_mode 1`.
-        let subject = first_word(check.pattern.text);
-        let lines = simulation.remaining_lines(cursor);
-        let mut about =
-            lines.filter(|&line| first_word(simulation.input.line(line)) == subject).peekable();
-        let is_left_out =
-            subject.is_some() && about.peek().is_some() && about.all(|l| !covered.contains(&l));
-        return if is_left_out { Fate::StaleAndUncovered } else { Fate::Stale };
-    };
     // A bare name first matches `.globl f`, but was meant for the label.
     let search = simulation.resolve(cursor, check).ok().filter(|_| check.kind == Kind::Plain);
     let next = |last: &Range<usize>| {
@@ -239,4 +275,27 @@ fn fate(
 
 fn first_word(text: &str) -> Option<&str> {
     text.split_ascii_whitespace().find(|word| word.contains(|c: char| c.is_ascii_alphabetic()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_is_given_up_after_much_futile_searching_and_the_next_is_not() {
+        let misses = "; CHECK: absent\n".repeat(300);
+        let text = format!(
+            "; RUN: llc | FileCheck %s\n; CHECK-LABEL: f:\n{misses}; CHECK: early\n\
+             ; CHECK-LABEL: g:\n; CHECK: late\n"
+        );
+        let output = format!("f:\n{}\nearly\ng:\nlate\n", "x".repeat(MAX_FUTILE_BYTES / 256));
+        let test = Test::read("t.ll", &text).unwrap();
+        let flags = || Flags::of(&test.checkers[0]);
+        let checks = scan(&test.file, &test.checkers[0], &flags()).unwrap();
+        let mut matched = Vec::new();
+        walk(&Simulation::new(checks, output.as_str(), flags()), |check, _, found| {
+            matched.extend(found.map(|_| check.pattern.text.to_owned()));
+        });
+        assert_eq!(matched, ["f:", "g:", "late"]);
+    }
 }

@@ -1,6 +1,6 @@
 //! Names virtual registers after the opcodes that define them, so that checks survive renumbering.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::base::release::{Behaviour, Release};
 use crate::base::text::{after_digits, is_word, lines_with_endings, take_while};
@@ -155,7 +155,7 @@ fn definition<'a>(
 
 /// Makes the first use of a variable its definition, where a filter has dropped that.
 pub fn define_on_first_use(body: &str) -> String {
-    let mut defined = HashSet::new();
+    let mut defined = HashSet::default();
     let mut out = String::with_capacity(body.len());
     let mut rest = body;
     while let Some((before, after)) = rest.split_once("[[") {
