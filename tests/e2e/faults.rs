@@ -83,6 +83,9 @@ fn a_compiler_that_prints_nothing() {
 
 #[test]
 fn ctrl_c() {
+    // A background job ignores SIGINT, and recheck would inherit that. A handler is not inherited.
+    let always = std::sync::Arc::new(true.into());
+    signal_hook::flag::register_conditional_default(signal_hook::consts::SIGINT, always).unwrap();
     let sandbox = sandbox_with(&format!("{START_CHILD}; wait"));
     let child = start(&sandbox, &["-j2", "."]);
     wait_until(|| sandbox.path("child").exists() && sandbox.read("good.ll") == fresh_test("g"));
