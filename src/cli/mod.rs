@@ -1,5 +1,6 @@
 //! The command line. Each command has a file that holds its flags and what it does with them.
 
+mod abbreviations;
 mod arguments;
 mod audit;
 mod cache;
@@ -90,7 +91,7 @@ impl Cli {
 
 /// Runs recheck with these arguments, of which the first is the name it was started under.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let definition = Cli::command();
+    let definition = abbreviations::keep(Cli::command());
     let words = arguments::normalize(arguments.into_iter().collect(), &definition);
     let parsed = definition.try_get_matches_from(words);
     ExitCode::from(match parsed.and_then(|matches| Cli::from_arg_matches(&matches)) {
