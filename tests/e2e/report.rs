@@ -201,7 +201,7 @@ fn browse(sandbox: &Sandbox, page: &str, script: &str) -> Value {
     chromium.args(["--disable-background-networking", "--disable-component-update"]);
     chromium.args(["--disable-sync", "--enable-logging=stderr"]);
     // It will not start as root otherwise.
-    chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    chromium.args(nix::unistd::geteuid().is_root().then_some("--no-sandbox"));
     chromium.arg(format!("--user-data-dir={}", sandbox.temp_dir().display()));
     chromium.arg(format!("file://{}", page.display()));
     let mut browser = chromium.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
@@ -213,8 +213,8 @@ fn browse(sandbox: &Sandbox, page: &str, script: &str) -> Value {
         sender.send(lines.find(|line| line.contains(":CONSOLE")))
     });
     let logged = receiver.recv_timeout(std::time::Duration::from_secs(120));
-    let process = rustix::process::Pid::from_child(&browser);
-    rustix::process::kill_process(process, rustix::process::Signal::TERM).unwrap();
+    let process = nix::unistd::Pid::from_raw(browser.id().try_into().unwrap());
+    nix::sys::signal::kill(process, nix::sys::signal::SIGTERM).unwrap();
     browser.wait().unwrap();
     let line = logged.unwrap().expect("Chromium ended before the page logged anything");
     let seen = line.split_once("SEEN ").and_then(|(_, rest)| rest.rsplit_once(" END"));

@@ -131,3 +131,15 @@ fn the_cap_of_the_cache_is_space_on_disk() {
     sandbox.recheck(&["--cache-dir=.", "0.ll"]).exits(0);
     assert!(!sandbox.path("CACHEDIR.TAG").exists());
 }
+
+#[test]
+fn runs_in_a_container_whose_session_leader_is_outside() {
+    let sandbox = Sandbox::new();
+    let contained = "unshare --map-root-user --pid --fork";
+    let probe = sandbox.command("sh").args(["-c", &format!("{contained} true")]).output().unwrap();
+    // Where namespaces are forbidden, the tests most likely run in such a container already.
+    let contained = if probe.status.success() { contained } else { "" };
+    sandbox.write("a.ll", failing_test("f"));
+    sandbox.shell(&format!("{contained} recheck a.ll")).exits(0);
+    assert_eq!(sandbox.read("a.ll"), fresh_test("f"));
+}

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, SystemTime};
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::{Pid, getpgrp, getsid};
 use object::read::elf::{FileHeader, ProgramHeader};
-use rustix::process::{Pid, Resource, Rlimit, Signal};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGXFSZ};
 
 use super::Request;
@@ -48,12 +50,9 @@ pub fn names_descriptor(path: &Path) -> bool {
 pub fn allow_open_files(wanted: u64) -> u64 {
     // macOS may refuse more than this, even where its hard limit is infinite.
     const MACOS_MAX: u64 = 10_240;
-    let Rlimit { current, maximum } = rustix::process::getrlimit(Resource::Nofile);
-    let (soft, wanted) = (current.unwrap_or(u64::MAX), wanted.min(maximum.unwrap_or(u64::MAX)));
-    let raise = |&to: &u64| {
-        let limit = Rlimit { current: Some(to), maximum };
-        to > soft && rustix::process::setrlimit(Resource::Nofile, limit).is_ok()
-    };
+    let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) else { return wanted };
+    let wanted = wanted.min(hard);
+    let raise = |&to: &u64| to > soft && setrlimit(Resource::RLIMIT_NOFILE, to, hard).is_ok();
     [wanted, wanted.min(MACOS_MAX)].into_iter().find(raise).unwrap_or(soft)
 }
 
@@ -72,20 +71,21 @@ pub fn lead_group(command: &mut Command) {
 }
 
 fn signal_group(leader: u32, signal: Signal) {
-    if let Some(group) = i32::try_from(leader).ok().and_then(Pid::from_raw) {
-        let _ = rustix::process::kill_process_group(group, signal);
+    // Group 0 would be this program's own.
+    if let Ok(group @ 1..) = i32::try_from(leader) {
+        let _ = killpg(Pid::from_raw(group), signal);
     }
 }
 
 pub fn kill_group(leader: u32) {
-    signal_group(leader, Signal::KILL);
+    signal_group(leader, Signal::SIGKILL);
 }
 
 /// Stops these process groups and this program, and returns once all have been continued.
 pub fn suspend_with(leaders: &[u32]) {
-    leaders.iter().for_each(|&leader| signal_group(leader, Signal::TSTP));
+    leaders.iter().for_each(|&leader| signal_group(leader, Signal::SIGTSTP));
     let _ = signal_hook::low_level::raise(SIGSTOP);
-    leaders.iter().for_each(|&leader| signal_group(leader, Signal::CONT));
+    leaders.iter().for_each(|&leader| signal_group(leader, Signal::SIGCONT));
 }
 
 /// Ends what a command left running.
@@ -103,7 +103,8 @@ pub fn on_signal(handler: fn(Request)) -> std::io::Result<()> {
     survive_file_size_limit();
     let mut wanted = vec![SIGINT, SIGTERM, SIGHUP, SIGQUIT];
     // In the session leader's group, as under `ssh -t`, no shell could continue the program.
-    if rustix::process::getsid(None) != Ok(rustix::process::getpgrp()) {
+    // Both are 0 in a container that was started from outside.
+    if getsid(None) != Ok(getpgrp()) {
         wanted.push(SIGTSTP);
     }
     let heeded = heeded_by_proc(&wanted).or_else(|| heeded_by_shell(&wanted));
