@@ -38,6 +38,7 @@ pub enum Code {
     ConflictMarker,
     EditedMeanwhile,
     CannotMend,
+    UnsafeRepair,
     UnclearGenerator,
     // Warnings and findings.
     Uncovered,

@@ -12,6 +12,7 @@ const RELEASED: &[(&str, &str)] = &[
     ("o", "output-format"),
     ("pre", "prefix-filecheck-ir-name"),
     ("to", "tool"),
+    ("u", "utc-dir"),
 ];
 
 pub fn keep(command: Command) -> Command {
@@ -42,7 +43,7 @@ mod tests {
             ("update --func f --to t --de x", "update --function f --tool t --default-march x"),
             ("check --o json --llvm b", "check --output-format json --llvm-bin b"),
             ("share --chec", "share --check"),
-            ("mend --d", "mend --diff"),
+            ("mend --d --u x", "mend --diff --utc-dir x"),
         ] {
             assert_eq!(
                 parse(format!("recheck {short} a.ll")),

@@ -1,12 +1,14 @@
 //! `recheck mend`.
 
+use std::io::{IsTerminal, stderr, stdin};
+
 use clap::Args;
 
 use super::flags::{Global, ToolFlags};
 use super::resolve::RunFlags;
 use super::selection::SelectFlags;
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
-use crate::commands::mend;
+use crate::commands::mend::{self, UnsafeRepairs};
 use crate::pipeline;
 use crate::pipeline::job::Mode;
 use crate::select::Wanted;
@@ -32,9 +34,41 @@ pub struct Mend {
     #[arg(long)]
     diff: bool,
     #[command(flatten)]
+    repairs: RepairFlags,
+    #[command(flatten)]
     tests: SelectFlags,
     #[command(flatten)]
     tools: ToolFlags,
+}
+
+/// Which repairs of hand-written directives are made.
+#[derive(Args)]
+pub struct RepairFlags {
+    /// Also apply the likely repairs that need a reader, and mark each
+    #[arg(long)]
+    unsafe_fixes: bool,
+    /// Show each unsafe repair with the output around it, and ask: accept, skip or edit
+    #[arg(long, conflicts_with = "unsafe_fixes")]
+    interactive: bool,
+    /// Write the repairs of a test that still fails, and say what is left
+    #[arg(long)]
+    partial: bool,
+}
+
+impl RepairFlags {
+    pub fn resolve(&self) -> Result<mend::Mend, Stop> {
+        if self.interactive && !(stdin().is_terminal() && stderr().is_terminal()) {
+            return Err(Diagnostic::error(Code::BadOption, "--interactive needs a terminal")
+                .help("--unsafe-fixes --check shows the same repairs without asking")
+                .into());
+        }
+        let unsafe_repairs = match (self.interactive, self.unsafe_fixes) {
+            (true, _) => UnsafeRepairs::Ask,
+            (_, true) => UnsafeRepairs::Apply,
+            _ => UnsafeRepairs::Count,
+        };
+        Ok(mend::Mend { unsafe_repairs, partial: self.partial })
+    }
 }
 
 impl Mend {
@@ -48,6 +82,7 @@ impl Mend {
                 .help("drop --no-verify")
                 .into());
         }
+        let mend = self.repairs.resolve()?;
         let selection = self.tests.select(global, &env, Wanted::HandWritten)?;
         let batch = RunFlags {
             command: "mend",
@@ -57,6 +92,6 @@ impl Mend {
             generator: None,
         }
         .batch();
-        batch.run(&selection, |test| pipeline::run(&env, &mend::Mend, test), None)
+        batch.run(&selection, |test| pipeline::run(&env, &mend, test), None)
     }
 }

@@ -64,11 +64,13 @@ pub struct Record {
 impl Record {
     pub fn new(outcome: Outcome, is_named: bool) -> Self {
         let Outcome { path, status, diagnostics, patch, check_lines, functions } = outcome;
+        let is_mended_in_part =
+            status == Status::Updated && diagnostics.iter().any(|d| d.severity == Severity::Error);
         Self {
             path: from_os(path),
             is_named,
             status,
-            fails: status >= Status::Stale,
+            fails: status >= Status::Stale || is_mended_in_part,
             diagnostics,
             baselined: 0,
             check_lines,

@@ -78,6 +78,8 @@ pub struct Proposal {
     pub description: Vec<Diagnostic>,
     /// For each unit that loses a block, how its RUN lines differ.
     pub disagreements: HashMap<UnitKey, String>,
+    /// The errors for which the text still fails. If there are any, it is written all the same.
+    pub left: Vec<Diagnostic>,
 }
 
 pub fn run(env: &Environment, rewriter: &dyn Rewriter, selected: &Selected) -> Outcome {
@@ -176,12 +178,14 @@ impl Pipeline<'_> {
 
     /// Takes a proposal through the guard.
     fn conclude(&self, before: &Test, proposal: Proposal, diagnostics: Vec<Diagnostic>) -> Outcome {
-        let Proposal { text, edit, description, disagreements, .. } = proposal;
+        let Proposal { text, edit, description, disagreements, left } = proposal;
         let after = text.as_deref().unwrap_or(&self.job.text);
-        let change = Change { before, after, edit, disagreements: &disagreements };
+        let still_fails = !left.is_empty();
+        let change = Change { before, after, edit, disagreements: &disagreements, still_fails };
         let mut outcome = guard::conclude(self.job, self.session, &change, diagnostics);
         if matches!(outcome.status, Status::Updated | Status::Stale) {
             outcome.diagnostics.splice(..0, description);
+            outcome.diagnostics.extend(left);
         } else if outcome.status != Status::Unchanged && edit == Edit::Prefixes {
             // No prefix has changed after all.
             outcome

@@ -27,7 +27,21 @@ use crate::pipeline::{Policy, Proposal, Rewriter};
 /// A call of FileCheck and its input.
 type Fed<'a> = (&'a Checker, Output);
 
-pub struct Mend;
+#[derive(Debug, Default)]
+pub struct Mend {
+    pub unsafe_repairs: UnsafeRepairs,
+    /// Write the repairs of a test that still fails.
+    pub partial: bool,
+}
+
+/// What becomes of the likely repairs that need a reader.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum UnsafeRepairs {
+    #[default]
+    Count,
+    Apply,
+    Ask,
+}
 
 impl Rewriter for Mend {
     fn policy(&self) -> Policy {
@@ -35,7 +49,7 @@ impl Rewriter for Mend {
     }
 
     fn cache_key(&self) -> Option<String> {
-        Some("mend".to_owned())
+        (self.unsafe_repairs != UnsafeRepairs::Ask).then(|| format!("{self:?}"))
     }
 
     fn admit(&self, job: &Job, test: &Test) -> Result<(), Stop> {

@@ -38,6 +38,8 @@ pub struct Change<'a> {
     pub edit: Edit,
     /// For each unit that loses a block, how its RUN lines differ.
     pub disagreements: &'a HashMap<UnitKey, String>,
+    /// Whether FileCheck is known to reject the new text too.
+    pub still_fails: bool,
 }
 
 /// Writes or previews a change unless it does harm. `diagnostics` are those gathered so far.
@@ -89,7 +91,7 @@ fn inspect_and_deliver(
         return Err(last.into());
     }
     if job.verifies() {
-        diagnostics.extend(require_pass(job, session, before, &after)?);
+        diagnostics.extend(require_pass(job, session, change, &after)?);
     }
     let mut outcome = job.outcome(Status::Stale, Vec::new());
     outcome.check_lines = Some((check_lines(before), check_lines(&after)));
@@ -111,7 +113,7 @@ fn inspect_and_deliver(
 fn require_pass(
     job: &Job,
     session: &Session,
-    before: &Test,
+    &Change { before, still_fails, .. }: &Change,
     after: &Test,
 ) -> Result<Vec<Diagnostic>, Stop> {
     let in_old_text = |mut diagnostic: Diagnostic| {
@@ -122,6 +124,7 @@ fn require_pass(
         Verdict::Passes | Verdict::ExpectedFailure => Ok(Vec::new()),
         Verdict::Unknown(warnings) => Ok(warnings.into_iter().map(in_old_text).collect()),
         Verdict::Unsupported(why) => Err(verdict::unsupported(&why).into()),
+        Verdict::Fails(failure) if still_fails && failure.is_rejection() => Ok(Vec::new()),
         Verdict::Fails(failure) if verdict::is_tests_fault(after, &failure) => {
             Err(rejected(before, &failure).into())
         }
