@@ -20,10 +20,12 @@ pub fn repository_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| is_repository(folder))
 }
 
+pub fn holds_llvm(folder: &Path) -> bool {
+    ["llvm/test", "llvm/CMakeLists.txt"].iter().any(|part| folder.join(part).exists())
+}
+
 /// The nearest folder above that is a repository or holds LLVM's sources.
 pub fn root_of(folder: &Path) -> Option<&Path> {
-    let holds_llvm =
-        |top: &Path| ["llvm/test", "llvm/CMakeLists.txt"].iter().any(|m| top.join(m).exists());
     folder.ancestors().find(|folder| is_repository(folder) || holds_llvm(folder))
 }
 

@@ -1,4 +1,4 @@
-//! Messages about one test, as plain data. `report` decides how they look.
+//! Messages about one test, as plain data. `output` decides how they look.
 
 use serde::{Deserialize, Serialize};
 use strum::Display;
@@ -65,6 +65,28 @@ impl Code {
     }
 }
 
+/// Why lit fails a test. Of several, the first must be dealt with first. The names appear in JSON,
+/// so they never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FailureKind {
+    Crash,
+    Timeout,
+    RejectedOption,
+    RejectedInput,
+    /// A fault of the test's lit syntax, of a file or of the tools.
+    Setup,
+    Conflict,
+    /// A `-NOT` fires.
+    Forbidden,
+    UnexpectedPass,
+    UnsafeRepair,
+    /// Regenerating would leave something unchecked.
+    Loss,
+    Decision,
+    Unjudged,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub severity: Severity,
@@ -80,12 +102,16 @@ pub struct Diagnostic {
     pub fix: Option<Box<str>>,
     /// The function or prefix concerned. Unlike the line, it identifies a finding across edits.
     pub subject: Option<Box<str>>,
+    /// Set where the code does not tell.
+    pub kind: Option<FailureKind>,
+    /// A tool's complaint without what is particular to this test, so that tests can share it.
+    pub gist: Option<Box<str>>,
 }
 
 impl Diagnostic {
     fn new(severity: Severity, code: Code, message: String) -> Self {
-        let (line, detail, help, fix, subject) = Default::default();
-        Self { severity, code, line, message, detail, help, fix, subject }
+        let (line, detail, help, fix, subject, kind, gist) = Default::default();
+        Self { severity, code, line, message, detail, help, fix, subject, kind, gist }
     }
 
     pub fn error(code: Code, message: impl Into<String>) -> Self {
@@ -124,6 +150,27 @@ impl Diagnostic {
     pub fn about(mut self, subject: &str) -> Self {
         self.subject = Some(subject.into());
         self
+    }
+
+    pub fn kind(mut self, kind: FailureKind) -> Self {
+        self.kind = Some(kind);
+        self
+    }
+
+    /// What this message says of why its test is not known to pass, if anything.
+    pub fn failure_kind(&self) -> Option<FailureKind> {
+        if self.severity != Severity::Error {
+            return self.kind.filter(|kind| *kind == FailureKind::Unjudged);
+        }
+        self.kind.or(match self.code {
+            Code::Stale => None,
+            Code::ConflictMarker => Some(FailureKind::Conflict),
+            Code::UnsafeRepair => Some(FailureKind::UnsafeRepair),
+            Code::LostChecks | Code::DroppedAssertion => Some(FailureKind::Loss),
+            Code::EditedMeanwhile => Some(FailureKind::Setup),
+            code if code.is_fault() => Some(FailureKind::Setup),
+            _ => Some(FailureKind::Decision),
+        })
     }
 
     pub fn severity(mut self, severity: Severity) -> Self {

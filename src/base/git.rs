@@ -10,6 +10,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use xshell::{Cmd, Shell};
 
+use crate::base::checkout;
 use crate::base::text::{decode, excerpt};
 
 #[derive(Debug, thiserror::Error)]
@@ -60,12 +61,14 @@ pub struct Repository {
     /// Where git runs. A hook's `GIT_INDEX_FILE` and the user's paths are relative to it.
     folder: PathBuf,
     root: PathBuf,
+    /// A hook's variables describe the repository around a submodule, not the submodule.
+    is_submodule: bool,
 }
 
 impl Repository {
     /// The repository whose work tree holds this folder.
     pub fn discover(folder: &Path) -> Result<Self, Error> {
-        let mut repository = Self { folder: folder.to_owned(), root: PathBuf::new() };
+        let mut repository = Self::at(folder, false);
         match repository.run(["rev-parse", "--show-toplevel"]) {
             Ok(root) => repository.root = path_from(root.strip_suffix(b"\n").unwrap_or(&root)),
             Err(Error::Failed { message, .. }) => {
@@ -74,6 +77,10 @@ impl Repository {
             Err(error) => return Err(error),
         }
         Ok(repository)
+    }
+
+    fn at(root: &Path, is_submodule: bool) -> Self {
+        Self { folder: root.to_owned(), root: root.to_owned(), is_submodule }
     }
 
     pub fn root(&self) -> &Path {
@@ -96,7 +103,11 @@ impl Repository {
 
     /// `HEAD`, or the empty tree before the first commit.
     pub fn head(&self) -> Result<ObjectId, Error> {
-        self.commit("HEAD").or_else(|_| self.id(["hash-object", "-t", "tree", "--stdin"]))
+        self.commit("HEAD").or_else(|_| self.empty_tree())
+    }
+
+    fn empty_tree(&self) -> Result<ObjectId, Error> {
+        self.id(["hash-object", "-t", "tree", "--stdin"])
     }
 
     pub fn merge_base(&self, one: &ObjectId, other: &ObjectId) -> Result<ObjectId, Error> {
@@ -128,7 +139,7 @@ impl Repository {
             let words = ["ls-files", "-z", "--others", "--exclude-standard", "--full-name", "--"];
             let everywhere = [self.root.clone()];
             let listed = self.run_on(&words, if paths.is_empty() { &everywhere } else { paths })?;
-            let untracked = listed.split(|&byte| byte == 0).map(path_from);
+            let untracked = fields(&listed).map(path_from);
             changes.extend(
                 untracked
                     .filter(|path| {
@@ -140,10 +151,43 @@ impl Repository {
         Ok(changes)
     }
 
+    /// The files with unresolved conflicts under these paths, relative to the root.
+    pub fn unmerged(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+        let listed = self.run_on(&["diff", "--name-only", "-z", "--diff-filter=U", "--"], paths)?;
+        Ok(fields(&listed).map(path_from).collect())
+    }
+
+    /// The submodules that are checked out, each with what `commit` has it at.
+    pub fn submodules(&self, commit: &ObjectId) -> Result<Vec<(Self, ObjectId)>, Error> {
+        if !self.root.join(".gitmodules").is_file() {
+            return Ok(Vec::new());
+        }
+        let top = Self::at(&self.root, self.is_submodule);
+        let settings = top.run(["config", "-z", "--file", ".gitmodules", "--list"])?;
+        let path_in = |setting: &[u8]| {
+            let (key, value) = setting.split_at(memchr::memchr(b'\n', setting)?);
+            key.ends_with(b".path").then(|| path_from(&value[1..]))
+        };
+        let mut found = Vec::new();
+        for path in fields(&settings).filter_map(path_in) {
+            let submodule = Self::at(&self.root.join(&path), true);
+            if checkout::is_repository(&submodule.root) {
+                let words = ["ls-tree", "-z", &commit.0, "--"];
+                let entry = top.run_on(&words, &[path])?;
+                let old = match decode(&entry).split_whitespace().collect::<Vec<_>>()[..] {
+                    [_, "commit", id, ..] => ObjectId(id.to_owned()),
+                    _ => submodule.empty_tree()?,
+                };
+                found.push((submodule, old));
+            }
+        }
+        Ok(found)
+    }
+
     /// Starts the one process that reads any number of blobs.
     pub fn blobs(&self) -> Result<Blobs, Error> {
         let shell = self.shell()?;
-        let mut process = Command::from(git(&shell).args(["cat-file", "--batch"]))
+        let mut process = Command::from(self.git(&shell).args(["cat-file", "--batch"]))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
@@ -169,7 +213,7 @@ impl Repository {
 
     fn run_on(&self, words: &[&str], paths: &[PathBuf]) -> Result<Vec<u8>, Error> {
         let shell = self.shell()?;
-        let output = (git(&shell).args(words).args(paths).ignore_status().secret().output())
+        let output = (self.git(&shell).args(words).args(paths).ignore_status().secret().output())
             .map_err(|error| Error::Start(error.to_string()))?;
         if output.status.success() {
             return Ok(output.stdout);
@@ -177,10 +221,16 @@ impl Repository {
         let command = words.first().copied().unwrap_or_default().to_owned();
         Err(Error::Failed { command, message: excerpt(&decode(&output.stderr), 5) })
     }
+
+    fn git<'s>(&self, shell: &'s Shell) -> Cmd<'s> {
+        let git = shell.cmd("git").args(["--literal-pathspecs", "-c", "diff.relative=false"]);
+        let foreign = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+        foreign.iter().filter(|_| self.is_submodule).fold(git.quiet(), Cmd::env_remove)
+    }
 }
 
-fn git(shell: &Shell) -> Cmd<'_> {
-    shell.cmd("git").args(["--literal-pathspecs", "-c", "diff.relative=false"]).quiet()
+fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
 }
 
 #[cfg(unix)]
@@ -200,7 +250,7 @@ fn parse_raw_diff(output: &[u8]) -> Vec<Change> {
         mode.starts_with("100").then(|| Entry { path: path_from(path), blob })
     };
     let mut changes = Vec::new();
-    let mut fields = output.split(|&byte| byte == 0);
+    let mut fields = fields(output);
     while let (Some(header), Some(old_path)) = (fields.next(), fields.next()) {
         let header = decode(header);
         let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
@@ -251,75 +301,4 @@ impl Drop for Blobs {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn scratch(files: &[(&str, &str)]) -> (tempfile::TempDir, Repository) {
-        let folder = tempfile::tempdir().unwrap();
-        let outside = Repository { folder: folder.path().into(), root: PathBuf::new() };
-        outside.run(["init"]).unwrap();
-        for (name, text) in files {
-            std::fs::write(folder.path().join(name), text).unwrap();
-        }
-        outside.run(["add", "--all"]).unwrap();
-        let repository = Repository::discover(folder.path()).unwrap();
-        (folder, repository)
-    }
-
-    fn commit(repository: &Repository) -> ObjectId {
-        let identity = ["-c", "user.name=T", "-c", "user.email=t@example.invalid"];
-        let words = [&identity[..], &["commit", "--no-gpg-sign", "--no-verify", "-m", "t"]];
-        repository.run_on(&words.concat(), &[]).unwrap();
-        repository.commit("HEAD").unwrap()
-    }
-
-    fn new_paths(changes: &[Change]) -> Vec<&str> {
-        changes.iter().flat_map(|c| &c.new).map(|entry| entry.path.to_str().unwrap()).collect()
-    }
-
-    #[test]
-    fn the_index_and_the_work_tree_are_told_apart() {
-        let (folder, repository) = scratch(&[("a.ll", "committed")]);
-        let head = commit(&repository);
-        std::fs::write(folder.path().join("a.ll"), "staged").unwrap();
-        repository.run(["add", "a.ll"]).unwrap();
-        std::fs::write(folder.path().join("a.ll"), "only saved").unwrap();
-        std::fs::write(folder.path().join("new.ll"), "").unwrap();
-
-        let staged = repository.changes(&head, &State::Index, &[]).unwrap();
-        let mut blobs = repository.blobs().unwrap();
-        let mut read = |side: &Option<Entry>| blobs.read(&side.clone().unwrap().blob.unwrap());
-        assert_eq!(read(&staged[0].old).unwrap(), b"committed");
-        assert_eq!(read(&staged[0].new).unwrap(), b"staged");
-
-        let saved = repository.changes(&head, &State::WorkTree, &[]).unwrap();
-        assert_eq!(new_paths(&saved), ["a.ll", "new.ll"]);
-        assert_eq!(saved[0].new.as_ref().unwrap().blob, None);
-    }
-
-    #[test]
-    fn a_rename_has_both_paths() {
-        let (_folder, repository) = scratch(&[("old.ll", "text\n")]);
-        let before = commit(&repository);
-        repository.run(["mv", "old.ll", "new é.ll"]).unwrap();
-        let changes =
-            repository.changes(&before, &State::Commit(commit(&repository)), &[]).unwrap();
-        assert_eq!(new_paths(&changes), ["new é.ll"]);
-        assert_eq!(changes[0].old.as_ref().unwrap().path, Path::new("old.ll"));
-    }
-
-    #[cfg(unix)]
-    #[test]
-    fn paths_and_revisions_are_never_options_or_patterns() {
-        let (_folder, repository) = scratch(&[("--cached", ""), ("*.ll", ""), ("a\nb.ll", "")]);
-        let empty = repository.head().unwrap();
-        for name in ["--cached", "*.ll", "a\nb.ll"] {
-            let changes = repository.changes(&empty, &State::Index, &[name.into()]).unwrap();
-            assert_eq!(new_paths(&changes), [name]);
-        }
-        commit(&repository);
-        for revision in ["--all", "^HEAD", "HEAD:*.ll", "nonesuch"] {
-            assert!(matches!(repository.commit(revision), Err(Error::UnknownRevision(_))));
-        }
-    }
-}
+mod tests;

@@ -5,10 +5,11 @@ use clap::{Arg, Command};
 /// The shortest released abbreviation, and its flag.
 const RELEASED: &[(&str, &str)] = &[
     ("ch", "check"),
+    ("co", "complete"),
     ("d", "diff"),
     ("de", "default-march"),
     ("fu", "function"),
-    ("llv", "llvm-bin"),
+    ("l", "llvm-bin"),
     ("o", "output-format"),
     ("pre", "prefix-filecheck-ir-name"),
     ("to", "tool"),

@@ -18,6 +18,8 @@ pub fn normalize(mut words: Vec<OsString>, definition: &Command) -> Vec<OsString
         return vec!["recheck".into(), "--version".into()];
     }
     attach_choices(&mut words);
+    join_lit_names(&mut words);
+    end_folder_list(&mut words);
     let update = definition.find_subcommand(DEFAULT_COMMAND).unwrap_or(definition);
     let flags: Vec<&Arg> = definition.get_arguments().chain(update.get_arguments()).collect();
     if let Some(implied) = implied_by_name(&words[0]) {
@@ -53,6 +55,24 @@ fn attach_choices(words: &mut Vec<OsString>) {
         let value = words.remove(index + 1);
         words[index].extend(["=".as_ref(), value.as_os_str()]);
     }
+}
+
+/// Makes one word of `LLVM :: a.ll`, pasted without quotes.
+fn join_lit_names(words: &mut Vec<OsString>) {
+    while let Some(index) = words.windows(4).position(|near| near[2] == "::") {
+        let name = words[index + 1..index + 4].join(" ".as_ref());
+        words.splice(index + 1..index + 4, [name]);
+    }
+}
+
+/// Ends the folders of `--utc-dir` at the first file, since pre-commit appends tests to them.
+fn end_folder_list(words: &mut Vec<OsString>) {
+    let Some(flag) = words.iter().rposition(|word| word == "--utc-dir") else { return };
+    let mut list = words[flag + 1..].iter().take_while(|w| !w.as_encoded_bytes().starts_with(b"-"));
+    let Some(length) = list.position(|word| Path::new(word).is_file()) else { return };
+    let attach = |folder: &OsString| OsString::from_iter(["--utc-dir=".as_ref(), &**folder]);
+    let attached: Vec<OsString> = words[flag + 1..][..length].iter().map(attach).collect();
+    words.splice(flag..=flag + length, attached);
 }
 
 fn asks_for_version(words: &[OsString]) -> bool {
@@ -149,6 +169,14 @@ mod tests {
         assert_eq!(normal("recheck -- cache"), "update -- cache");
         assert_eq!(normal("recheck --staged"), "update --staged");
         assert_eq!(normal("recheck --help"), "--help");
+    }
+
+    #[test]
+    fn a_test_may_follow_the_folders_of_scripts() {
+        assert_eq!(
+            normal("recheck check --utc-dir src docs Cargo.toml README.md -v"),
+            "check --utc-dir=src --utc-dir=docs Cargo.toml README.md -v"
+        );
     }
 
     #[test]

@@ -9,13 +9,15 @@ use super::resolve::RunFlags;
 use super::selection::SelectFlags;
 use crate::base::diagnostic::{Code, Stop};
 use crate::commands::update::Update;
-use crate::output::Record;
+use crate::output::{Record, Style};
 use crate::pipeline;
 use crate::pipeline::job::Mode;
 use crate::pipeline::outcome::Status;
 use crate::select::Wanted;
 
 const EXAMPLES: &str = "\
+A generated test must be fresh. A hand-written one need only pass.
+
 Examples:
   recheck check llvm/test/CodeGen
   recheck check --diff llvm/test/CodeGen > fix.patch
@@ -55,6 +57,9 @@ pub struct Check {
     /// The findings that make the exit status 1
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "failing,stale")]
     fail_on: Vec<Finding>,
+    /// Also run the hand-written tests of a folder, and fail if one does
+    #[arg(long)]
+    hand_written: bool,
     /// Print a patch that `git apply` takes
     #[arg(long)]
     diff: bool,
@@ -71,21 +76,25 @@ pub struct Check {
 impl Check {
     pub fn run(&self, global: &Global) -> Result<u8, Stop> {
         let env = self.tools.environment(global, Mode::Preview { diff: self.diff }, false);
-        let selection = self.tests.select_to_judge(global, Some(&env), Wanted::Generated)?;
+        let takes_all = self.hand_written || self.tests.has_source();
+        let wanted = if takes_all { Wanted::All } else { Wanted::Generated };
+        let selection = self.tests.select_to_judge(global, Some(&env), wanted)?;
         if hook::must_lint_instead(&self.tests, &env, &selection) {
             return super::lint::lint(global, &selection, &self.baseline);
         }
         hook::warn_of_an_old_llc(&self.tests, &env, &selection);
         let request = self.generator.request();
-        let update = Update { request, judges_old_text: env.verify, ..Update::default() };
-        let batch = RunFlags {
-            command: "check",
-            global,
-            is_audit: true,
-            tools: Some((&self.tools, &env)),
-            generator: Some(&self.generator),
-        }
-        .batch();
+        let update = Update {
+            request,
+            judges_old_text: env.verify,
+            spares_hand_written: true,
+            ..Update::default()
+        };
+        let generator = Some(&self.generator);
+        let flags = RunFlags { global, tools: &self.tools, generator, own: Vec::new() };
+        let takes_others = Some("--hand-written checks that they pass");
+        let style = Style { command: "check", is_audit: true, takes_others, ..Style::default() };
+        let batch = flags.batch(&env, style);
         self.baseline.audit(
             batch,
             &selection,

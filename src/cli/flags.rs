@@ -8,7 +8,9 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 
+use super::resolve::switches;
 use super::script_options::ScriptOptions;
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::platform::{self, from_os};
 use crate::base::release::Release;
 use crate::base::text::shell_quote;
@@ -22,6 +24,7 @@ use crate::syntax::options::{Setting, Takes};
 
 /// More threads than any machine has cores would only exhaust its memory.
 const MAX_JOBS: usize = 4096;
+const DEFAULT_TIMEOUT: &str = "600";
 const LLVM_BIN_VARIABLE: &str = "RECHECK_LLVM_BIN";
 
 #[derive(Args)]
@@ -95,7 +98,7 @@ pub struct ToolFlags {
     #[arg(long)]
     skip_verifier: bool,
     /// Give up on a command after this long
-    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = parse_seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = parse_seconds)]
     timeout: Duration,
     /// Define a lit substitution, such as -D %ptxas=ptxas
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = parse_substitution)]
@@ -137,6 +140,22 @@ impl ToolFlags {
         }
     }
 
+    /// The environment of a command whose every result rests on lit's verdict.
+    pub fn verifying_environment(
+        &self,
+        global: &Global,
+        mode: Mode,
+        allow_loss: bool,
+    ) -> Result<Environment, Stop> {
+        if self.no_verify {
+            let message = "this command writes nothing that FileCheck has not accepted";
+            return Err(Diagnostic::error(Code::BadOption, message)
+                .help("drop --no-verify")
+                .into());
+        }
+        Ok(self.environment(global, mode, allow_loss))
+    }
+
     /// The flags without which another command would see other output from the same test.
     pub fn repeated(&self, global: &Global) -> Vec<String> {
         let is_typed =
@@ -145,6 +164,10 @@ impl ToolFlags {
             ("--llvm-bin", given(&global.llvm_bin).filter(is_typed).map(from_os)),
             ("--llc-binary", given(&self.llc_binary).map(from_os)),
             ("--release", global.release.map(|release| release.to_string())),
+            (
+                "--timeout",
+                Some(self.timeout.as_secs_f64().to_string()).filter(|t| t != DEFAULT_TIMEOUT),
+            ),
         ];
         (single.into_iter().filter_map(|(flag, value)| Some((flag, value?))))
             .chain(self.programs.given().map(|(flag, _, file)| (flag, from_os(file))))
@@ -202,8 +225,9 @@ pub struct WriteFlags {
 }
 
 impl WriteFlags {
-    pub fn mode(&self) -> Mode {
-        if self.diff { Mode::Preview { diff: true } } else { Mode::Write }
+    /// `check` is the value of `--check`.
+    pub fn mode(&self, check: bool) -> Mode {
+        Mode::of(check, self.diff)
     }
 }
 
@@ -246,8 +270,8 @@ impl GeneratorFlags {
         let generator = self.generator.map(|generator| format!("--generator {generator}"));
         // The last word must not be one of a list, which would swallow the path.
         let takes_list = |setting: &Setting| matches!(setting.spec.takes, Takes::Many(_));
-        let switches = [("--complete", self.complete), ("--use-scripts", self.use_scripts)];
-        let switches = switches.into_iter().filter(|s| s.1).map(|(flag, _)| flag.to_owned());
+        let switches =
+            switches([("--complete", self.complete), ("--use-scripts", self.use_scripts)]);
         let end = self.options.0.0.iter().any(takes_list).then(|| "--".to_owned());
         generator.into_iter().chain(switches).chain(options).chain(end).collect()
     }

@@ -11,7 +11,7 @@ use crate::base::text::list;
 use crate::driver::toolchains_of;
 use crate::output::announce;
 use crate::pipeline::job::Environment;
-use crate::select::{Selection, fork_point};
+use crate::select::{Selection, fork_point, portable_name};
 
 /// Where the sources of llc are, in LLVM's repository and in one that holds only its `llvm` folder.
 const PROJECT_FOLDERS: &[&str] = &["llvm", ""];
@@ -43,7 +43,7 @@ pub fn warn_of_an_old_llc(flags: &SelectFlags, env: &Environment, selection: &Se
         let mut sources = changed_sources(root, revision).unwrap_or_default();
         let mut keep_newer_than = |program: &Path| {
             let built = modified(program);
-            sources.retain(|source| modified(&root.join(source)) > built);
+            sources.retain(|source| modified(source) > built);
             !sources.is_empty()
         };
         // A build may relink only a library.
@@ -54,14 +54,14 @@ pub fn warn_of_an_old_llc(flags: &SelectFlags, env: &Environment, selection: &Se
         {
             let message = format!("{} is older than changed compiler sources", llc.display());
             let warning = Diagnostic::warning(Code::OldCompiler, message)
-                .detail(list(sources.iter().map(|source| source.display())))
+                .detail(list(sources.iter().map(|source| portable_name(source))))
                 .help("build llc again, and repeat this run");
             announce(&warning);
         }
     }
 }
 
-/// Relative to `root`. `None` outside a repository.
+/// `None` outside a repository.
 fn changed_sources(root: &Path, revision: &str) -> Option<Vec<PathBuf>> {
     let folders: Vec<PathBuf> = (PROJECT_FOLDERS.iter())
         .flat_map(|project| {
@@ -76,9 +76,9 @@ fn changed_sources(root: &Path, revision: &str) -> Option<Vec<PathBuf>> {
     let is_source = |path: &PathBuf| {
         path.extension().is_some_and(|e| SOURCE_EXTENSIONS.iter().any(|s| e == *s))
     };
-    Some(
-        changes.into_iter().filter_map(|change| Some(change.new?.path)).filter(is_source).collect(),
-    )
+    let paths =
+        changes.into_iter().filter_map(|change| Some(repository.root().join(change.new?.path)));
+    Some(paths.filter(is_source).collect())
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {

@@ -4,9 +4,10 @@ use clap::Args;
 
 use super::audit::BaselineFlags;
 use super::flags::Global;
-use super::resolve::RunFlags;
+use super::resolve::batch;
 use super::selection::SelectFlags;
 use crate::base::diagnostic::Stop;
+use crate::output::Style;
 use crate::pipeline::outcome::Status;
 use crate::select::{Selection, Wanted};
 
@@ -35,8 +36,8 @@ impl Lint {
 }
 
 pub fn lint(global: &Global, selection: &Selection, baseline: &BaselineFlags) -> Result<u8, Stop> {
-    let flags = RunFlags { command: "lint", global, is_audit: true, tools: None, generator: None };
-    baseline.audit(flags.batch(), selection, crate::commands::lint::run, |record, _| {
+    let style = Style { command: "lint", is_audit: true, ..Style::default() };
+    baseline.audit(batch(global, style), selection, crate::commands::lint::run, |record, _| {
         record.status == Status::Flagged
     })
 }

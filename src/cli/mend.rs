@@ -5,10 +5,11 @@ use std::io::{IsTerminal, stderr, stdin};
 use clap::Args;
 
 use super::flags::{Global, ToolFlags};
-use super::resolve::RunFlags;
+use super::resolve::{RunFlags, switches};
 use super::selection::SelectFlags;
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::commands::mend::{self, UnsafeRepairs};
+use crate::output::Style;
 use crate::pipeline;
 use crate::pipeline::job::Mode;
 use crate::select::Wanted;
@@ -56,6 +57,15 @@ pub struct RepairFlags {
 }
 
 impl RepairFlags {
+    pub fn repeated(&self) -> Vec<String> {
+        let Self { unsafe_fixes, interactive, partial } = *self;
+        switches([
+            ("--unsafe-fixes", unsafe_fixes),
+            ("--interactive", interactive),
+            ("--partial", partial),
+        ])
+    }
+
     pub fn resolve(&self) -> Result<mend::Mend, Stop> {
         if self.interactive && !(stdin().is_terminal() && stderr().is_terminal()) {
             return Err(Diagnostic::error(Code::BadOption, "--interactive needs a terminal")
@@ -73,25 +83,13 @@ impl RepairFlags {
 
 impl Mend {
     pub fn run(&self, global: &Global) -> Result<u8, Stop> {
-        let is_preview = self.check || self.diff;
-        let mode = if is_preview { Mode::Preview { diff: self.diff } } else { Mode::Write };
-        let env = self.tools.environment(global, mode, false);
-        if !env.verify {
-            let message = "mend writes nothing that FileCheck has not accepted";
-            return Err(Diagnostic::error(Code::BadOption, message)
-                .help("drop --no-verify")
-                .into());
-        }
+        let env =
+            self.tools.verifying_environment(global, Mode::of(self.check, self.diff), false)?;
         let mend = self.repairs.resolve()?;
         let selection = self.tests.select(global, &env, Wanted::HandWritten)?;
-        let batch = RunFlags {
-            command: "mend",
-            global,
-            is_audit: false,
-            tools: Some((&self.tools, &env)),
-            generator: None,
-        }
-        .batch();
+        let flags =
+            RunFlags { global, tools: &self.tools, generator: None, own: self.repairs.repeated() };
+        let batch = flags.batch(&env, Style { command: "mend", ..Style::default() });
         batch.run(&selection, |test| pipeline::run(&env, &mend, test), None)
     }
 }

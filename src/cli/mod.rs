@@ -5,6 +5,7 @@ mod arguments;
 mod audit;
 mod cache;
 mod check;
+mod fix;
 mod flags;
 mod hook;
 mod lint;
@@ -28,8 +29,8 @@ use flags::Global;
 
 const EXAMPLES: &str = "\
 Examples:
+  recheck fix llvm/test/CodeGen               repair the tests that your patch broke
   recheck llvm/test/CodeGen/AMDGPU/add.ll     regenerate one test (`update` is the default)
-  recheck --only-failing llvm/test/CodeGen    regenerate what your patch broke
   recheck check --since main                  are the tests of this branch fresh?
   recheck lint llvm/test/CodeGen/X86          find gaps and dead checks, without a compiler
   recheck report                              what do the changed checks say about the code?
@@ -50,9 +51,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Make failing tests pass, of whatever kind, and touch no other
+    Fix(Box<fix::Fix>),
     /// Regenerate checks in place (the default command)
     Update(Box<update::Update>),
-    /// Write nothing; exit 1 if an update would change a test
+    /// Write nothing; exit 1 if a test is stale or fails
     Check(Box<check::Check>),
     /// Find gaps and dead checks, without running any command
     Lint(Box<lint::Lint>),
@@ -76,6 +79,7 @@ impl Cli {
             crate::output::console::explain_decisions();
         }
         match &self.command {
+            Command::Fix(command) => command.run(&self.global),
             Command::Update(command) => command.run(&self.global),
             Command::Mend(command) => command.run(&self.global),
             Command::Report(command) => command.run(&self.global),

@@ -2,37 +2,51 @@
 
 use super::flags::{GeneratorFlags, Global, ToolFlags};
 use crate::driver::Batch;
-use crate::output::Style;
+use crate::output::{GivenFlags, Style};
 use crate::pipeline::job::{Environment, Mode};
 
-pub struct RunFlags<'a> {
-    pub command: &'static str,
-    pub global: &'a Global,
-    /// Whether the command only judges tests, so that its findings are its results.
-    pub is_audit: bool,
-    /// `None` for a command that runs no tool.
-    pub tools: Option<(&'a ToolFlags, &'a Environment)>,
-    /// `None` for a command that generates no checks.
-    pub generator: Option<&'a GeneratorFlags>,
+/// The batch of a command that runs no tool. `style` holds what is particular to the command.
+pub fn batch<'a>(global: &Global, style: Style) -> Batch<'a> {
+    Batch {
+        env: None,
+        jobs: global.jobs(),
+        fail_fast: false,
+        format: global.output_format,
+        style: Style { verbose: global.verbose, ..style },
+    }
 }
 
-impl<'a> RunFlags<'a> {
-    pub fn batch(self) -> Batch<'a> {
-        let Self { command, global, is_audit, tools, generator } = self;
-        let (flags, env) = tools.unzip();
-        Batch {
-            env,
-            jobs: global.jobs(),
-            fail_fast: flags.is_some_and(|flags| flags.fail_fast),
-            format: global.output_format,
-            style: Style {
-                command,
-                is_audit,
-                prints_patch: env.is_some_and(|env| env.mode == Mode::Preview { diff: true }),
-                verbose: global.verbose,
-                repeated_flags: flags.map(|flags| flags.repeated(global)).unwrap_or_default(),
-                generator_flags: generator.map(GeneratorFlags::repeated).unwrap_or_default(),
-            },
-        }
+/// The flags of a command that runs tests.
+pub struct RunFlags<'a> {
+    pub global: &'a Global,
+    pub tools: &'a ToolFlags,
+    /// `None` for a command that generates no checks.
+    pub generator: Option<&'a GeneratorFlags>,
+    /// Its other flags, as words for a shell.
+    pub own: Vec<String>,
+}
+
+impl RunFlags<'_> {
+    pub fn batch<'e>(self, env: &'e Environment, style: Style) -> Batch<'e> {
+        let Self { global, tools, generator, mut own } = self;
+        own.extend(switches([
+            ("--no-verify", !env.verify),
+            ("--skip-verifier", env.skip_verifier),
+        ]));
+        own.extend(switches([("--allow-loss", env.allow_loss)]));
+        let generator = generator.map(GeneratorFlags::repeated).unwrap_or_default();
+        let style = Style {
+            writes: env.mode == Mode::Write,
+            prints_patch: env.mode == Mode::Preview { diff: true },
+            remembers_failures: env.runner.cache.is_some(),
+            flags: GivenFlags { tools: tools.repeated(global), generator, own },
+            ..style
+        };
+        Batch { env: Some(env), fail_fast: tools.fail_fast, ..batch(global, style) }
     }
+}
+
+/// Those of these flags that are on.
+pub fn switches<const N: usize>(flags: [(&str, bool); N]) -> Vec<String> {
+    flags.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()).collect()
 }

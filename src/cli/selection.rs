@@ -12,7 +12,7 @@ use crate::select::{Query, Selection, Shard, Source, Wanted};
 #[derive(Args)]
 #[command(next_help_heading = "Choosing tests", group = ArgGroup::new("source"))]
 pub struct SelectFlags {
-    /// Files, folders, globs, or @FILE with one of these a line (@- for stdin)
+    /// Files, folders, globs, lit's `LLVM :: PATH`, or @FILE with one of these a line (@- for stdin)
     #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath, help_heading = None)]
     #[arg(required_unless_present_any = ["source", "hook", "allow_empty"])]
     paths: Vec<PathBuf>,
@@ -25,6 +25,12 @@ pub struct SelectFlags {
     /// Only tests that failed, by lit's JSON results or its printed output (- for stdin)
     #[arg(long, value_name = "FILE", group = "source", value_hint = ValueHint::FilePath)]
     from_lit: Option<PathBuf>,
+    /// Only tests that failed when lit or `fix` last ran them
+    #[arg(long, group = "source")]
+    last_failed: bool,
+    /// Only tests that git has unmerged
+    #[arg(long, group = "source")]
+    conflicts: bool,
     /// Only the Kth of N parts, split by a stable hash of each test's path in its checkout
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
@@ -62,19 +68,36 @@ impl SelectFlags {
         self.since.as_deref().or((self.hook || self.staged).then_some("HEAD"))
     }
 
-    fn query(&self, global: &Global, wanted: Wanted, from_index: bool) -> Query {
-        let source = match (&self.since, &self.from_lit) {
+    /// Whether tests are chosen by what became of them, rather than by their paths.
+    pub fn has_source(&self) -> bool {
+        self.hook || self.source(false) != Source::Paths
+    }
+
+    /// Whether a hand-written test among them must be judged, even by a command that writes.
+    pub fn wants_verdicts(&self) -> bool {
+        self.hook || self.source(false).is_of_failures()
+    }
+
+    fn source(&self, from_index: bool) -> Source {
+        match (&self.since, &self.from_lit) {
             (Some(revision), _) => Source::Since(revision.clone()),
             (_, Some(file)) => Source::LitResults(file.clone()),
             _ if self.staged => Source::Staged { from_index },
+            _ if self.last_failed => Source::LastFailed,
+            _ if self.conflicts => Source::Conflicts,
             _ => Source::Paths,
-        };
+        }
+    }
+
+    fn query(&self, global: &Global, wanted: Wanted, from_index: bool) -> Query {
+        let source = self.source(from_index);
+        let may_be_empty = self.hook || self.staged || self.last_failed || self.conflicts;
         Query {
             source,
             paths: self.paths.clone(),
             wanted,
             sift_named: self.hook,
-            allow_empty: self.allow_empty || self.hook || self.staged,
+            allow_empty: self.allow_empty || may_be_empty,
             shard: self.shard,
             jobs: global.jobs(),
         }

@@ -5,16 +5,21 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 
 use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
-use super::resolve::RunFlags;
+use super::resolve::{RunFlags, switches};
 use super::selection::SelectFlags;
 use crate::base::diagnostic::Stop;
+use crate::base::platform::from_os;
+use crate::base::text::shell_quote;
 use crate::commands::update::{Reprefix, Update};
 use crate::generators::Request;
+use crate::output::Style;
 use crate::pipeline;
-use crate::pipeline::job::Mode;
+
 use crate::prefix::families::FamilySource;
 use crate::prefix::rewrite::Policy;
 use crate::select::Wanted;
+
+const MIN_SAVING: usize = 10;
 
 const EXAMPLES: &str = "\
 Existing prefixes keep their names and their RUN lines. Blocks whose prefix is on no RUN line are
@@ -33,7 +38,7 @@ pub struct Share {
     #[arg(long)]
     check: bool,
     /// The check lines that a new prefix must save; one with a clumsy name must save more
-    #[arg(long, value_name = "LINES", default_value_t = 10)]
+    #[arg(long, value_name = "LINES", default_value_t = MIN_SAVING)]
     min_saving: usize,
     /// Also remove the prefixes that have no block, and so their list at the end of the test
     #[arg(long)]
@@ -54,22 +59,18 @@ impl Share {
     pub fn run(&self, global: &Global) -> Result<u8, Stop> {
         let policy = Policy::Share { min_saving: self.min_saving, drop_unused: self.drop_unused };
         let reprefix = Some(self.names.reprefix(policy)?);
-        let mode = match self.write.mode() {
-            Mode::Write if self.check => Mode::Preview { diff: false },
-            mode => mode,
-        };
-        let env = self.tools.environment(global, mode, self.write.allow_loss);
+        let env =
+            self.tools.environment(global, self.write.mode(self.check), self.write.allow_loss);
         let selection = self.tests.select(global, &env, Wanted::Generated)?;
         let request = Request { drops_unused: self.drop_unused, ..self.generator.request() };
         let update = Update { request, reprefix, ..Update::default() };
-        let batch = RunFlags {
-            command: "share",
-            global,
-            is_audit: false,
-            tools: Some((&self.tools, &env)),
-            generator: Some(&self.generator),
-        }
-        .batch();
+        let mut own =
+            [switches([("--drop-unused", self.drop_unused)]), self.names.repeated()].concat();
+        own.extend(
+            (self.min_saving != MIN_SAVING).then(|| format!("--min-saving {}", self.min_saving)),
+        );
+        let flags = RunFlags { global, tools: &self.tools, generator: Some(&self.generator), own };
+        let batch = flags.batch(&env, Style { command: "share", ..Style::default() });
         batch.run(&selection, |test| pipeline::run(&env, &update, test), None)
     }
 }
@@ -77,7 +78,7 @@ impl Share {
 /// Whether `update` may add prefixes.
 #[derive(Args)]
 #[command(next_help_heading = None)]
-pub struct FixFlags {
+pub struct FixPrefixFlags {
     /// Where RUN lines disagree, give them the prefixes they need to check every function
     #[arg(long)]
     fix_prefixes: bool,
@@ -85,23 +86,34 @@ pub struct FixFlags {
     names: NameFlags,
 }
 
-impl FixFlags {
+impl FixPrefixFlags {
     pub fn reprefix(&self) -> Result<Option<Reprefix>, Stop> {
         let reprefix = self.names.reprefix(Policy::Fix)?;
         Ok(self.fix_prefixes.then_some(reprefix))
+    }
+
+    pub fn repeated(&self) -> Vec<String> {
+        [switches([("--fix-prefixes", self.fix_prefixes)]), self.names.repeated()].concat()
     }
 }
 
 #[derive(Args)]
 #[command(next_help_heading = None)]
-struct NameFlags {
+pub struct NameFlags {
     /// Take names for new prefixes from this file (default: the nearest prefixes.toml)
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     prefixes: Option<PathBuf>,
 }
 
 impl NameFlags {
-    fn reprefix(&self, policy: Policy) -> Result<Reprefix, Stop> {
+    pub fn repeated(&self) -> Vec<String> {
+        self.prefixes
+            .iter()
+            .map(|file| format!("--prefixes {}", shell_quote(&from_os(file))))
+            .collect()
+    }
+
+    pub fn reprefix(&self, policy: Policy) -> Result<Reprefix, Stop> {
         Ok(Reprefix { policy, families: FamilySource::new(self.prefixes.clone())? })
     }
 }

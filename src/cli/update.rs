@@ -5,11 +5,12 @@ use clap::Args;
 use super::audit::BaselineFlags;
 use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
 use super::hook;
-use super::resolve::RunFlags;
+use super::resolve::{RunFlags, switches};
 use super::selection::SelectFlags;
-use super::share::FixFlags;
+use super::share::FixPrefixFlags;
 use crate::base::diagnostic::Stop;
 use crate::commands::update;
+use crate::output::Style;
 use crate::pipeline;
 use crate::select::Wanted;
 
@@ -31,7 +32,7 @@ pub struct Update {
     #[arg(long)]
     only_failing: bool,
     #[command(flatten)]
-    prefixes: FixFlags,
+    prefixes: FixPrefixFlags,
     #[command(flatten)]
     write: WriteFlags,
     #[command(flatten)]
@@ -45,8 +46,10 @@ pub struct Update {
 impl Update {
     pub fn run(&self, global: &Global) -> Result<u8, Stop> {
         let reprefix = self.prefixes.reprefix()?;
-        let env = self.tools.environment(global, self.write.mode(), self.write.allow_loss);
-        let selection = self.tests.select(global, &env, Wanted::Generated)?;
+        let env = self.tools.environment(global, self.write.mode(false), self.write.allow_loss);
+        let spares_hand_written = self.tests.wants_verdicts();
+        let wanted = if spares_hand_written { Wanted::All } else { Wanted::Generated };
+        let selection = self.tests.select(global, &env, wanted)?;
         if hook::must_lint_instead(&self.tests, &env, &selection) {
             return super::lint::lint(global, &selection, &BaselineFlags::default());
         }
@@ -55,16 +58,15 @@ impl Update {
             request: self.generator.request(),
             only_failing: self.only_failing,
             judges_old_text: false,
+            spares_hand_written,
             reprefix,
         };
-        let batch = RunFlags {
-            command: "update",
-            global,
-            is_audit: false,
-            tools: Some((&self.tools, &env)),
-            generator: Some(&self.generator),
-        }
-        .batch();
+        let own =
+            [switches([("--only-failing", self.only_failing)]), self.prefixes.repeated()].concat();
+        let flags = RunFlags { global, tools: &self.tools, generator: Some(&self.generator), own };
+        let takes_others = Some("`recheck fix` repairs those that fail");
+        let batch =
+            flags.batch(&env, Style { command: "update", takes_others, ..Style::default() });
         batch.run(&selection, |test| pipeline::run(&env, &update, test), None)
     }
 }

@@ -1,5 +1,6 @@
 //! What each command does with a test.
 
+pub mod fix;
 pub mod lint;
 pub mod mend;
 pub mod report;

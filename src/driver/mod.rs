@@ -1,5 +1,6 @@
-//! Works through a selection on several threads, and reports on it in the order of its paths.
+//! Works through a selection on several threads, and reports on it.
 
+mod collector;
 mod progress;
 mod schedule;
 mod spool;
@@ -7,19 +8,20 @@ mod tools;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Sender};
 use std::time::Instant;
 
 use parking_lot::Mutex;
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::exec::{Runner, process};
-use crate::output::{self, Format, Record, Style, Summary, console};
+use crate::output::{self, Format, Record, Style, console};
 use crate::pipeline::job::{Environment, Selected};
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::select::{Candidate, Selection};
+use collector::Collector;
 use progress::Progress;
 use schedule::Times;
-use spool::Spool;
 pub use tools::toolchains_of;
 
 /// As much as a main thread has, so that how deep an input may nest does not depend on `-j`.
@@ -57,55 +59,53 @@ impl Batch<'_> {
         if let Some(env) = self.env {
             tools::announce(env, selection);
         }
-        let (mut spool, done) = self.drive(selection, &work, judge);
+        // A command that runs nothing is too quick to be watched.
+        let is_live = self.format == Format::Text && self.env.is_some() && console::is_watched();
+        let collector = Mutex::new(Collector::new(self.format.reporter(&self.style), is_live));
+        let done = self.drive(selection, &work, judge, &|record| collector.lock().push(record));
         process::die_on_interrupt();
+        let mut collector = collector.into_inner();
         for outcome in &selection.missing {
-            spool.push(&Record::new(outcome.clone(), true));
+            collector.push(&Record::new(outcome.clone(), true));
         }
-
-        let mut summary = Summary::default();
-        summary.not_run = selection.tests.len() - done;
-        summary.interrupted_by = process::interruption();
-        summary.has_relinked_tool = self.env.is_some_and(tools::report_relinked);
-        let mut reporter = self.format.reporter(&self.style);
-        console::print(|out| {
-            for record in spool.into_sorted() {
-                let record = record?;
-                summary.add(&record);
-                reporter.record(&record, out)?;
-            }
-            reporter.finish(&summary, out)
+        let summary = collector.finish(|summary| {
+            summary.not_run = selection.tests.len() - done;
+            summary.interrupted_by = process::interruption();
+            summary.has_relinked_tool = self.env.is_some_and(tools::report_relinked);
+            summary.hand_written =
+                self.style.takes_others.map_or(0, |_| selection.of_other_kind.len());
         })?;
         let time = self.env.map_or_else(|| start.elapsed(), |env| env.runner.elapsed());
         let time = time.saturating_sub(process::time_suspended());
-        console::say(&output::summary_line(&summary, &self.style, time));
-        if summary.functions.total() > 0 && !self.style.is_audit {
-            console::say(&summary.functions.to_string());
-        }
+        output::closing_lines(&summary, &self.style, time)
+            .iter()
+            .for_each(|line| console::say(line));
         Ok(summary.exit_status())
     }
 
-    /// A record for each test that it got to, and their number.
+    /// Gives `collect` a record for each test that it gets to, and counts those.
     fn drive(
         &self,
         selection: &Selection,
         work: &(dyn Fn(&Selected) -> Outcome + Sync),
         judge: Option<Judge>,
-    ) -> (Spool, usize) {
+        collect: &(dyn Fn(&Record) + Sync),
+    ) -> usize {
         let cache = self.env.and_then(|env| env.runner.cache.as_ref());
         let times = Times::load(cache.filter(|_| selection.tests.len() > 1));
         let queue = times.longest_first(&selection.tests);
         let progress = Progress::start(queue.iter().map(|(_, cost)| *cost));
         let (next, done, halted) =
             (AtomicUsize::new(0), AtomicUsize::new(0), AtomicBool::new(false));
-        let spool = Mutex::new(Spool::default());
-        let driver = || {
+        let driver = |_working: Sender<()>| {
             while !halted.load(Ordering::Relaxed) && process::interruption().is_none() {
                 let Some(&(test, cost)) = queue.get(next.fetch_add(1, Ordering::Relaxed)) else {
                     break;
                 };
                 let suspended = process::time_suspended();
-                let mut record = Record::new(attempt(selection, test, work), test.is_named);
+                progress.begin(&test.path);
+                let is_singled_out = test.is_named || selection.is_of_failures;
+                let mut record = Record::new(attempt(selection, test, work), is_singled_out);
                 let spent = Runner::take_time_spent();
                 // Ctrl-C has killed its commands, so only a write is a fact about the test.
                 if process::interruption().is_some() && record.status != Status::Updated {
@@ -116,24 +116,28 @@ impl Batch<'_> {
                 }
                 judge.inspect(|judge| judge(test, &mut record));
                 halted.fetch_or(self.fail_fast && record.fails, Ordering::Relaxed);
-                progress.advance(cost, record.fails);
-                spool.lock().push(&record);
+                progress.end(&test.path, cost, record.fails);
+                collect(&record);
                 done.fetch_add(1, Ordering::Relaxed);
             }
         };
         std::thread::scope(|scope| {
+            let (working, watched) = mpsc::channel();
+            let progress = &progress;
+            // If a thread cannot be had, the others do without it.
+            let _ =
+                std::thread::Builder::new().spawn_scoped(scope, move || progress.watch(watched));
             for _ in 1..self.jobs.min(queue.len()) {
-                // If a thread cannot be had, the others do its share.
-                let _ =
-                    std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, driver);
+                let (thread, working) = (std::thread::Builder::new(), working.clone());
+                let _ = thread.stack_size(STACK_BYTES).spawn_scoped(scope, move || driver(working));
             }
-            driver();
+            driver(working);
         });
         if let Some(cache) = cache {
             times.save(cache);
             cache.trim();
         }
-        (spool.into_inner(), done.into_inner())
+        done.into_inner()
     }
 }
 
@@ -184,8 +188,10 @@ mod tests {
             assert!(!test.path.ends_with("b.ll"), "no b");
             Outcome::new(test.path.clone(), Status::Updated, Vec::new())
         };
-        let (spool, _) = batch.drive(&Selection::of(&query, None).unwrap(), &work, None);
-        let records: Vec<Record> = spool.into_sorted().map(Result::unwrap).collect();
+        let (selection, records) = (Selection::of(&query, None).unwrap(), Mutex::new(Vec::new()));
+        batch.drive(&selection, &work, None, &|record| records.lock().push(record.clone()));
+        let mut records = records.into_inner();
+        records.sort_by_key(|record| record.path.clone());
         let statuses: Vec<Status> = records.iter().map(|record| record.status).collect();
         assert_eq!(statuses, [Status::Updated, Status::Error, Status::Updated]);
         assert_eq!(records[1].diagnostics[0].detail, ["no b"]);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::process::Exit;
 use crate::base::arch::Architecture;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, FailureKind};
 use crate::base::limits;
 use crate::base::text::excerpt;
 use crate::lit::Script;
@@ -99,6 +99,43 @@ impl Failure {
         asked.and_then(|(_, rest)| Architecture::of(rest.trim_start_matches(['\'', '"']))).is_some()
     }
 
+    /// The line in which a tool says what is wrong, from where its place in a file ends.
+    fn complaint(&self) -> Option<&str> {
+        const LEADS: &[&str] = &[
+            "LLVM ERROR: ",
+            "Assertion ",
+            "UNREACHABLE ",
+            "*** Bad machine code",
+            "Unknown command line argument",
+            "for the --",
+            "unknown pass",
+            "error: ",
+        ];
+        let start = |line: &str| LEADS.iter().find_map(|lead| line.find(lead));
+        self.stderr().lines().find_map(|line| Some(line[start(line)?..].trim_end()))
+    }
+
+    fn kind(&self) -> Option<FailureKind> {
+        const OF_OPTIONS: &[&str] =
+            &["command line argument", "for the --", "unknown pass", "unknown argument"];
+        let is_about_option = |said: &str| OF_OPTIONS.iter().any(|words| said.contains(words));
+        Some(match (&self.cause, self.complaint()) {
+            (Cause::Timeout(_) | Cause::Flood, _) => FailureKind::Timeout,
+            (Cause::Failed { exit: Exit::Crash(_), .. }, _) => FailureKind::Crash,
+            _ if !self.is_answer() => return None,
+            (_, said) if self.is_rejection() => match said {
+                Some(said) if said.contains("excluded string found") => FailureKind::Forbidden,
+                _ => FailureKind::Decision,
+            },
+            // clang reports the crash of its own child with an exit status.
+            _ if self.stderr().contains("Stack dump:") => FailureKind::Crash,
+            (_, Some(said)) if is_about_option(said) => FailureKind::RejectedOption,
+            (_, Some(said)) if !said.contains("diagnostics") => FailureKind::RejectedInput,
+            // `diff`, `not` and `clang -verify` are checks too.
+            _ => FailureKind::Decision,
+        })
+    }
+
     pub fn diagnostic(&self, script: &Script) -> Diagnostic {
         let (code, help) = match &self.cause {
             Cause::Syntax(_) => {
@@ -143,6 +180,11 @@ impl Failure {
             (program, cause) => format!("{program} {cause}"),
         };
         let mut diagnostic = Diagnostic::error(code, message).help(help);
+        diagnostic.kind = self.kind();
+        if diagnostic.kind.is_some_and(|kind| kind < FailureKind::Setup) {
+            diagnostic.gist =
+                self.complaint().map(|said| format!("{}: {said}", self.program).into());
+        }
         if let Some(run) = script.runs.get(self.run) {
             diagnostic = diagnostic.at(run.line()).detail(excerpt(&run.to_string(), 1));
         }

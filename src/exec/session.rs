@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 
@@ -104,16 +105,26 @@ impl<'a> Session<'a> {
         Ok(to_text(outputs))
     }
 
-    /// The RUN lines that fail, in order. Unlike lit, it goes on past one that a later line cannot
-    /// depend on, and past one whose tools are not at hand.
+    /// The RUN lines that fail, in order, at least up to the first that FileCheck rejects. Unlike
+    /// lit, it goes on past a line whose tools are not at hand.
     pub fn failures(&self, test: &Test) -> Vec<Failure> {
         let in_groups = |groups: &[Vec<usize>]| {
             let workspace = self.workspace(test)?;
             if let Some(bash) = self.bash(test, &workspace)? {
                 return self.in_pool(|| bash.judge()).map(|()| (Vec::new(), false));
             }
-            let failures =
-                self.invoker.runner.map(groups, |group| self.judge(test, &workspace, group));
+            // Only the first rejection counts, and FileCheck is slow to explain each.
+            let first_rejected = AtomicUsize::new(usize::MAX);
+            let failures = self.invoker.runner.map(groups, |group| {
+                if group.first() > Some(&first_rejected.load(Ordering::Relaxed)) {
+                    return Vec::new();
+                }
+                let failures = self.judge(test, &workspace, group);
+                if let Some(rejection) = failures.iter().find(|failure| failure.is_rejection()) {
+                    first_rejected.fetch_min(rejection.run, Ordering::Relaxed);
+                }
+                failures
+            });
             Ok((failures.concat(), groups.len() > 1 && !workspace.cwd_is_empty()))
         };
         let judged =

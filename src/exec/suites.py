@@ -122,6 +122,7 @@ def describe(folder: str, lit_config: Any, suites: Any, locals_: Any) -> dict[st
             "recursion_limit": config.recursiveExpansionLimit,
             "preamble": list(getattr(config.test_format, "preamble_commands", [])),
         },
+        "roots": {"source": str(suite.source_root), "results": str(suite.exec_root)},
         "substitutions": None
         if is_inherited
         else [describe_substitution(*pair) for pair in substitutions],

@@ -30,10 +30,20 @@ const LOCAL_FILES: &[&str] = &["lit.local.cfg.py", "lit.local.cfg"];
 #[derive(Debug)]
 pub struct Suite {
     pub config: Config,
+    pub roots: Roots,
     /// Of its content, which outlasts a rebuild or a fresh checkout.
     pub digest: blake3::Hash,
     /// Of the state of all that it and the layers above it were loaded from.
     state: blake3::Hash,
+}
+
+/// Where a suite is. Its digest leaves this out.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Roots {
+    /// The top of its tests.
+    pub source: PathBuf,
+    /// Where lit keeps what it knows of them.
+    pub results: PathBuf,
 }
 
 /// The folders that hold a configuration file, from the root of a suite down.
@@ -45,6 +55,8 @@ type Loaded = Result<Option<Arc<Suite>>, Stop>;
 #[derive(Serialize, Deserialize)]
 struct Answer {
     config: Option<Box<RawValue>>,
+    #[serde(default)]
+    roots: Roots,
     /// `None` if they are those of the layer above.
     substitutions: Option<Box<RawValue>>,
     error: Option<String>,
@@ -139,19 +151,18 @@ impl Suites {
         Ok(slot.or_insert_with(|| Arc::new(Tools::new(toolchain, suite.as_deref()))).clone())
     }
 
-    /// Whether lit, searching its suite, would come to this file. In doubt, it would.
-    pub fn lists(&self, file: &Path, runner: &Runner) -> bool {
-        let mut steps =
-            file.ancestors().zip(file.ancestors().skip(1)).map_while(|(path, folder)| {
-                let suite = self.suite_of(folder, runner).ok()??;
-                let name = from_os(path.file_name()?);
-                Some(if path == file {
-                    suite.config.lists(&name)
-                } else {
-                    !suite.config.excludes.contains(&name)
-                })
-            });
-        steps.all(|is_listed| is_listed)
+    /// Whether lit, searching its suite, would come to this file or folder. `None` if there is no
+    /// configuration to ask.
+    pub fn lists(&self, path: &Path, is_folder: bool, runner: &Runner) -> Option<bool> {
+        let steps = path.ancestors().zip(path.ancestors().skip(1)).map_while(|(entry, folder)| {
+            let suite = self.suite_of(folder, runner).ok()??;
+            let name = from_os(entry.file_name()?);
+            Some(match entry == path && !is_folder {
+                true => suite.config.lists(&name),
+                false => suite.config.enters(&name),
+            })
+        });
+        steps.reduce(|inner, outer| inner && outer)
     }
 }
 
@@ -280,7 +291,7 @@ fn compose(answer: &Answer, above: Option<&Suite>) -> Result<Option<Arc<Suite>>,
         .hash();
     let state = Key::new("state").with(digest.as_bytes()).with(&answer.state);
     let state = state.with(above.map_or(&[][..], |suite| suite.state.as_bytes())).hash();
-    Ok(Some(Arc::new(Suite { config, digest, state })))
+    Ok(Some(Arc::new(Suite { config, roots: answer.roots.clone(), digest, state })))
 }
 
 fn ask(lit: &Path, wanted: &[Layers], runner: &Runner) -> Result<Vec<Answer>, String> {

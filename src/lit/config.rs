@@ -86,6 +86,13 @@ impl Substitution {
 impl Config {
     /// Whether lit takes a file of this name here for a test.
     pub fn lists(&self, name: &str) -> bool {
-        !self.excludes.contains(name) && self.suffixes.iter().any(|suffix| name.ends_with(suffix))
+        !name.starts_with('.')
+            && !self.excludes.contains(name)
+            && self.suffixes.iter().any(|suffix| name.ends_with(suffix))
+    }
+
+    /// Whether lit searches a folder of this name here.
+    pub fn enters(&self, name: &str) -> bool {
+        !matches!(name, "Output" | ".svn" | ".git") && !self.excludes.contains(name)
     }
 }

@@ -35,6 +35,12 @@ impl<'a> Test<'a> {
         prefixes_of(&self.checkers)
     }
 
+    /// Whether any of its prefixes has a directive. A new test has none yet.
+    pub fn has_checks(&self) -> bool {
+        let prefixes = self.prefixes();
+        self.file.lines.iter().any(|line| line.find_check(&prefixes).is_some())
+    }
+
     /// The pipeline that last wrote a scratch file which a checker or its own pipeline reads.
     pub fn file_writer<'s>(&'s self, checker: &Checker) -> Option<&'s [Command]> {
         let read =

@@ -54,7 +54,7 @@ impl Baseline {
         let is_sink = is_recording && files::is_stream(file);
         let old = if is_sink { Err(io::ErrorKind::NotFound.into()) } else { fs::read(file) };
         let document = match old {
-            Ok(bytes) => parse(&bytes).map_err(|why| {
+            Ok(bytes) => parse(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|why| {
                 unusable(why, "correct it, or delete it and pass --write-baseline")
             })?,
             Err(error) if is_recording && error.kind() == io::ErrorKind::NotFound => {
@@ -134,13 +134,13 @@ impl Baseline {
     }
 }
 
-fn parse(bytes: &[u8]) -> Result<Document, String> {
+fn parse(text: &str) -> Result<Document, String> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u32,
     }
-    match serde_json::from_slice::<Versioned>(bytes).map_err(|error| error.to_string())?.version {
-        VERSION => serde_json::from_slice(bytes).map_err(|error| error.to_string()),
+    match serde_json::from_str::<Versioned>(text).map_err(|error| error.to_string())?.version {
+        VERSION => serde_json::from_str(text).map_err(|error| error.to_string()),
         other => Err(format!("it has format {other}, and this recheck reads only {VERSION}")),
     }
 }

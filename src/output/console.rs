@@ -1,16 +1,45 @@
 //! The program's two streams. A reader that has gone away is no error on either.
 
-use std::io::{self, BufWriter, Write};
+use std::cell::Cell;
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstream::{AutoStream, ColorChoice};
+use indicatif::ProgressBar;
+use parking_lot::ReentrantMutex;
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::text::printable;
 
+/// The progress bar, while one is drawn.
+static BAR: ReentrantMutex<Cell<Option<ProgressBar>>> = ReentrantMutex::new(Cell::new(None));
+
+pub fn set_bar(bar: Option<ProgressBar>) {
+    BAR.lock().set(bar);
+}
+
+/// Gives `talk` the terminal: the progress bar is hidden, and other threads' messages wait.
+pub fn exclusively<R>(talk: impl FnOnce() -> R) -> R {
+    let slot = BAR.lock();
+    let Some(bar) = slot.take() else { return talk() };
+    let result = bar.suspend(talk);
+    slot.set(Some(bar));
+    result
+}
+
+/// Returns once no other thread has the terminal.
+pub fn wait_for_turn() {
+    drop(BAR.lock());
+}
+
 /// Writes a line to stderr, with colours only if it can show them.
 pub fn say(line: &str) {
     // There is nowhere left to report a failure.
-    let _ = anstream::stderr().write_all(format!("{line}\n").as_bytes());
+    let _ = exclusively(|| anstream::stderr().write_all(format!("{line}\n").as_bytes()));
+}
+
+/// Whether a person sees both streams as they are written.
+pub fn is_watched() -> bool {
+    io::stdout().is_terminal() && io::stderr().is_terminal()
 }
 
 pub fn stdout_has_colour() -> bool {

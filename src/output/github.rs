@@ -7,7 +7,7 @@ use super::{Record, Reporter, Style};
 use crate::base::diagnostic::Severity;
 use crate::base::platform::to_os;
 use crate::base::text::printable;
-use crate::select::portable_name;
+use crate::select::name_in_repository;
 
 pub struct Github<'a>(pub &'a Style);
 
@@ -24,7 +24,7 @@ impl Reporter for Github<'_> {
         for diagnostic in record.noteworthy(self.0) {
             // GitHub places an annotation only by its path from the repository's root.
             let real = Path::new(&to_os(&record.path)).canonicalize();
-            let file = real.map_or_else(|_| record.path.clone(), |real| portable_name(&real));
+            let file = real.map_or_else(|_| record.path.clone(), |real| name_in_repository(&real));
             let level = match diagnostic.severity {
                 Severity::Error if record.fails => "error",
                 Severity::Error | Severity::Warning => "warning",

@@ -6,7 +6,7 @@ use std::io;
 use serde::Serialize;
 
 use super::{Record, Reporter, Style, Summary};
-use crate::base::diagnostic::{Code, Severity};
+use crate::base::diagnostic::{Code, FailureKind, Severity};
 use crate::base::text::encode;
 use crate::pipeline::outcome::Status;
 
@@ -18,6 +18,7 @@ struct Test {
     path: String,
     status: Status,
     fails: bool,
+    cause: Option<FailureKind>,
     diagnostics: Vec<Message>,
     baselined: usize,
     check_lines: Option<CheckLines>,
@@ -55,6 +56,7 @@ struct Totals {
     uncovered: usize,
     baselined: usize,
     not_run: usize,
+    hand_written_left_out: usize,
 }
 
 pub struct Json<'a> {
@@ -96,6 +98,7 @@ impl Reporter for Json<'_> {
             path: unicode(&record.path),
             status: record.status,
             fails: record.fails,
+            cause: record.cause().map(|(kind, _)| kind),
             diagnostics: diagnostics.collect(),
             baselined: record.baselined,
             check_lines: record.check_lines.map(|(before, after)| CheckLines { before, after }),
@@ -118,6 +121,7 @@ impl Reporter for Json<'_> {
             uncovered: summary.uncovered,
             baselined: summary.baselined,
             not_run: summary.not_run,
+            hand_written_left_out: summary.hand_written,
         })?;
         writeln!(out, r#"],"summary":{totals},"exit_status":{}}}"#, summary.exit_status())
     }

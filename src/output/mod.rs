@@ -1,6 +1,8 @@
 //! How outcomes look: as text, JSON, JUnit XML or GitHub annotations.
 
 pub mod baseline;
+mod closing;
+mod commands;
 pub mod console;
 mod github;
 mod json;
@@ -12,12 +14,15 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::diagnostic::{Code, Diagnostic, Severity};
+use crate::base::diagnostic::{Code, Diagnostic, FailureKind, Severity};
 use crate::base::platform::from_os;
-use crate::base::text::{printable, shell_quote};
+use crate::base::text::printable;
 use crate::codediff::Tally;
 use crate::pipeline::outcome::{Outcome, Status};
-pub use text::{announce, summary_line};
+use closing::Leftovers;
+pub use closing::{closing_lines, one_line};
+pub use commands::GivenFlags;
+pub use text::announce;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -35,20 +40,31 @@ pub struct Style {
     pub command: &'static str,
     /// Whether the command only judges tests, so that its findings are its results.
     pub is_audit: bool,
+    /// Whether its aim is that lit passes every test, so that one which cannot be judged counts.
+    pub wants_green: bool,
+    pub writes: bool,
     /// Whether stdout is reserved for a patch.
     pub prints_patch: bool,
     pub verbose: bool,
-    /// The flags of this run that a `fix` command needs to act on the same terms, quoted.
-    pub repeated_flags: Vec<String>,
-    /// Those that only a `fix` which generates checks takes.
-    pub generator_flags: Vec<String>,
+    /// Whether `--last-failed` will know of this run.
+    pub remembers_failures: bool,
+    /// How to include the hand-written tests that the command passes over, if it does.
+    pub takes_others: Option<&'static str>,
+    pub flags: GivenFlags,
+}
+
+impl Style {
+    fn command_for(&self, words: &str, tests: &[&str]) -> String {
+        self.flags.command(self.command, words, tests)
+    }
 }
 
 /// An outcome as it is reported.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub path: String,
-    pub is_named: bool,
+    /// Whether the user named it or lit failed it, so that even its notes matter.
+    pub is_singled_out: bool,
     pub status: Status,
     /// Whether it makes the run's exit status other than 0.
     pub fails: bool,
@@ -62,13 +78,13 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn new(outcome: Outcome, is_named: bool) -> Self {
+    pub fn new(outcome: Outcome, is_singled_out: bool) -> Self {
         let Outcome { path, status, diagnostics, patch, check_lines, functions } = outcome;
         let is_mended_in_part =
             status == Status::Updated && diagnostics.iter().any(|d| d.severity == Severity::Error);
         Self {
             path: from_os(path),
-            is_named,
+            is_singled_out,
             status,
             fails: status >= Status::Stale || is_mended_in_part,
             diagnostics,
@@ -83,20 +99,19 @@ impl Record {
     /// to would bury the rest.
     fn noteworthy(&self, style: &Style) -> impl Iterator<Item = &Diagnostic> {
         let is_quiet = matches!(self.status, Status::Unchanged | Status::Skipped);
-        let with_notes = style.verbose || self.is_named || self.fails || !is_quiet;
+        let with_notes = style.verbose || self.is_singled_out || self.fails || !is_quiet;
         self.diagnostics.iter().filter(move |d| with_notes || d.severity > Severity::Note)
+    }
+
+    /// The message that best says why it fails, unless it needs only to be written.
+    fn cause(&self) -> Option<(FailureKind, &Diagnostic)> {
+        let causes = self.diagnostics.iter().filter_map(|d| Some((d.failure_kind()?, d)));
+        causes.filter(|_| self.fails).min_by_key(|(kind, _)| *kind)
     }
 
     /// The whole command that fixes a finding, ready for a shell.
     fn fix(&self, diagnostic: &Diagnostic, style: &Style) -> Option<String> {
-        let words = diagnostic.fix.as_deref()?;
-        let lead = if self.path.starts_with(['-', '@']) { "./" } else { "" };
-        let path = format!("{lead}{}", self.path);
-        let generates = !words.starts_with("mend");
-        let flags =
-            style.repeated_flags.iter().chain(style.generator_flags.iter().filter(|_| generates));
-        let flags: String = flags.map(|flag| format!("{flag} ")).collect();
-        Some(format!("recheck {words} {flags}{}", shell_quote(&path)))
+        Some(style.command_for(diagnostic.fix.as_deref()?, &[&self.path]))
     }
 
     /// All that a message says below its headline, as plain text.
@@ -115,8 +130,13 @@ pub struct Summary {
     uncovered: usize,
     baselined: usize,
     check_lines: (usize, usize),
-    pub functions: Tally,
-    any_fails: bool,
+    functions: Tally,
+    /// The tests that do not count against the run, by status, and the number of those that do.
+    green: BTreeMap<Status, usize>,
+    failing: usize,
+    leftovers: Leftovers,
+    /// Hand-written tests that a search passed over.
+    pub hand_written: usize,
     /// Tests that were left out after Ctrl-C or `--fail-fast`.
     pub not_run: usize,
     pub interrupted_by: Option<i32>,
@@ -128,7 +148,9 @@ impl Summary {
         *self.statuses.entry(record.status).or_default() += 1;
         self.uncovered += usize::from(record.diagnostics.iter().any(|d| d.code == Code::Uncovered));
         self.baselined += record.baselined;
-        self.any_fails |= record.fails;
+        self.failing += usize::from(record.fails);
+        *self.green.entry(record.status).or_default() += usize::from(!record.fails);
+        self.leftovers.add(record);
         if let (Some((before, after)), Status::Updated | Status::Stale) =
             (record.check_lines, record.status)
         {
@@ -145,14 +167,19 @@ impl Summary {
         match self.interrupted_by {
             Some(signal) => 128u8.saturating_add(signal as u8),
             None if self.count(Status::Error) > 0 || self.has_relinked_tool => 2,
-            None => u8::from(self.any_fails),
+            None => u8::from(self.failing > 0),
         }
     }
 }
 
-/// One output format. It gets the records in the order of their paths.
-pub trait Reporter {
+/// One output format. Except on a terminal, it gets the records in the order of their paths.
+pub trait Reporter: Send {
     fn record(&mut self, record: &Record, out: &mut dyn io::Write) -> io::Result<()>;
+
+    /// Whether it may write anything for this record.
+    fn shows(&self, _record: &Record) -> bool {
+        true
+    }
 
     fn finish(&mut self, _summary: &Summary, _out: &mut dyn io::Write) -> io::Result<()> {
         Ok(())

@@ -1,32 +1,37 @@
 //! Text for people, in the `path:line: severity: message` shape that editors can follow.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::io;
-use std::time::Duration;
 
 use anstyle::AnsiColor;
 
+use super::closing::{one_line, without_numbers};
 use super::{Record, Reporter, Style, Summary, console};
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
-use crate::base::text::{count, printable};
+use crate::base::text::{count, list, printable};
 use crate::pipeline::outcome::Status;
 
-const BOLD: anstyle::Style = anstyle::Style::new().bold();
+pub const BOLD: anstyle::Style = anstyle::Style::new().bold();
 /// How many uncovered functions of one test are named, since one cause can leave hundreds.
 const MAX_ALIKE: usize = 3;
 
 pub struct Text<'a> {
     style: &'a Style,
     has_colour: bool,
-    /// A missing tool or a broken configuration fails every test alike, so it is explained once.
-    missing_tools: HashSet<(String, Option<String>)>,
-    folded: usize,
+    /// A cause that tests share is explained for the first of them only.
+    shared: BTreeMap<String, SharedCause>,
+}
+
+struct SharedCause {
+    headline: String,
+    /// The tests after the first.
+    others: Vec<String>,
 }
 
 impl<'a> Text<'a> {
     pub fn new(style: &'a Style) -> Self {
         let has_colour = console::stdout_has_colour();
-        Self { style, has_colour, missing_tools: HashSet::new(), folded: 0 }
+        Self { style, has_colour, shared: BTreeMap::new() }
     }
 
     /// An audit's findings are its results, unless a patch has taken their place.
@@ -40,17 +45,39 @@ impl<'a> Text<'a> {
         }
     }
 
-    fn is_repeat(&mut self, diagnostic: &Diagnostic) -> bool {
-        matches!(diagnostic.code, Code::ToolMissing | Code::LitConfig)
-            && !self.style.verbose
-            && !self.missing_tools.insert((diagnostic.message.clone(), diagnostic.help.clone()))
+    fn is_repeat(&mut self, diagnostic: &Diagnostic, path: &str) -> bool {
+        let (key, headline) = match (&diagnostic.gist, diagnostic.code) {
+            _ if self.style.verbose => return false,
+            (Some(gist), _) => (without_numbers(gist), &**gist),
+            (_, Code::ToolMissing | Code::LitConfig) => {
+                (format!("{} {:?}", diagnostic.message, diagnostic.help), &*diagnostic.message)
+            }
+            _ => return false,
+        };
+        let known = self.shared.get_mut(&key).map(|cause| cause.others.push(path.to_owned()));
+        let first = || SharedCause { headline: headline.to_owned(), others: Vec::new() };
+        self.shared.entry(key).or_insert_with(first);
+        known.is_some()
+    }
+
+    /// A refusal whose way out is an edit ends with the command to run after that.
+    fn repetition(&self, record: &Record) -> Option<String> {
+        let style = self.style;
+        let is_refusal = record.status == Status::Refused || (style.wants_green && record.fails);
+        let has_way_out = |d: &Diagnostic| d.severity == Severity::Error && d.fix.is_some();
+        let is_needed = is_refusal
+            && !style.is_audit
+            && !record.diagnostics.iter().any(has_way_out)
+            && (record.cause().is_some() || !style.wants_green);
+        is_needed.then(|| style.command_for(style.command, &[&record.path]))
     }
 }
 
 impl Reporter for Text<'_> {
     fn record(&mut self, record: &Record, out: &mut dyn io::Write) -> io::Result<()> {
         let style = self.style;
-        let path = printable(&record.path).replace('\n', "\u{fffd}");
+        let path = one_line(&record.path);
+        let mut is_folded = false;
         let mut seen: BTreeMap<Code, usize> = BTreeMap::new();
         for diagnostic in record.noteworthy(style) {
             let seen = seen.entry(diagnostic.code).or_default();
@@ -58,8 +85,8 @@ impl Reporter for Text<'_> {
             if *seen > MAX_ALIKE && diagnostic.code == Code::Uncovered && !style.verbose {
                 continue;
             }
-            if self.is_repeat(diagnostic) {
-                self.folded += 1;
+            if self.is_repeat(diagnostic, &path) {
+                is_folded = true;
                 continue;
             }
             let line = diagnostic.line.map(|line| format!(":{line}")).unwrap_or_default();
@@ -77,6 +104,9 @@ impl Reporter for Text<'_> {
             let note = Diagnostic::note(Code::Uncovered, format!("and {more}; -v lists them"));
             self.show(note.code, &format!("{BOLD}{path}:{BOLD:#} {}", render(&note, "")), out)?;
         }
+        if let Some(command) = self.repetition(record).filter(|_| !is_folded) {
+            self.show(Code::Failing, &format!("    then: {}", printable(&command)), out)?;
+        }
         if style.prints_patch {
             out.write_all(&record.patch)
         } else if style.verbose || record.status == Status::Updated {
@@ -86,13 +116,21 @@ impl Reporter for Text<'_> {
         }
     }
 
+    fn shows(&self, record: &Record) -> bool {
+        self.style.verbose || record.status != Status::Unchanged || !record.diagnostics.is_empty()
+    }
+
     fn finish(&mut self, _: &Summary, _: &mut dyn io::Write) -> io::Result<()> {
-        if self.folded > 0 {
-            let message = format!(
-                "missing tools or lit's configuration caused {}",
-                count(self.folded, "more message")
+        // `fix` ends with its own list of causes.
+        let repeated = self.shared.values().filter(|cause| !cause.others.is_empty());
+        for SharedCause { headline, others } in repeated.filter(|_| !self.style.wants_green) {
+            let message =
+                format!("{} for the same cause: {headline}", count(others.len(), "more error"));
+            announce(
+                &Diagnostic::note(Code::CommandFailed, message)
+                    .detail(list(others))
+                    .help("-v shows each"),
             );
-            announce(&Diagnostic::note(Code::ToolMissing, message));
         }
         Ok(())
     }
@@ -115,33 +153,4 @@ pub fn announce(diagnostic: &Diagnostic) {
     let lines = diagnostic.detail.iter().cloned().chain(help);
     let explanation: String = lines.map(|line| format!("\n{}", printable(&line))).collect();
     console::say(&render(diagnostic, &explanation));
-}
-
-/// The closing line of a run.
-pub fn summary_line(summary: &Summary, style: &Style, elapsed: Duration) -> String {
-    let of = |status| summary.count(status);
-    // Each with whether it is shown when it is zero.
-    let counts = [
-        (of(Status::Updated), "updated", !style.is_audit && !style.prints_patch),
-        (of(Status::Failing), "failing", false),
-        (of(Status::Stale), if style.is_audit { "stale" } else { "to update" }, false),
-        (of(Status::Flagged), "with findings", false),
-        (of(Status::Unchanged), if style.is_audit { "ok" } else { "unchanged" }, true),
-        (of(Status::Skipped), "skipped", !style.is_audit),
-        (of(Status::Refused), "refused", false),
-        (of(Status::Error), if style.is_audit { "with errors" } else { "failed" }, !style.is_audit),
-        (summary.not_run, "not run", false),
-    ];
-    let shown = counts.iter().filter(|(n, _, always)| *n > 0 || *always);
-    let mut line = shown.map(|(n, word, _)| format!("{n} {word}")).collect::<Vec<_>>().join(", ");
-    let (before, after) = summary.check_lines;
-    let remarks = [
-        (summary.uncovered > 0).then(|| format!("{} uncovered", summary.uncovered)),
-        (summary.baselined > 0)
-            .then(|| format!("{} in the baseline", count(summary.baselined, "finding"))),
-        (before != after && !style.is_audit).then(|| format!("check lines {before} -> {after}")),
-        summary.interrupted_by.map(|_| "interrupted".to_owned()),
-    ];
-    line.extend(remarks.into_iter().flatten().map(|remark| format!("; {remark}")));
-    format!("{BOLD}{line}{BOLD:#} ({:.2} s)", elapsed.as_secs_f64())
 }

@@ -52,6 +52,13 @@ pub enum Mode {
     },
 }
 
+impl Mode {
+    /// For the values of `--check` and `--diff`.
+    pub fn of(check: bool, diff: bool) -> Self {
+        if check || diff { Self::Preview { diff } } else { Self::Write }
+    }
+}
+
 /// What all tests of a run share.
 pub struct Environment {
     pub runner: Runner,

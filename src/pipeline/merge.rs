@@ -1,6 +1,6 @@
-//! Resolves merge conflicts in generated checks, by regenerating each side.
+//! Resolves a merge conflict in checks, if both of its sides are rewritten to one text.
 
-use super::Pipeline;
+use super::{Pipeline, Proposal};
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::text::lines;
 use crate::model::Test;
@@ -39,9 +39,16 @@ impl Sides {
     pub fn resolve(&self, pipeline: &Pipeline, ours: &Test) -> Result<Outcome, Stop> {
         let Pipeline { job, rewriter, session } = *pipeline;
         let mut diagnostics = Vec::new();
-        let regenerated = rewriter.propose(job, session, ours, &mut diagnostics)?;
-        let theirs = rewriter.parse(job, &self.theirs)?;
-        let other = rewriter.propose(job, session, &theirs, &mut Vec::new())?.text;
+        // A side that cannot be mended leaves the conflict to the user.
+        let propose = |side, diagnostics| match rewriter.propose(job, session, side, diagnostics) {
+            Err(stop) if matches!(stop.code, Code::CannotMend | Code::UnsafeRepair) => {
+                Ok(Proposal::default())
+            }
+            proposal => proposal,
+        };
+        let (theirs, mut unreported) = (rewriter.parse(job, &self.theirs)?, Vec::new());
+        let regenerated = propose(ours, &mut diagnostics)?;
+        let other = propose(&theirs, &mut unreported)?.text;
         let file = TestFile::parse(&job.name, &job.text);
         let hunks = conflict::hunks(&file);
         // In an llvm-mc test, only a side that is stale gains blank lines.

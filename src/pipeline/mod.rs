@@ -13,7 +13,7 @@ pub mod verdict;
 use std::collections::HashMap;
 
 use guard::{Change, Edit};
-use job::{Environment, Job, Selected};
+use job::{Environment, Job, Mode, Selected};
 use merge::Sides;
 use outcome::{Outcome, Status};
 use verdict::Verdict;
@@ -23,7 +23,7 @@ use crate::base::text::lines_with_endings;
 use crate::exec::Session;
 use crate::lit::Script;
 use crate::model::{Test, UnitKey};
-use crate::syntax::TestFile;
+use crate::syntax::{TestFile, note};
 
 /// What one command does to a test's text.
 pub trait Rewriter: Sync {
@@ -64,7 +64,8 @@ pub struct Policy {
     pub only_failing: bool,
     /// Judge the test as it stands, to tell a failing one from a stale one.
     pub judges_old_text: bool,
-
+    /// Only judge a test without a NOTE line. Checks are proposed if it has none, and never written.
+    pub spares_hand_written: bool,
     /// Resolve a merge conflict if both sides give one text.
     pub resolves_conflicts: bool,
 }
@@ -105,7 +106,7 @@ fn recall_or_process(job: &Job, rewriter: &dyn Rewriter) -> Result<Outcome, Stop
         None => Ok(()),
     };
     skip(job.skipped_folder())?;
-    let sides = if rewriter.policy().resolves_conflicts { Sides::of(job)? } else { None };
+    let sides = conflict_sides(job, rewriter.policy())?;
     let text = sides.as_ref().map_or(&job.text, |sides| &sides.ours);
     let test = rewriter.parse(job, text).or_else(|stop| {
         let conditions = Script::conditions_of(&TestFile::parse(&job.name, text));
@@ -129,6 +130,22 @@ fn recall_or_process(job: &Job, rewriter: &dyn Rewriter) -> Result<Outcome, Stop
     Ok(outcome)
 }
 
+/// A test of how a tool reads conflict markers holds them on purpose, and passes with them.
+fn conflict_sides(job: &Job, policy: Policy) -> Result<Option<Sides>, Stop> {
+    if !policy.resolves_conflicts {
+        return Ok(None);
+    }
+    let sides = Sides::of(job);
+    let may_stay = || {
+        let is_spared = policy.spares_hand_written && !note::is_in(job.text.as_bytes());
+        let verdict = || verdict::judge(job, &job.session(None), &job.text);
+        (policy.only_failing || is_spared)
+            && job.verifies()
+            && matches!(verdict(), Ok(Verdict::Passes | Verdict::Unsupported(_)))
+    };
+    if matches!(sides, Ok(None)) || may_stay() { Ok(None) } else { sides }
+}
+
 struct Pipeline<'a> {
     job: &'a Job<'a>,
     rewriter: &'a dyn Rewriter,
@@ -140,7 +157,8 @@ impl Pipeline<'_> {
         let Self { job, rewriter, session } = *self;
         let policy = rewriter.policy();
         let mut old_verdict = None;
-        if policy.only_failing {
+        let is_spared = policy.spares_hand_written && test.file.notes.is_empty();
+        if policy.only_failing || (is_spared && job.verifies()) {
             require_filecheck(job)?;
             match verdict::judge_test(job, session, test)? {
                 failing @ Verdict::Fails(_) => old_verdict = Some(failing),
@@ -148,6 +166,11 @@ impl Pipeline<'_> {
                     return with_verdict(job.outcome(Status::Unchanged, Vec::new()), test, other);
                 }
             }
+        }
+        if is_spared && (job.env.mode == Mode::Write || test.has_checks()) {
+            let why = "it is hand-written, and tests are not run here to see whether they pass";
+            let verdict = old_verdict.ok_or_else(|| Diagnostic::note(Code::Skipped, why))?;
+            return with_verdict(job.outcome(Status::Unchanged, Vec::new()), test, verdict);
         }
         let mut diagnostics = Vec::new();
         let proposal = match rewriter.propose(job, session, test, &mut diagnostics) {
@@ -186,13 +209,13 @@ impl Pipeline<'_> {
         if matches!(outcome.status, Status::Updated | Status::Stale) {
             outcome.diagnostics.splice(..0, description);
             outcome.diagnostics.extend(left);
-        } else if outcome.status != Status::Unchanged && edit == Edit::Prefixes {
+        } else if outcome.status != Status::Unchanged && edit.changes_prefixes() {
             // No prefix has changed after all.
             outcome
                 .diagnostics
                 .retain(|d| d.code != Code::Prefixes || d.severity != Severity::Note);
         }
-        if outcome.status == Status::Stale && edit == Edit::Checks {
+        if outcome.status == Status::Stale && matches!(edit, Edit::Checks | Edit::All) {
             outcome.diagnostics.push(stale(before, after));
         }
         outcome
@@ -223,15 +246,14 @@ fn stale(before: &Test, after: &str) -> Diagnostic {
 fn with_verdict(mut outcome: Outcome, test: &Test, verdict: Verdict) -> Result<Outcome, Stop> {
     let skip = |why: &str| vec![Diagnostic::note(Code::Skipped, why)];
     let (status, mut findings) = match verdict {
-        Verdict::Fails(failure) if !verdict::is_tests_fault(test, &failure) => {
-            return Err(failure.diagnostic(&test.script).into());
-        }
         Verdict::Fails(failure) => {
             let failing = verdict::failing(test, &failure);
             let failing = match outcome.status {
+                _ if failing.code.is_fault() => return Err(failing.into()),
                 _ if !failure.is_rejection() => failing,
                 Status::Stale => failing.fix("update"),
                 Status::Refused => failing,
+                _ if test.file.notes.is_empty() => failing.fix("fix"),
                 _ => failing.help("the directives that fail are not generated ones").fix("mend"),
             };
             (Status::Failing, vec![failing])

@@ -1,7 +1,7 @@
 //! What lit would say of a text.
 
 use super::job::Job;
-use crate::base::diagnostic::{Code, Diagnostic, Severity, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, FailureKind, Severity, Stop};
 use crate::base::text::excerpt;
 use crate::exec::{Cause, Failure, Session};
 use crate::model::Test;
@@ -59,7 +59,7 @@ fn judge_parsed(job: &Job, session: &Session, test: &Test) -> Result<Verdict, St
         (Some(_), _) if xfail.is_some() => Verdict::ExpectedFailure,
         (Some(failure), _) => Verdict::Fails(failure),
         (None, _) if !unknown.is_empty() => {
-            Verdict::Unknown(unknown.iter().map(|f| unverified(test, f)).collect())
+            Verdict::Unknown(unknown.iter().map(|f| unverified(job, test, f)).collect())
         }
         (None, _) => xfail.map_or(Verdict::Passes, Verdict::UnexpectedPass),
     };
@@ -93,13 +93,16 @@ fn cannot_be_judged(job: &Job, test: &Test, failure: &Failure) -> bool {
             && (failure.cause.is_unavailable() || (may_need_bash() && !failure.is_rejection())))
 }
 
-fn unverified(test: &Test, failure: &Failure) -> Diagnostic {
+fn unverified(job: &Job, test: &Test, failure: &Failure) -> Diagnostic {
     let cause = failure.diagnostic(&test.script);
     Diagnostic {
         severity: Severity::Warning,
         code: Code::Unverified,
         message: format!("this RUN line is not verified: {}", cause.message),
         help: cause.help.filter(|_| !failure.is_answer()),
+        // lit would skip a test whose target is not built.
+        kind: (!job.lacks_target(test, failure)).then_some(FailureKind::Unjudged),
+        gist: None,
         ..cause
     }
 }
@@ -111,12 +114,14 @@ pub fn is_tests_fault(test: &Test, failure: &Failure) -> bool {
         || (failure.is_answer() && (!feeds_filecheck || failure.program.is_empty()))
 }
 
-/// The message for a test that fails by its own fault.
+/// The message for a test that fails. It is a fault if a tool is to blame.
 pub fn failing(test: &Test, failure: &Failure) -> Diagnostic {
     let found = failure.diagnostic(&test.script);
     match &failure.cause {
+        _ if !is_tests_fault(test, failure) => found,
         Cause::Failed { stderr, .. } if failure.is_rejection() => Diagnostic {
             line: found.line,
+            kind: found.kind,
             ..Diagnostic::error(Code::Failing, "FileCheck rejects this RUN line")
                 .detail(excerpt(stderr, 10))
         },
@@ -130,6 +135,7 @@ pub fn unexpected_pass(line: usize) -> Diagnostic {
         "the test passes despite this XFAIL, which lit counts as a failure",
     )
     .at(line)
+    .kind(FailureKind::UnexpectedPass)
     .help("if its bug is fixed, delete the XFAIL line")
 }
 

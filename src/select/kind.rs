@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 
 use memchr::memmem;
 
-use crate::base::limits;
+use crate::base::{checkout, limits};
 use crate::syntax::note;
 
 /// Enough for the NOTE and RUN lines of nearly every test.
@@ -24,6 +24,8 @@ pub enum Wanted {
     HandWritten,
     /// Both.
     Checked,
+    /// Whatever lit would run or, without its configuration, whatever has a RUN line.
+    All,
 }
 
 impl Wanted {
@@ -32,6 +34,7 @@ impl Wanted {
             Self::Generated => "test with generated checks (a NOTE line)",
             Self::HandWritten => "test with hand-written checks",
             Self::Checked => "test that calls FileCheck",
+            Self::All => "test",
         }
     }
 
@@ -42,25 +45,36 @@ impl Wanted {
             Self::Generated => is_generated,
             Self::HandWritten => !is_generated && has("RUN:") && has("FileCheck"),
             Self::Checked => is_generated || (has("RUN:") && has("FileCheck")),
+            Self::All => is_generated || has("RUN:"),
         }
-    }
-
-    pub(super) fn accepts_file(self, path: &Path) -> io::Result<bool> {
-        let mut file = File::open(path)?;
-        let mut bytes = Vec::with_capacity(HEAD_BYTES as usize);
-        file.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)?;
-        if !note::is_in(&bytes) {
-            let is_binary = bytes.contains(&0);
-            if is_binary {
-                return Ok(false);
-            }
-            file.take(limits::FILE_BYTES).read_to_end(&mut bytes)?;
-        }
-        Ok(self.accepts(&bytes))
     }
 }
 
-/// Whether lit would pass over a file or folder of this name, or it is no test at all.
+/// As much of a file as it takes to tell its kind.
+pub(super) fn read_enough(path: &Path) -> io::Result<Vec<u8>> {
+    let mut file = File::open(path)?;
+    let mut bytes = Vec::with_capacity(HEAD_BYTES as usize);
+    file.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)?;
+    if !note::is_in(&bytes) {
+        let is_binary = bytes.contains(&0);
+        if is_binary {
+            return Ok(Vec::new());
+        }
+        file.take(limits::FILE_BYTES).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+/// Whether a file is among LLVM's sources, whose comments quote RUN lines, rather than its tests.
+pub(super) fn is_llvm_source(real: &Path) -> bool {
+    let root = real.parent().and_then(checkout::root_of).filter(|root| checkout::holds_llvm(root));
+    let inside = root.and_then(|root| real.strip_prefix(root).ok());
+    inside.is_some_and(|path| {
+        path.iter().count() > 1 && !path.iter().any(|name| name == "test" || name == "tests")
+    })
+}
+
+/// Whether a file or folder of this name is no test, unless lit's configuration says so.
 pub(super) fn is_ignored(name: &[u8], is_folder: bool) -> bool {
     let mut endings = LEFTOVER_ENDINGS.iter().chain(QUOTING_ENDINGS);
     name.starts_with(b".")

@@ -2,25 +2,27 @@
 
 mod changed;
 mod kind;
+mod last_failed;
 mod lit_results;
 mod paths;
 mod shard;
+mod sift;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use rayon::prelude::*;
 
 pub use changed::fork_point;
 pub use kind::Wanted;
+pub use last_failed::remember_verdicts;
 pub use shard::Shard;
 
+use crate::base::checkout;
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::git::{Blobs, ObjectId};
 use crate::base::platform::from_os;
-use crate::base::text::list;
-use crate::base::{checkout, files};
+use crate::base::text::{count, list};
 use crate::pipeline::job::{Environment, Selected};
 use crate::pipeline::outcome::{Outcome, Status};
 
@@ -34,6 +36,14 @@ pub enum Source {
         from_index: bool,
     },
     LitResults(PathBuf),
+    LastFailed,
+    Conflicts,
+}
+
+impl Source {
+    pub fn is_of_failures(&self) -> bool {
+        matches!(self, Self::LitResults(_) | Self::LastFailed)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +75,12 @@ pub struct Selection {
     pub tests: Vec<Candidate>,
     /// What was asked for but cannot be found.
     pub missing: Vec<Outcome>,
+    /// The tests that were found, but are hand-written where generated ones are wanted, or the reverse.
+    pub of_other_kind: Vec<PathBuf>,
+    /// Whether the tests are known to have failed, so that none may be left in silence.
+    pub is_of_failures: bool,
+    /// What a search did not take, for its name alone.
+    passed_over: Vec<PathBuf>,
     /// Staged texts are read when their turn comes, so that they are never all in memory.
     index: Option<Mutex<Blobs>>,
 }
@@ -72,15 +88,23 @@ pub struct Selection {
 impl Selection {
     /// With `env`, lit's configuration has a say in which of the files in a folder are tests.
     pub fn of(query: &Query, env: Option<&Environment>) -> Result<Self, Stop> {
-        let mut selection = Self::default();
+        let mut selection =
+            Self { is_of_failures: query.source.is_of_failures(), ..Self::default() };
         let paths = selection.expand(&query.paths);
         match &query.source {
             Source::Paths => paths.iter().for_each(|path| selection.add_tree(path)),
             // Only missing paths were given, which must not widen the search to everything.
             _ if paths.is_empty() && !query.paths.is_empty() => {}
-            Source::Since(revision) => selection.add_changed_since(revision, &paths)?,
+            Source::Since(revision) => {
+                selection.add_changed_since(revision, &paths, query.wanted)?
+            }
             Source::Staged { from_index } => selection.add_staged(*from_index, &paths)?,
             Source::LitResults(file) => selection.add_lit_failures(file, &paths)?,
+            Source::LastFailed => selection.add_last_failed(&paths, env)?,
+            Source::Conflicts => selection.add_unmerged(&paths)?,
+        }
+        if let Some(env) = env.filter(|_| query.wanted == Wanted::All) {
+            selection.add_what_lit_lists(env);
         }
         if query.sift_named {
             selection.tests.retain_mut(|test| {
@@ -89,22 +113,41 @@ impl Selection {
             });
         }
         selection.drop_duplicates();
-        selection.sift(query);
-        env.inspect(|env| selection.keep_lits_tests(env));
+        selection.sift(query, env);
         let has_error = selection.missing.iter().any(|outcome| outcome.status == Status::Error);
         if selection.tests.is_empty() && !has_error && !query.allow_empty {
-            let message = format!("no {} was selected", query.wanted.description());
-            let help = "check the paths, or pass --allow-empty if that can be right";
-            let unfound = selection.missing.iter().map(|outcome| outcome.path.display());
-            let detail =
-                (!selection.missing.is_empty()).then(|| format!("not found: {}", list(unfound)));
-            let error = Diagnostic::error(Code::BadOption, message).help(help);
-            return Err(error.detail(detail.unwrap_or_default()).into());
+            return Err(selection.nothing_selected(query.wanted).into());
+        }
+        if selection.is_of_failures {
+            selection.name_other_kind();
         }
         if let Some(shard) = query.shard {
             selection.tests.retain(|test| shard.holds(&portable_name(&test.real)));
         }
         Ok(selection)
+    }
+
+    fn nothing_selected(&self, wanted: Wanted) -> Diagnostic {
+        let message = format!("no {} was selected", wanted.description());
+        let mut error = Diagnostic::error(Code::BadOption, message)
+            .help("check the paths, or pass --allow-empty if that can be right");
+        if !self.missing.is_empty() {
+            let unfound = self.missing.iter().map(|outcome| outcome.path.display());
+            error = error.detail(format!("not found: {}", list(unfound)));
+        }
+        if !self.of_other_kind.is_empty() {
+            let tests = count(self.of_other_kind.len(), "test");
+            error = error.detail(format!("`recheck fix` would take {tests} of another kind"));
+        }
+        error
+    }
+
+    fn name_other_kind(&mut self) {
+        for path in std::mem::take(&mut self.of_other_kind) {
+            let message = "this test failed, but is not of the kind that this command is for";
+            let why = Diagnostic::warning(Code::Skipped, message).fix("fix");
+            self.missing.push(Outcome::new(path, Status::Skipped, vec![why]));
+        }
     }
 
     /// A test, ready to be worked on.
@@ -133,64 +176,6 @@ impl Selection {
         self.missing.sort_by(|a, b| a.path.cmp(&b.path));
         self.missing.dedup_by(|a, b| a.path == b.path);
     }
-
-    /// Drops the files that were not named and that lit would not find, by their suffix or an exclude.
-    fn keep_lits_tests(&mut self, env: &Environment) {
-        let paths: Vec<PathBuf> = self
-            .tests
-            .iter()
-            .map(|test| files::absolute(&test.path).unwrap_or_else(|_| test.real.clone()))
-            .collect();
-        env.suites.load(
-            paths.iter().filter_map(|path| path.parent()).collect::<HashSet<_>>(),
-            &env.runner,
-        );
-        let mut paths = paths.iter();
-        self.tests.retain(|test| {
-            let is_kept = paths
-                .next()
-                .is_some_and(|path| test.is_named || env.suites.lists(path, &env.runner));
-            let why = match (test.is_named, is_kept) {
-                (true, _) => "chosen, as it is named",
-                (_, true) => "chosen, as it is of the kind that the command is for",
-                (_, false) => "left out, as lit's suffixes or excludes pass over it",
-            };
-            log::debug!("{}: {why}", test.path.display());
-            is_kept
-        });
-    }
-
-    /// Drops the files that were not named and are not what the command is for.
-    fn sift(&mut self, query: &Query) {
-        const WORTH_THREADS: usize = 2000;
-        let mut tests = std::mem::take(&mut self.tests);
-        // A file that cannot be read stays in, and becomes an error when its turn comes.
-        let keeps = |test: &Candidate| {
-            test.is_named
-                || (self.staged_text(test))
-                    .map(|text| text.map(|text| query.wanted.accepts(&text)))
-                    .unwrap_or_else(|| query.wanted.accepts_file(&test.path))
-                    .unwrap_or(true)
-        };
-        let keeps = |test: &Candidate| {
-            let is_kept = keeps(test);
-            if !is_kept {
-                log::debug!(
-                    "{}: left out, as it is no {}",
-                    test.path.display(),
-                    query.wanted.description()
-                );
-            }
-            is_kept
-        };
-        let pool = (tests.len() > WORTH_THREADS)
-            .then(|| rayon::ThreadPoolBuilder::new().num_threads(query.jobs).build().ok());
-        match pool.flatten() {
-            Some(pool) => tests = pool.install(|| tests.into_par_iter().filter(keeps).collect()),
-            None => tests.retain(keeps),
-        }
-        self.tests = tests;
-    }
 }
 
 /// The existing paths that the arguments stand for, and the paths that are missing.
@@ -203,9 +188,27 @@ pub fn expand(arguments: &[PathBuf]) -> (Vec<PathBuf>, Vec<PathBuf>) {
 /// A name for a real path that is the same on every machine: its path within its checkout or,
 /// outside any, from the working folder.
 pub fn portable_name(real: &Path) -> String {
-    let root = real.parent().and_then(checkout::root_of).map(Path::to_owned);
-    let base = root.or_else(|| Path::new(".").canonicalize().ok()).unwrap_or_default();
-    from_os(relative_to(&base, real)).replace(std::path::MAIN_SEPARATOR, "/")
+    name_from(real.parent().and_then(checkout::root_of), real)
+}
+
+/// The same from the top of its repository, in which LLVM may be a subfolder.
+pub fn name_in_repository(real: &Path) -> String {
+    let root = |folder| checkout::repository_of(folder).or_else(|| checkout::root_of(folder));
+    name_from(real.parent().and_then(root), real)
+}
+
+fn name_from(root: Option<&Path>, real: &Path) -> String {
+    let path = root.map_or_else(|| from_here(real), |root| relative_to(root, real));
+    from_os(path).replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn here() -> PathBuf {
+    Path::new(".").canonicalize().unwrap_or_default()
+}
+
+/// A real path as the user would write it.
+fn from_here(real: &Path) -> PathBuf {
+    relative_to(&here(), real)
 }
 
 /// The way from one real path to another.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::{Candidate, Selection, kind};
+use super::{Candidate, Selection, from_here, here, kind, lit_results};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::limits;
 use crate::base::platform::{from_os, to_os};
@@ -21,7 +21,7 @@ impl Selection {
             match word.strip_prefix('@').filter(|_| !argument.exists()).map(to_os) {
                 None => self.expand_pattern(argument, &mut paths),
                 Some(list) => match read_list(list.as_ref()) {
-                    Ok(text) => (text.lines().map(str::trim_end))
+                    Ok(bytes) => (text_of_list(bytes).lines().map(str::trim_end))
                         .filter(|line| !line.is_empty())
                         .for_each(|line| self.expand_pattern(to_os(line).as_ref(), &mut paths)),
                     Err(error) => self.fail(list.as_ref(), unreadable(&error)),
@@ -34,6 +34,16 @@ impl Selection {
     /// A name that exists is never a pattern, so brackets in one are safe.
     fn expand_pattern(&mut self, pattern: &Path, paths: &mut Vec<PathBuf>) {
         let Err(error) = fs::metadata(pattern) else { return paths.push(pattern.to_owned()) };
+        if let Some(name) = lit_results::name_in(&from_os(pattern)) {
+            return match lit_results::locate(&name, &here()) {
+                Some(real) => paths.push(from_here(&real)),
+                None => self.fail(
+                    pattern,
+                    Diagnostic::error(Code::Io, "the file of this test of lit's was not found")
+                        .help("run recheck inside its checkout, or give its path"),
+                ),
+            };
+        }
         let Some(text) = pattern.to_str().filter(|text| text.contains(['*', '?', '['])) else {
             return self.fail(pattern, unreadable(&error));
         };
@@ -61,8 +71,12 @@ impl Selection {
             Ok(real) => real,
             Err(error) => return self.fail(top, unreadable(&error)),
         };
+        let mut passed_over = Vec::new();
         let entries = WalkDir::new(top).min_depth(1).into_iter().filter_entry(|entry| {
-            !kind::is_ignored(entry.file_name().as_encoded_bytes(), entry.file_type().is_dir())
+            let name = entry.file_name().as_encoded_bytes();
+            let is_ignored = kind::is_ignored(name, entry.file_type().is_dir());
+            passed_over.extend(is_ignored.then(|| without_dot(entry.path())));
+            !is_ignored
         });
         for entry in entries {
             let entry = match entry {
@@ -73,7 +87,7 @@ impl Selection {
                     continue;
                 }
             };
-            let path = entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned();
+            let path = without_dot(entry.path());
             if entry.file_type().is_file() {
                 let real = real_top.join(entry.path().strip_prefix(top).unwrap_or(&path));
                 let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
@@ -82,6 +96,7 @@ impl Selection {
                 self.add_file(path, false);
             }
         }
+        self.passed_over.append(&mut passed_over);
     }
 
     pub(super) fn add_file(&mut self, path: PathBuf, is_named: bool) {
@@ -96,8 +111,20 @@ impl Selection {
     }
 }
 
-/// The text of a file or, for `-`, of stdin.
-pub(super) fn read_list(file: &Path) -> io::Result<String> {
+fn without_dot(path: &Path) -> PathBuf {
+    path.strip_prefix(".").unwrap_or(path).to_owned()
+}
+
+/// A list without a byte order mark keeps its bytes, since a path need not be UTF-8.
+fn text_of_list(bytes: Vec<u8>) -> String {
+    match encoding_rs::Encoding::for_bom(&bytes) {
+        Some((encoding, _)) => encoding.decode(&bytes).0.into_owned(),
+        None => decode_owned(bytes),
+    }
+}
+
+/// The content of a file or, for `-`, of stdin.
+pub(super) fn read_list(file: &Path) -> io::Result<Vec<u8>> {
     let source: Box<dyn Read> = if file == Path::new("-") {
         Box::new(io::stdin())
     } else {
@@ -107,7 +134,7 @@ pub(super) fn read_list(file: &Path) -> io::Result<String> {
     if source.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > limits::FILE_BYTES {
         return Err(io::ErrorKind::FileTooLarge.into());
     }
-    Ok(decode_owned(bytes).trim_start_matches('\u{feff}').to_owned())
+    Ok(bytes)
 }
 
 fn unreadable(error: &io::Error) -> Diagnostic {

@@ -1,4 +1,4 @@
-//! Merge conflicts, in git's merge and diff3 styles.
+//! Merge conflicts, in git's merge, diff3 and zdiff3 styles.
 
 use std::ops::Range;
 
@@ -17,21 +17,23 @@ pub struct Hunk {
     pub closed: bool,
 }
 
-/// The character that this line repeats, if it is a conflict marker.
-fn marker(line: &Line) -> Option<u8> {
+/// The character that this line repeats and how often, if it is a conflict marker.
+fn marker(line: &Line) -> Option<(u8, usize)> {
     let bytes = line.text.as_bytes();
     let first = *bytes.first().filter(|first| b"<|=>".contains(first))?;
     let length = bytes.iter().take_while(|&&byte| byte == first).count();
     let labelled = first != b'=' && bytes.get(length) == Some(&b' ');
-    (length >= 7 && (length == bytes.len() || labelled)).then_some(first)
+    (length >= 7 && (length == bytes.len() || labelled)).then_some((first, length))
 }
 
 pub fn hunks(file: &TestFile) -> Vec<Hunk> {
     let mut hunks: Vec<Hunk> = Vec::new();
+    let mut opening_length = 0;
     for (index, line) in file.lines.iter().enumerate() {
-        let Some(marker) = marker(line) else { continue };
+        let Some((marker, length)) = marker(line) else { continue };
         match (hunks.last_mut().filter(|hunk| !hunk.closed), marker) {
             (None, b'<') => {
+                opening_length = length;
                 let end = file.lines.len();
                 hunks.push(Hunk {
                     span: index..end,
@@ -40,6 +42,8 @@ pub fn hunks(file: &TestFile) -> Vec<Hunk> {
                     closed: false,
                 });
             }
+            // With several merge bases, git nests their conflict in the base, with longer markers.
+            (Some(hunk), _) if length > opening_length && hunk.ours_end < index => {}
             (Some(hunk), b'|') => hunk.ours_end = hunk.ours_end.min(index),
             (Some(hunk), b'=') => {
                 (hunk.ours_end, hunk.theirs_start) = (hunk.ours_end.min(index), index + 1)
@@ -60,7 +64,13 @@ impl Hunk {
                 || line.is_blank()
                 || marker(line).is_some()
         };
-        self.span.clone().find(|&index| !self.closed || !could_be_generated(&file.lines[index]))
+        // The base is part of neither side, so nothing in it can be lost.
+        let mut sides = self.span.clone().filter(|index| !self.base().contains(index));
+        sides.find(|&index| !self.closed || !could_be_generated(&file.lines[index]))
+    }
+
+    fn base(&self) -> Range<usize> {
+        self.ours_end..self.theirs_start
     }
 }
 
@@ -79,7 +89,7 @@ pub fn text_of(file: &TestFile, hunks: &[Hunk], side: Side) -> Result<String, St
             _ if marker(&file.lines[index]).is_some() => false,
             Side::Ours => index < hunk.ours_end,
             Side::Theirs => index >= hunk.theirs_start,
-            Side::Both => !(hunk.ours_end..hunk.theirs_start).contains(&index),
+            Side::Both => !hunk.base().contains(&index),
         };
         edits.remove(hunk.span.clone().filter(|&index| !is_kept(index)));
     }

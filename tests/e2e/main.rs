@@ -8,6 +8,7 @@ mod check;
 mod delegate;
 mod drop_in;
 mod faults;
+mod fix;
 mod guard;
 mod hooks;
 mod ir;

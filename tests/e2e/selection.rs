@@ -65,3 +65,31 @@ fn shards_partition_a_tree_alike_from_any_folder() {
     let inside = selected(&sandbox, "cd t && recheck . --shard 1/2");
     assert_eq!(inside.iter().map(|path| format!("t/{path}")).collect::<Vec<_>>(), shards[0]);
 }
+
+#[test]
+fn since_looks_into_submodules_and_names_what_a_sparse_checkout_lacks() {
+    let sandbox = Sandbox::repository();
+    for name in ["llvm/test/a.ll", "llvm/other/b.ll", "out/c.ll"] {
+        sandbox.write(name, fresh_test("f"));
+    }
+    sandbox.shell("cd llvm && git init && git add . && git commit -m one").exits(0);
+    sandbox.git(&["submodule", "add", "./llvm", "llvm"]);
+    sandbox.commit();
+    for name in ["llvm/test/a.ll", "llvm/other/b.ll", "out/c.ll"] {
+        sandbox.write(name, failing_test("f"));
+    }
+    sandbox.recheck(&["check", "--since", "HEAD"]).exits(1).says("3 failing");
+    sandbox.recheck(&["check", "--since", "HEAD", "llvm/test"]).exits(1).says("1 failing");
+    sandbox.commit();
+    sandbox.git(&["sparse-checkout", "set", "llvm"]);
+    let run = sandbox.recheck(&["check", "--since", "HEAD~"]).exits(1);
+    run.says("2 failing").says("out/c.ll: warning").says("git sparse-checkout add out");
+}
+
+#[test]
+fn an_annotation_names_a_vendored_test_from_the_repositorys_root() {
+    let sandbox = Sandbox::repository();
+    sandbox.write("vendor/project/llvm/test/a.ll", failing_test("f"));
+    let run = sandbox.recheck(&["check", "--output-format", "github", "vendor"]).exits(1);
+    run.says("file=vendor/project/llvm/test/a.ll,");
+}

@@ -23,6 +23,7 @@ pub struct Update {
     pub request: Request,
     pub only_failing: bool,
     pub judges_old_text: bool,
+    pub spares_hand_written: bool,
     /// Rewrite the prefixes of the RUN lines before the checks.
     pub reprefix: Option<Reprefix>,
 }
@@ -30,7 +31,10 @@ pub struct Update {
 impl Rewriter for Update {
     fn policy(&self) -> Policy {
         let Self { only_failing, judges_old_text, .. } = *self;
-        Policy { only_failing, judges_old_text, resolves_conflicts: true }
+        // `-u` asks that they are skipped.
+        let spares_hand_written =
+            self.spares_hand_written && !self.request.options.is_on(Key::UpdateOnly);
+        Policy { only_failing, judges_old_text, spares_hand_written, resolves_conflicts: true }
     }
 
     fn cache_key(&self) -> Option<String> {

@@ -12,7 +12,7 @@ use crate::syntax::{Directive, Kind, Line, Prefixes};
 pub fn inspect(before: &Test, after: &Test, edit: Edit) -> Result<(), Stop> {
     let mut prefixes = before.prefixes();
     prefixes.extend(after.prefixes());
-    if edit == Edit::Prefixes {
+    if edit.changes_prefixes() {
         let directives = before.file.lines.iter().filter_map(|line| line.directive);
         prefixes.extend(directives.filter(|d| d.kind != Kind::Plain).map(|d| d.prefix));
     }
@@ -96,8 +96,10 @@ fn own_lines<'a>(
             || test.file.notes.iter().any(|note| note.line == index);
         match edit {
             _ if is_generated => None,
-            Edit::Prefixes if line.directive.is_some_and(is_lit_line) => None,
-            Edit::Directives => before_directive(line, prefixes).map(|code| (index, code)),
+            _ if edit.changes_prefixes() && line.directive.is_some_and(is_lit_line) => None,
+            Edit::Directives | Edit::All => {
+                before_directive(line, prefixes).map(|code| (index, code))
+            }
             _ => Some((index, line.text)),
         }
     })

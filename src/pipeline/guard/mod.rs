@@ -29,6 +29,14 @@ pub enum Edit {
     Prefixes,
     /// Directives wherever they stand in a line, as hand-written tests have them.
     Directives,
+    /// What any of the others may.
+    All,
+}
+
+impl Edit {
+    pub fn changes_prefixes(self) -> bool {
+        matches!(self, Self::Prefixes | Self::All)
+    }
 }
 
 pub struct Change<'a> {

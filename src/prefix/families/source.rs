@@ -48,7 +48,7 @@ impl FamilySource {
                 stop.message = format!("{name} {}", stop.message);
                 stop
             })?;
-            load(Some((&name, &text::decode(&bytes)))).map(Arc::new)
+            load(Some((&name, &encoding_rs::UTF_8.decode(&bytes).0))).map(Arc::new)
         });
         families.clone()
     }

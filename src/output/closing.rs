@@ -1,0 +1,226 @@
+//! What a run ends with: its counts and, for `fix`, what is still red and what got worse.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::text::BOLD;
+use super::{Record, Style, Summary};
+use crate::base::diagnostic::FailureKind;
+use crate::base::text::{count, printable};
+use crate::codediff::class::Class;
+use crate::pipeline::outcome::Status;
+
+/// How many tests one list names, unless all are asked for.
+const MAX_NAMED: usize = 5;
+/// What fits on a terminal of 80 columns, behind the indentation and a count.
+const GIST_WIDTH: usize = 66;
+
+/// The tests that the closing lines name.
+#[derive(Clone, Debug, Default)]
+pub struct Leftovers {
+    /// The paths of the tests that fail, by what a tool said of them.
+    red: BTreeMap<FailureKind, Vec<Alike>>,
+    /// Each test with its functions that grew, and those that lost their checks.
+    worse: Vec<(String, usize, usize)>,
+}
+
+#[derive(Clone, Debug)]
+struct Alike {
+    gist: Option<Box<str>>,
+    paths: Vec<String>,
+}
+
+/// Two complaints that differ only in numbers have one cause.
+pub fn without_numbers(gist: &str) -> String {
+    gist.replace(|c: char| c.is_ascii_digit(), "")
+}
+
+impl Leftovers {
+    pub fn add(&mut self, record: &Record) {
+        let [larger, lost] = [Class::Larger, Class::CoverageLost].map(|c| record.functions.of(c));
+        if larger + lost > 0 {
+            self.worse.push((record.path.clone(), larger, lost));
+        }
+        let Some((kind, cause)) = record.cause() else { return };
+        let groups = self.red.entry(kind).or_default();
+        let key = cause.gist.as_deref().map(without_numbers);
+        match groups.iter_mut().find(|group| group.gist.as_deref().map(without_numbers) == key) {
+            Some(group) => group.paths.push(record.path.clone()),
+            None => {
+                groups.push(Alike { gist: cause.gist.clone(), paths: vec![record.path.clone()] })
+            }
+        }
+    }
+
+    fn red_count(&self) -> usize {
+        self.red.values().flatten().map(|group| group.paths.len()).sum()
+    }
+
+    fn red_lines(&self, style: &Style) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (&kind, groups) in &self.red {
+            let (title, advice, flag) = describe(kind);
+            let mut groups = groups.clone();
+            groups.iter_mut().for_each(|group| group.paths.sort());
+            groups.sort_by_key(|group| (Reverse(group.paths.len()), group.paths.first().cloned()));
+            let paths: Vec<&str> =
+                groups.iter().flat_map(|g| &g.paths).map(String::as_str).collect();
+            lines.push(format!("\n{BOLD}{title}{BOLD:#} ({})", count(paths.len(), "test")));
+            let mut room = if style.verbose { usize::MAX } else { 2 * MAX_NAMED };
+            let mut named = 0;
+            for Alike { gist, paths } in &groups {
+                let shown = paths.len().min(room).min(limit(style));
+                if let Some(gist) = gist.as_deref().filter(|_| shown > 0) {
+                    lines.push(format!("  {} ({})", shorten(gist), paths.len()));
+                }
+                let indent = if gist.is_some() { "    " } else { "  " };
+                lines.extend(
+                    paths[..shown].iter().map(|path| format!("{indent}{}", one_line(path))),
+                );
+                (room, named) = (room - shown, named + shown);
+            }
+            lines.extend(and_more(paths.len() - named));
+            // Without the cache, nothing remembers which tests failed.
+            let (choice, tests) = match style.remembers_failures && paths.len() > 1 {
+                true => ("--last-failed", &[][..]),
+                false => ("", &paths[..]),
+            };
+            let words = ["fix", choice, flag].into_iter().filter(|word| !word.is_empty());
+            let command = style.command_for(&words.collect::<Vec<_>>().join(" "), tests);
+            lines.push(format!("  next: {advice}\n        {}", printable(&command)));
+        }
+        lines
+    }
+
+    fn worse_lines(&self, style: &Style) -> Vec<String> {
+        let mut worse: Vec<_> = self.worse.iter().collect();
+        worse.sort_by_key(|(path, larger, lost)| (Reverse((lost, larger)), path));
+        let describe = |(path, larger, lost): &&(String, usize, usize)| {
+            let parts = [(*larger, "larger"), (*lost, "no longer checked")];
+            let parts = parts.iter().filter(|(functions, _)| *functions > 0);
+            let parts: Vec<_> = parts.map(|(n, words)| format!("{n} {words}")).collect();
+            format!("  {}: {}", one_line(path), parts.join(", "))
+        };
+        let title = format!("\n{BOLD}Functions got worse{BOLD:#} ({})", count(worse.len(), "test"));
+        let next = "  next: read the changes\n        recheck report".to_owned();
+        let named = worse.iter().take(limit(style)).map(describe);
+        let more = and_more(worse.len().saturating_sub(limit(style)));
+        let lines =
+            [title].into_iter().chain(named).chain(more).chain(style.writes.then_some(next));
+        lines.filter(|_| !worse.is_empty()).collect()
+    }
+}
+
+/// A group's title, its next step, and the flag that `fix` then needs.
+fn describe(kind: FailureKind) -> (&'static str, &'static str, &'static str) {
+    use FailureKind::*;
+    match kind {
+        Crash => ("The compiler crashes", "correct the compiler, and then", ""),
+        Timeout => {
+            ("A command does not end", "correct the compiler or raise --timeout, and then", "")
+        }
+        RejectedOption => ("A tool rejects an option", "correct the RUN line, and then", ""),
+        RejectedInput => {
+            ("A tool rejects the input", "correct the input or the tool, and then", "")
+        }
+        Setup => ("The test cannot be run", "follow the help of its message above, and then", ""),
+        Conflict => {
+            ("A merge conflict needs a decision", "keep one side of the hunk, and then", "")
+        }
+        Forbidden => {
+            ("A -NOT directive fires", "correct the compiler or that directive, and then", "")
+        }
+        UnexpectedPass => ("The test passes despite its XFAIL", "delete that line, and then", ""),
+        UnsafeRepair => {
+            ("A likely repair needs a reader", "accept, skip or edit each", "--interactive")
+        }
+        Loss => ("New checks would cover less", "if that is right,", "--allow-loss"),
+        Decision => ("A check needs a decision", "correct the lines named above, and then", ""),
+        Unjudged => {
+            ("The test cannot be judged here", "supply what its warning names, and then", "")
+        }
+    }
+}
+
+fn limit(style: &Style) -> usize {
+    if style.verbose { usize::MAX } else { MAX_NAMED }
+}
+
+fn and_more(tests: usize) -> Option<String> {
+    (tests > 0).then(|| format!("  and {tests} more; -v lists them"))
+}
+
+pub fn one_line(path: &str) -> String {
+    printable(path).replace('\n', "\u{fffd}")
+}
+
+fn shorten(gist: &str) -> String {
+    let end = gist.char_indices().nth(GIST_WIDTH).map(|(end, _)| end);
+    printable(&end.map_or_else(|| gist.to_owned(), |end| format!("{}...", &gist[..end]))).into()
+}
+
+/// All that is said after the last test.
+pub fn closing_lines(summary: &Summary, style: &Style, elapsed: Duration) -> Vec<String> {
+    let mut lines = Vec::new();
+    let changed = summary.functions.total() > 0 && !style.is_audit;
+    let changed = changed.then(|| summary.functions.to_string());
+    if style.wants_green {
+        lines.extend(summary.leftovers.red_lines(style));
+        lines.extend(summary.leftovers.worse_lines(style));
+        lines.extend((!lines.is_empty()).then(String::new));
+    }
+    lines.push(counts_line(summary, style, elapsed));
+    lines.extend(changed);
+    let left_out = style.takes_others.filter(|_| summary.hand_written > 0);
+    lines.extend(left_out.map(|way| {
+        format!("{} not looked at; {way}", count(summary.hand_written, "hand-written test"))
+    }));
+    lines
+}
+
+fn counts_line(summary: &Summary, style: &Style, elapsed: Duration) -> String {
+    let of = |status| summary.count(status);
+    // Each with whether it is shown when it is zero.
+    let mut counts = if style.wants_green {
+        let green = |status| summary.green.get(&status).copied().unwrap_or(0);
+        let red = summary.leftovers.red_count();
+        let previewed = summary.failing - red;
+        vec![
+            (green(Status::Updated), "fixed", style.writes),
+            (previewed, "to fix", !style.writes),
+            (red, "still red", true),
+            (green(Status::Unchanged), "passing", true),
+            (green(Status::Skipped), "skipped", false),
+        ]
+    } else {
+        vec![
+            (of(Status::Updated), "updated", !style.is_audit && !style.prints_patch),
+            (of(Status::Failing), "failing", false),
+            (of(Status::Stale), if style.is_audit { "stale" } else { "to update" }, false),
+            (of(Status::Flagged), "with findings", false),
+            (of(Status::Unchanged), if style.is_audit { "ok" } else { "unchanged" }, true),
+            (of(Status::Skipped), "skipped", !style.is_audit),
+            (of(Status::Refused), "refused", false),
+            (
+                of(Status::Error),
+                if style.is_audit { "with errors" } else { "failed" },
+                !style.is_audit,
+            ),
+        ]
+    };
+    counts.push((summary.not_run, "not run", false));
+    let shown = counts.iter().filter(|(n, _, always)| *n > 0 || *always);
+    let mut line = shown.map(|(n, word, _)| format!("{n} {word}")).collect::<Vec<_>>().join(", ");
+    let (before, after) = summary.check_lines;
+    let remarks = [
+        (summary.uncovered > 0).then(|| format!("{} uncovered", summary.uncovered)),
+        (summary.baselined > 0)
+            .then(|| format!("{} in the baseline", count(summary.baselined, "finding"))),
+        (before != after && !style.is_audit && !style.wants_green)
+            .then(|| format!("check lines {before} -> {after}")),
+        summary.interrupted_by.map(|_| "interrupted".to_owned()),
+    ];
+    line.extend(remarks.into_iter().flatten().map(|remark| format!("; {remark}")));
+    format!("{BOLD}{line}{BOLD:#} ({:.2} s)", elapsed.as_secs_f64())
+}
