@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use crate::support::{Sandbox, fresh_test};
+use crate::support::{Sandbox, failing_test, fresh_test};
 
 /// The paths that a run reports on.
 fn selected(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
