@@ -1,7 +1,7 @@
 # recheck runs the tests side by side itself, so each hook is started once.
 - id: recheck-check
   name: recheck check
-  description: Fail if a test's generated FileCheck lines are stale.
+  description: Fail if a test fails, or its generated FileCheck lines are stale.
   entry: recheck check --hook
   language: rust
   files: &tests \.(ll|mir|s|c|cc|cpp|cl|cu|hip|hlsl|m|mm|txt)$

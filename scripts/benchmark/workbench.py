@@ -29,6 +29,18 @@ def in_turns(tests: Sequence[Test]) -> list[Sequence[Test]]:
     return [tests[turn::TURNS] for turn in range(min(TURNS, len(tests)))]
 
 
+def configure_lit(tree: Path, folder: Path) -> None:
+    """Gives a folder for copies of a tree's tests that tree's lit configuration."""
+    for file in tree.glob("*/test/**/lit.local.cfg"):
+        copy = folder / file.relative_to(tree)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+    for project, site in SITE_FILES.items():
+        if (folder / project / "test").exists():
+            text = SITE_CONFIGURATION.format(site=str(tree / "build" / site))
+            (folder / project / "test/lit.site.cfg.py").write_text(text)
+
+
 class Workbench:
     def __init__(self, options: argparse.Namespace, work: Path) -> None:
         self.options = options
@@ -50,22 +62,12 @@ class Workbench:
         if not folder.exists():
             folder.mkdir()
             if self.uses_lit:
-                self.configure(folder)
+                configure_lit(tree, folder)
         for test in tests:
             (folder / test.path).parent.mkdir(parents=True, exist_ok=True)
             (folder / test.path).write_bytes(spoiled((tree / test.path).read_bytes()))
         (folder / "list").write_text("".join(f"{test.path}\n" for test in tests))
         return folder
-
-    def configure(self, folder: Path) -> None:
-        for file in self.options.tree.glob("*/test/**/lit.local.cfg"):
-            copy = folder / file.relative_to(self.options.tree)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
-        for project, site in SITE_FILES.items():
-            if (folder / project / "test").exists():
-                text = SITE_CONFIGURATION.format(site=str(self.build / site))
-                (folder / project / "test/lit.site.cfg.py").write_text(text)
 
     def recheck(
         self, words: str, folder: Path, cache: str, cores: int | None = None, binary: str = ""

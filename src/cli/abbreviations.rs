@@ -44,7 +44,7 @@ mod tests {
             ("update --func f --to t --de x", "update --function f --tool t --default-march x"),
             ("check --o json --llvm b", "check --output-format json --llvm-bin b"),
             ("share --chec", "share --check"),
-            ("mend --d --u x", "mend --diff --utc-dir x"),
+            ("mend --d --u=x", "mend --diff --utc-dir=x"),
         ] {
             assert_eq!(
                 parse(format!("recheck {short} a.ll")),

@@ -30,10 +30,9 @@ impl RunFlags<'_> {
     pub fn batch<'e>(self, env: &'e Environment, style: Style) -> Batch<'e> {
         let Self { global, tools, generator, mut own } = self;
         own.extend(switches([
-            ("--no-verify", !env.verify),
+            ("--allow-loss", env.allow_loss),
             ("--skip-verifier", env.skip_verifier),
         ]));
-        own.extend(switches([("--allow-loss", env.allow_loss)]));
         let generator = generator.map(GeneratorFlags::repeated).unwrap_or_default();
         let style = Style {
             writes: env.mode == Mode::Write,

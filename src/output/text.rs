@@ -23,8 +23,7 @@ pub struct Text<'a> {
 }
 
 struct SharedCause {
-    headline: String,
-    /// The tests after the first.
+    first: String,
     others: Vec<String>,
 }
 
@@ -46,16 +45,16 @@ impl<'a> Text<'a> {
     }
 
     fn is_repeat(&mut self, diagnostic: &Diagnostic, path: &str) -> bool {
-        let (key, headline) = match (&diagnostic.gist, diagnostic.code) {
+        let key = match (&diagnostic.gist, diagnostic.code) {
             _ if self.style.verbose => return false,
-            (Some(gist), _) => (without_numbers(gist), &**gist),
+            (Some(gist), _) => without_numbers(gist),
             (_, Code::ToolMissing | Code::LitConfig) => {
-                (format!("{} {:?}", diagnostic.message, diagnostic.help), &*diagnostic.message)
+                format!("{} {:?}", diagnostic.message, diagnostic.help)
             }
             _ => return false,
         };
         let known = self.shared.get_mut(&key).map(|cause| cause.others.push(path.to_owned()));
-        let first = || SharedCause { headline: headline.to_owned(), others: Vec::new() };
+        let first = || SharedCause { first: path.to_owned(), others: Vec::new() };
         self.shared.entry(key).or_insert_with(first);
         known.is_some()
     }
@@ -123,9 +122,11 @@ impl Reporter for Text<'_> {
     fn finish(&mut self, _: &Summary, _: &mut dyn io::Write) -> io::Result<()> {
         // `fix` ends with its own list of causes.
         let repeated = self.shared.values().filter(|cause| !cause.others.is_empty());
-        for SharedCause { headline, others } in repeated.filter(|_| !self.style.wants_green) {
-            let message =
-                format!("{} for the same cause: {headline}", count(others.len(), "more error"));
+        for SharedCause { first, others } in repeated.filter(|_| !self.style.wants_green) {
+            let message = format!(
+                "the cause that stops {first} also stops {}",
+                count(others.len(), "other test")
+            );
             announce(
                 &Diagnostic::note(Code::CommandFailed, message)
                     .detail(list(others))

@@ -251,9 +251,10 @@ fn with_verdict(mut outcome: Outcome, test: &Test, verdict: Verdict) -> Result<O
             let failing = match outcome.status {
                 _ if failing.code.is_fault() => return Err(failing.into()),
                 _ if !failure.is_rejection() => failing,
+                _ if test.file.notes.is_empty() => failing.fix("fix"),
                 Status::Stale => failing.fix("update"),
                 Status::Refused => failing,
-                _ if test.file.notes.is_empty() => failing.fix("fix"),
+
                 _ => failing.help("the directives that fail are not generated ones").fix("mend"),
             };
             (Status::Failing, vec![failing])

@@ -67,11 +67,10 @@ pub(super) fn read_enough(path: &Path) -> io::Result<Vec<u8>> {
 
 /// Whether a file is among LLVM's sources, whose comments quote RUN lines, rather than its tests.
 pub(super) fn is_llvm_source(real: &Path) -> bool {
+    let is_ir = real.extension().is_some_and(|extension| extension == "ll" || extension == "mir");
     let root = real.parent().and_then(checkout::root_of).filter(|root| checkout::holds_llvm(root));
     let inside = root.and_then(|root| real.strip_prefix(root).ok());
-    inside.is_some_and(|path| {
-        path.iter().count() > 1 && !path.iter().any(|name| name == "test" || name == "tests")
-    })
+    !is_ir && inside.is_some_and(|path| !path.iter().any(|name| name == "test" || name == "tests"))
 }
 
 /// Whether a file or folder of this name is no test, unless lit's configuration says so.

@@ -28,7 +28,6 @@ impl Selection {
         if lit_decides {
             let (listed, unknown) = by_configuration(tests, env);
             (self.tests, tests) = (listed, unknown);
-            tests.retain(|test| !kind::is_llvm_source(&test.real));
         }
         let choices = self.by_text(&tests, query);
         let mut taken = Vec::new();
@@ -58,7 +57,14 @@ impl Selection {
             match self.staged_text(test).unwrap_or_else(|| kind::read_enough(&test.path)) {
                 // A file that cannot be read becomes an error when its turn comes.
                 Err(_) => Choice::Taken,
-                Ok(text) if query.wanted.accepts(&text) => Choice::Taken,
+                Ok(text) if query.wanted.accepts(&text) => {
+                    let is_doubtful =
+                        query.wanted == Wanted::All && !Wanted::Generated.accepts(&text);
+                    match is_doubtful && kind::is_llvm_source(&test.real) {
+                        true => Choice::NoTest,
+                        false => Choice::Taken,
+                    }
+                }
                 Ok(text) if Wanted::Checked.accepts(&text) => Choice::OtherKind,
                 Ok(_) => Choice::NoTest,
             }

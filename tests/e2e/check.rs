@@ -115,11 +115,11 @@ fn lits_results_select_the_failed_tests() {
         .shell("echo 'Other :: x.ll' | recheck --from-lit -")
         .exits(2)
         .says("not found: Other :: x.ll");
-    let failed = "llvm/test/A/failing.ll";
-    assert_eq!(culprits(&sandbox, "recheck check --from-lit results.json"), [failed]);
+    let failed = ["llvm/test/A/by-hand.ll", "llvm/test/A/failing.ll"];
+    assert_eq!(culprits(&sandbox, "recheck check --from-lit results.json"), failed);
     assert_eq!(
         culprits(&sandbox, "cd build && recheck check --from-lit - <log"),
-        [format!("../{failed}")]
+        failed.map(|path| format!("../{path}"))
     );
 }
 

@@ -110,7 +110,8 @@ fn a_test_that_cannot_be_judged_is_no_pass() {
 #[test]
 fn lit_decides_what_a_test_is() {
     let sandbox = suite();
-    sandbox.write("lit.local.cfg", "config.suffixes.append('.md')\nconfig.excludes = ['Gone']\n");
+    sandbox
+        .write("lit.local.cfg", "config.suffixes = ['.ll', '.md']\nconfig.excludes = ['Gone']\n");
     for name in ["a.md", "Inputs/b.ll", "Gone/c.ll", "d.txt", ".e.ll"] {
         sandbox.write(name, "RUN: false\n");
     }
@@ -202,7 +203,10 @@ fn check_and_the_hooks_want_a_hand_written_test_to_pass() {
     sandbox.recheck(&["check", "generated.ll", "good.ll"]).exits(0).says("2 ok");
     sandbox.write("bad.ll", hand_written("CHECK: addi a0, a0, 9"));
     sandbox.write("new.ll", format!("{RUN}\n{ADD}"));
-    sandbox.recheck(&["check", "."]).exits(0).says("3 hand-written tests not looked at; --hand-written");
+    sandbox
+        .recheck(&["check", "."])
+        .exits(0)
+        .says("3 hand-written tests not looked at; --hand-written");
     sandbox.recheck(&["check", "--hand-written", "."]).exits(1).says("2 failing, 2 ok");
     sandbox.commit();
     for command in ["check", "update"] {
@@ -219,7 +223,8 @@ fn a_failed_test_of_the_other_kind_is_named() {
     sandbox.write("generated.ll", failing_test("f"));
     sandbox.write("hand.ll", hand_written("CHECK: addi a0, a0, 9"));
     let log = "FAIL: LLVM :: generated.ll (1 of 2)\r\nFAIL: LLVM :: hand.ll (2 of 2)\r\n";
-    let utf16 = format!("\u{feff}{log}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let utf16 =
+        format!("\u{feff}{log}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     sandbox.write("log", utf16);
     sandbox.recheck(&["mend", "--check", "--from-lit", "log"]).says("recheck fix generated.ll");
     sandbox.recheck(&["--from-lit", "log"]).exits(1).says("recheck fix hand.ll");
@@ -231,7 +236,8 @@ fn a_terminal_shows_a_failure_before_the_run_ends() {
     let sandbox = Sandbox::new();
     sandbox.write("fails.ll", "; RUN: false\n");
     // It ends only once the other's failure has reached the terminal.
-    let wait = format!("until grep -q fails.ll:1 {}; do sleep 0.1; done", sandbox.path("seen").display());
+    let wait =
+        format!("until grep -q fails.ll:1 {}; do sleep 0.1; done", sandbox.path("seen").display());
     sandbox.write("waits.ll", format!("; RUN: sh -c '{wait}'\n"));
     let line = "script --quiet --flush --return --command 'recheck fix -j2 --timeout 30 *.ll' seen";
     sandbox.shell(line).exits(1).says("1 still red, 1 passing");

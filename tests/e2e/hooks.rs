@@ -4,7 +4,9 @@ use std::fs::File;
 use std::os::unix::fs::symlink;
 use std::time::{Duration, SystemTime};
 
-use crate::support::{NOTE, Run, Sandbox, failing_test, fresh_test, project, run, tool};
+use crate::support::{
+    NOTE, Run, Sandbox, failing_test, fresh_test, project, run, stale_test, tool,
+};
 
 fn with_plain_hook() -> Sandbox {
     let sandbox = Sandbox::repository();
@@ -42,7 +44,7 @@ fn commit(sandbox: &Sandbox) -> Run {
 }
 
 fn hand_written() -> String {
-    failing_test("f").replace(NOTE, "; By hand.")
+    stale_test("f").replace(NOTE, "; By hand.")
 }
 
 fn judges_the_index(sandbox: &Sandbox) {

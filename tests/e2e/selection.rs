@@ -81,7 +81,7 @@ fn since_looks_into_submodules_and_names_what_a_sparse_checkout_lacks() {
     sandbox.recheck(&["check", "--since", "HEAD"]).exits(1).says("3 failing");
     sandbox.recheck(&["check", "--since", "HEAD", "llvm/test"]).exits(1).says("1 failing");
     sandbox.commit();
-    sandbox.git(&["sparse-checkout", "set", "llvm"]);
+    sandbox.git(&["sparse-checkout", "set", "--skip-checks", "llvm"]);
     let run = sandbox.recheck(&["check", "--since", "HEAD~"]).exits(1);
     run.says("2 failing").says("out/c.ll: warning").says("git sparse-checkout add out");
 }
