@@ -17,4 +17,4 @@ pub use old_names::{OldChecks, old_checks};
 pub use patterns::Patterns;
 pub use scan::{Class, Grammar, mentions};
 pub use tbaa::type_names;
-pub use variables::Naming;
+pub use variables::{Naming, Text};

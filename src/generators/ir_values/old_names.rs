@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::known::Known;
 use super::stable::{Lines, Numberer, Renaming};
-use super::variables::{Naming, Scanned};
+use super::variables::{Naming, ONE_WORD, Scanned};
 use crate::base::release::{Behaviour, Release};
 use crate::base::text::take_while;
 use crate::syntax::{Kind, TestFile, is_name_char};
@@ -56,11 +56,16 @@ impl<'a> Numbers<'a> {
     }
 }
 
-/// The name in `[[NAME]]` or `[[NAME:pattern]]`, and what follows. A pattern with `]` hides it.
+/// The name in `[[NAME]]` or `[[NAME:pattern]]`, and what follows. A pattern with `]` hides it,
+/// as from the scripts, unless it is one that they never write.
 fn variable_at(text: &str) -> Option<(&str, &str)> {
     let is_in_name = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_';
     let (name, rest) = take_while(text.strip_prefix("[[")?, is_in_name);
-    let rest = rest.strip_prefix(':').map_or(rest, |rest| take_while(rest, |c| c != ']').1);
+    let after_pattern = |pattern| {
+        let after_lead = take_while(pattern, |c| !matches!(c, '[' | ']')).1;
+        after_lead.strip_prefix(ONE_WORD).unwrap_or_else(|| take_while(pattern, |c| c != ']').1)
+    };
+    let rest = rest.strip_prefix(':').map_or(rest, after_pattern);
     Some((name, rest.strip_prefix("]]")?)).filter(|_| !name.is_empty())
 }
 

@@ -13,6 +13,9 @@ use crate::syntax::directive::LIT_KEYWORDS;
 /// The pattern that LLVM's scripts write for the name of a global.
 const GLOBAL_NAME: &str = r#"[a-zA-Z0-9_$\"\\.-]*[a-zA-Z_$\"\\.-][a-zA-Z0-9_$\"\\.-]*"#;
 
+/// A local's name that stops before a comment.
+pub const ONE_WORD: &str = "[^ ]+";
+
 /// How the variables of some lines are named.
 pub struct Naming<'a> {
     pub grammar: Grammar,
@@ -23,6 +26,22 @@ pub struct Naming<'a> {
     /// The number of a node of metadata that is not counted when later ones are named.
     pub skipped_node: Option<u64>,
     pub audience: &'a Audience<'a>,
+}
+
+/// Some lines of output, which are named together.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub lines: &'a [&'a str],
+    /// How many of them are a signature.
+    pub heading: usize,
+    /// The comment that was cut from each line, if any was.
+    pub comments: &'a [&'a str],
+}
+
+impl<'a> Text<'a> {
+    pub fn plain(lines: &'a [&'a str]) -> Self {
+        Self { lines, heading: 0, comments: &[] }
+    }
 }
 
 pub struct Variable<'a> {
@@ -81,21 +100,15 @@ impl Naming<'_> {
         name
     }
 
-    /// The lines as checks. The first `heading` of them are a signature, and `old` are the
-    /// patterns that checked the rest before.
-    pub fn apply(
-        &self,
-        known: &mut Known,
-        lines: &[&str],
-        heading: usize,
-        old: &[&str],
-    ) -> Vec<String> {
+    /// The lines as checks. `old` are the patterns that checked those below the signature before.
+    pub fn apply(&self, known: &mut Known, text: Text, old: &[&str]) -> Vec<String> {
+        let Text { lines, heading, comments } = text;
         let mut scanned = self.scan(known, lines, heading);
         scanned.separate(|name| known.has_name(name, self.audience));
         if !old.is_empty() {
             old_names::restore(&mut scanned, heading, old, self, known);
         }
-        let written = scanned.write(self);
+        let written = scanned.write(self, &scanned.spoilt_by(comments));
         // LLVM's scripts forget what the signature of a function without checked lines defines.
         if lines.len() > heading {
             scanned.remember(known, self.audience);
@@ -182,7 +195,22 @@ impl<'a> Scanned<'a> {
         }
     }
 
-    fn write(&self, naming: &Naming) -> Vec<String> {
+    /// The variables whose `.*` would take in a comment, so that a later use could not match.
+    fn spoilt_by(&self, comments: &[&str]) -> HashSet<usize> {
+        let (mut taken_in, mut spoilt) = (vec![None; self.variables.len()], HashSet::new());
+        for (index, (line, &comment)) in self.lines.iter().zip(comments).enumerate() {
+            for (mention, number) in self.mentions_in(index) {
+                let is_last = mention.span.end == line.len() && mention.tail.is_empty();
+                let after = if is_last && mention.class == Class::Local { comment } else { "" };
+                if !after.starts_with(*taken_in[*number].get_or_insert(after)) {
+                    spoilt.insert(*number);
+                }
+            }
+        }
+        spoilt
+    }
+
+    fn write(&self, naming: &Naming, spoilt: &HashSet<usize>) -> Vec<String> {
         let mut is_defined: Vec<bool> = self.variables.iter().map(|v| v.is_bound).collect();
         let write_line = |(index, line): (usize, &&str)| {
             let mentions = self.mentions_in(index);
@@ -196,7 +224,8 @@ impl<'a> Scanned<'a> {
                 let start = mention.span.start + mention.lead.len() - first.lead.len();
                 out.extend([&line[copied..start], "[[", type_name.map_or("", |t| t), name]);
                 if !std::mem::replace(&mut is_defined[*number], true) {
-                    out.extend([":", first.lead, pattern(first), first.tail]);
+                    let pattern = if spoilt.contains(number) { ONE_WORD } else { pattern(first) };
+                    out.extend([":", first.lead, pattern, first.tail]);
                 }
                 out.push_str("]]");
                 copied = mention.span.end - mention.tail.len() + first.tail.len();

@@ -11,7 +11,7 @@ use crate::base::diagnostic::Stop;
 use crate::base::release::Behaviour;
 use crate::generators::escape;
 use crate::generators::ir_values::module::{self, Global, Section};
-use crate::generators::ir_values::{Grammar, Patterns, scrub};
+use crate::generators::ir_values::{Grammar, Patterns, Text, scrub};
 use crate::generators::per_function::blocks::RunLines;
 use crate::generators::per_function::drafter::Drafter;
 use crate::generators::per_function::gaps;
@@ -193,7 +193,7 @@ impl<'a> Globals<'a> {
             let ends_at_bracket = local.release.has(Behaviour::IrValuesEndAtBrackets);
             let lines: Vec<&str> = texts.iter().map(|text| &**text).collect();
             let reader = (self.run_lines.runs[group.source].checker, &audience);
-            renderer.name(reader, Grammar::Definition { ends_at_bracket }, (&lines, 0), &[])
+            renderer.name(reader, Grammar::Definition { ends_at_bracket }, Text::plain(&lines), &[])
         };
         let check = |(text, (offset, _)): (&String, &Global)| {
             let mut check = String::new();

@@ -9,7 +9,7 @@ use crate::base::release::Behaviour;
 use crate::base::text::lines;
 use crate::generators::escape;
 use crate::generators::ir_values::scrub::{self, Comments};
-use crate::generators::ir_values::{self, Audience, Grammar, Known, Naming, OldChecks};
+use crate::generators::ir_values::{self, Audience, Grammar, Known, Naming, OldChecks, Text};
 use crate::generators::per_function::blocks::RunLines;
 use crate::generators::per_function::body::{Body, Format, Variants};
 use crate::generators::per_function::labels::Progress;
@@ -103,7 +103,7 @@ impl<'a> Renderer<'a> {
         &mut self,
         (checker, audience): (usize, &Audience),
         grammar: Grammar,
-        (lines, heading): (&[&str], usize),
+        text: Text,
         old: &[&str],
     ) -> Vec<String> {
         let options = &self.plan.settings.first().options;
@@ -115,7 +115,7 @@ impl<'a> Renderer<'a> {
             skipped_node: self.skipped_nodes[checker],
             audience,
         };
-        naming.apply(&mut self.known, lines, heading, old)
+        naming.apply(&mut self.known, text, old)
     }
 
     pub fn check(&self, out: &mut String, audience: &Audience, directive: &str, pattern: &str) {
@@ -148,7 +148,9 @@ impl<'a> Renderer<'a> {
         let grammar = if has_plans { Grammar::AnalysisWithPlans } else { Grammar::Analysis };
         self.check(out, audience, "-LABEL: ", &escape::brackets(&body.label));
         self.known.forget();
-        for line in self.name(reader, grammar, (&lines(&body.text).collect::<Vec<_>>(), 0), &[]) {
+        for line in
+            self.name(reader, grammar, Text::plain(&lines(&body.text).collect::<Vec<_>>()), &[])
+        {
             let directive = match line.as_str() {
                 "" => "-EMPTY:",
                 _ if body.has_gaps || (has_plans && line.contains("VPlan")) => ":  ",
@@ -185,7 +187,10 @@ impl<'a> Renderer<'a> {
             let grammar = Grammar::Code { names_blocks: version >= 5, ends_at_bracket };
             let name = block.variants.printed.iter().flatten().next().map_or("", |f| f.name);
             let old = self.old.remove(&(name, block.run_lines.table.names[block.prefix]));
-            self.name(reader, grammar, (&plain, 1), &old.unwrap_or_default())
+            let cut = lines(&body.text).zip(&plain[1..]).map(|(whole, code)| &whole[code.len()..]);
+            let comments: Vec<&str> = std::iter::once("").chain(cut).collect();
+            let text = Text { lines: &plain, heading: 1, comments: &comments };
+            self.name(reader, grammar, text, &old.unwrap_or_default())
         };
         self.heading(out, block, body, &named[0], audience);
         let mut follows_blank = false;
