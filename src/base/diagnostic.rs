@@ -51,6 +51,7 @@ pub enum Code {
     Unverified,
     OldCompiler,
     UnknownSubtarget,
+    IgnoredOption,
     // Notes.
     Skipped,
     SkippedRunLine,

@@ -14,6 +14,7 @@ const RELEASED: &[(&str, &str)] = &[
     ("pre", "prefix-filecheck-ir-name"),
     ("to", "tool"),
     ("u", "utc-dir"),
+    ("w", "write-baseline"),
 ];
 
 pub fn keep(command: Command) -> Command {

@@ -23,8 +23,13 @@ pub fn normalize(mut words: Vec<OsString>, definition: &Command) -> Vec<OsString
     let update = definition.find_subcommand(DEFAULT_COMMAND).unwrap_or(definition);
     let flags: Vec<&Arg> = definition.get_arguments().chain(update.get_arguments()).collect();
     if let Some(implied) = implied_by_name(&words[0]) {
-        // They govern Python's warnings in the llvm-mca script.
-        words.retain(|word| !(implied.contains(&"mca") && (word == "-w" || word == "-Werror")));
+        for word in words.iter_mut().filter(|_| implied.contains(&"mca")) {
+            match word.to_str() {
+                Some("-w") => *word = "--warnings=hide".into(),
+                Some("-Werror") => *word = "--warnings=error".into(),
+                _ => {}
+            }
+        }
         spell_out_script_options(&mut words[1..], &implied, &flags);
         words.splice(1..1, [DEFAULT_COMMAND].iter().chain(&implied).map(OsString::from));
         return words;
@@ -192,6 +197,10 @@ mod tests {
         assert_eq!(
             normal("bin/update_llc_test_checks.py --l=x --di --diff --p y cache"),
             "update --generator llc --llc-binary=x --disable --diff --prefix-filecheck-ir-name y cache"
+        );
+        assert_eq!(
+            normal("update_mca_test_checks.py -w -Werror a.s"),
+            "update --generator mca --warnings=hide --warnings=error a.s"
         );
         assert_eq!(normal("update_any_test_checks.py --u d"), "update --update-only --utc-dir d");
     }

@@ -24,6 +24,7 @@ const SCRIPT: ScriptInfo = ScriptInfo {
     checks_machine_code: false,
     note: Some(NoteRules {
         options: &[],
+        also_obeys: &[],
         saves_options: |_| true,
         removes_old_notes: |release| release.has(Behaviour::MirRemovesStaleNotes),
         marker: |file| file.comment_marker(),

@@ -31,6 +31,7 @@ pub const GENERATOR: PerFunction = PerFunction {
                 Key::Tool,
                 Key::DefaultMarch,
             ],
+            also_obeys: &[Key::GeneratedFunctions, Key::PrintFixedStack],
             saves_options: |_| true,
             removes_old_notes: |_| true,
             falls_back_to_script: false,

@@ -23,6 +23,7 @@ pub const GENERATOR: PerFunction = PerFunction {
         checks_machine_code: true,
         note: Some(NoteRules {
             options: &[Key::RemoveCommonPrefixes, Key::PrintFixedStack],
+            also_obeys: &[Key::GeneratedFunctions, Key::Tool, Key::DefaultMarch],
             saves_options: |release| release.has(Behaviour::MirNoteArguments),
             removes_old_notes: |release| release.has(Behaviour::MirRemovesStaleNotes),
             falls_back_to_script: false,

@@ -21,6 +21,7 @@ mod runs;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod warnings;
 
 use std::collections::{HashMap, HashSet};
 
@@ -28,6 +29,7 @@ use checkout_script::CheckoutScript;
 pub use context::{Context, Request, Tools};
 pub use escape::find_addresses;
 pub use mc::is_commented_check;
+pub use warnings::settle_warnings;
 
 use crate::base::diagnostic::{Diagnostic, Stop};
 use crate::base::release::{Behaviour, Release};
@@ -89,6 +91,8 @@ pub struct ScriptInfo<'a> {
 pub struct NoteRules {
     /// The options that not every script has, in the order in which its NOTE has them.
     pub options: &'static [Key],
+    /// The further options that shape its checks, besides those that all generators obey.
+    pub also_obeys: &'static [Key],
     /// Whether the script of a release saves its options in the NOTE.
     pub saves_options: fn(Release) -> bool,
     /// Whether it removes a NOTE that differs from the new one.
@@ -100,6 +104,16 @@ pub struct NoteRules {
 }
 
 impl ScriptInfo<'_> {
+    /// Whether this option has its effect when it is given on the command line.
+    pub fn obeys(&self, key: Key) -> bool {
+        use Key::*;
+        let is_common = key.is_filter() || matches!(key, Function | Enabled | Trailer | Version);
+        matches!(key, ForceUpdate | UpdateOnly | Verbose | Warnings | LlcBinary)
+            || self.note.is_some_and(|rules| {
+                is_common || rules.options.contains(&key) || rules.also_obeys.contains(&key)
+            })
+    }
+
     /// The command of this script's tool, or of `--tool`, whose output a checker reads.
     pub fn command_of<'t>(
         &self,

@@ -28,6 +28,7 @@ pub const GENERATOR: IrGenerator = IrGenerator {
                     Key::CheckGlobals,
                     Key::InstructionComments,
                 ],
+                also_obeys: ir::OPTIONS,
                 saves_options: |_| true,
                 removes_old_notes: |_| true,
                 marker: |file| file.comment_marker(),

@@ -41,13 +41,13 @@ impl Settings {
         typed: &Options,
         release: Release,
     ) -> Result<Self, Stop> {
-        let own = file.note_of(script.file);
+        let (own, obeyed) = (file.note_of(script.file), typed.only(|key| script.obeys(key)));
         let (mut options, mut note, mut overrides_note) = (ByLine::default(), String::new(), false);
         if let Some(rules) = script.note {
             let old = own.map(saved_options).transpose()?.unwrap_or_default();
             let old_arguments = old.written(rules.options);
             let saved = with_version(old, file, own.is_some(), release);
-            options = ByLine::read(file, saved.overridden_by(typed))?;
+            options = ByLine::read(file, saved.overridden_by(&obeyed))?;
             let arguments = saved_arguments(rules, &saved, typed, release);
             note = format!("{} {ADVERT}utils/{}", (rules.marker)(file), script.file);
             if !arguments.is_empty() {
@@ -71,9 +71,9 @@ impl Settings {
             is_new: own.is_none() && !keeps_other_note,
             keeps_other_note,
             overrides_note,
-            is_for_one_function: typed
+            is_for_one_function: obeyed
                 .value(Key::Function)
-                .or(typed.value(Key::Functions))
+                .or(obeyed.value(Key::Functions))
                 .is_some(),
         })
     }

@@ -99,8 +99,11 @@ impl Reporter for Text<'_> {
         if let Some(&gaps) =
             seen.get(&Code::Uncovered).filter(|&&n| n > MAX_ALIKE && !style.verbose)
         {
-            let more = count(gaps - MAX_ALIKE, "more function");
-            let note = Diagnostic::note(Code::Uncovered, format!("and {more}; -v lists them"));
+            let more = count(gaps - MAX_ALIKE, "more warning");
+            let note = Diagnostic::note(
+                Code::Uncovered,
+                format!("and {more} of this kind; -v lists them"),
+            );
             self.show(note.code, &format!("{BOLD}{path}:{BOLD:#} {}", render(&note, "")), out)?;
         }
         if let Some(command) = self.repetition(record).filter(|_| !is_folded) {

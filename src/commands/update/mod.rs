@@ -97,6 +97,7 @@ impl Rewriter for Update {
         if proposal.text.is_none() {
             require_known_tools(test)?;
         }
+        generators::settle_warnings(&chosen, &self.request, &mut found)?;
         diagnostics.append(&mut found);
         diagnostics.extend(session.take_unknown_subtargets().into_iter().filter_map(
             |(run, said)| {

@@ -20,6 +20,7 @@ pub const GENERATOR: IrGenerator = IrGenerator {
             checks_machine_code: false,
             note: Some(NoteRules {
                 options: &[Key::Function],
+                also_obeys: &[],
                 saves_options: |_| true,
                 removes_old_notes: |_| true,
                 marker: |file| file.comment_marker(),

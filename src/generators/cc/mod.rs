@@ -29,6 +29,7 @@ pub const GENERATOR: IrGenerator = IrGenerator {
                     Key::CheckAttributes,
                     Key::CheckGlobals,
                 ],
+                also_obeys: ir::OPTIONS,
                 saves_options: |_| true,
                 removes_old_notes: |_| true,
                 marker: |_| "//",

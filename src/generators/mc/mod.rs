@@ -37,6 +37,7 @@ const SCRIPT: ScriptInfo = ScriptInfo {
     checks_machine_code: false,
     note: Some(NoteRules {
         options: &[Key::Tool, Key::DefaultMarch, Key::Unique, Key::Sort],
+        also_obeys: &[],
         saves_options: |_| true,
         removes_old_notes: |_| true,
         marker: source::marker,

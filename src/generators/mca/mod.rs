@@ -27,6 +27,7 @@ pub const SCRIPT: ScriptInfo = ScriptInfo {
     checks_machine_code: false,
     note: Some(NoteRules {
         options: &[],
+        also_obeys: &[],
         saves_options: |_| false,
         removes_old_notes: |_| true,
         marker: |_| MARKER,

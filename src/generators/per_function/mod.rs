@@ -88,7 +88,9 @@ impl Generator for PerFunction {
     }
 
     fn suits(&self, test: &Test, tool: Option<&str>) -> bool {
-        let commands = test.checkers.iter().filter_map(|c| self.command_of(test, c, tool));
+        // With `--tool`, a program that takes `-S` is another opt.
+        let commands = (test.checkers.iter().filter_map(|c| self.command_of(test, c, tool)))
+            .filter(|command| command.program() == self.script.tool || !command.has("S"));
         (self.suits)(&test.file, &commands.collect::<Vec<_>>())
     }
 

@@ -39,6 +39,7 @@ pub enum Key {
     Verbose,
     UpdateOnly,
     RemoveCommonPrefixes,
+    Warnings,
 }
 
 impl Key {
@@ -111,6 +112,7 @@ pub const SPECS: &[Spec] = &[
     spec("remove-common-prefixes", Key::RemoveCommonPrefixes, ON, "MIR, LLVM 13 and 14: delete checks under shared prefixes"),
     spec("force-update", Key::ForceUpdate, ON, "Take over a test whose NOTE names another generator"),
     spec("update-only", Key::UpdateOnly, ON, "Skip tests that have no NOTE line"),
+    spec("warnings", Key::Warnings, Takes::Choice(&["hide", "error", "show"]), "Hide the generators' warnings, or leave a test alone that gets one"),
     spec("llc-binary", Key::LlcBinary, Takes::One("FILE"), "The llc to run"),
     spec("verbose", Key::Verbose, ON, "Name every test, and show every note"),
 ];

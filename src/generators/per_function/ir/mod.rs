@@ -28,6 +28,16 @@ use crate::model::{Ownership, Test};
 use crate::syntax::TestFile;
 use crate::syntax::options::Key;
 
+/// The options that every script takes, but that shape only checks of IR.
+pub const OPTIONS: &[Key] = &[
+    Key::GeneratedFunctions,
+    Key::ResetVariableNames,
+    Key::ReplaceValueRegex,
+    Key::IrNamePrefix,
+    Key::GlobalValueRegex,
+    Key::GlobalHexValueRegex,
+];
+
 #[derive(Clone, Copy)]
 pub struct IrGenerator {
     pub base: PerFunction,
@@ -137,8 +147,10 @@ impl Generator for IrGenerator {
     /// What llc makes of a tool's output is not that tool's to check.
     fn suits(&self, test: &Test, tool: Option<&str>) -> bool {
         let own = test.checkers.iter().filter(|c| test.command_of(c, |p| p == "llc").is_none());
-        let commands = own.filter_map(|checker| self.base.command_of(test, checker, None));
-        tool.is_none() && (self.base.suits)(&test.file, &commands.collect::<Vec<_>>())
+        let commands = (own.filter_map(|checker| self.base.command_of(test, checker, tool)))
+            .filter(|command| tool.is_none_or(|tool| command.program() == tool));
+        (tool.is_none() || self.base.script.obeys(Key::Tool))
+            && (self.base.suits)(&test.file, &commands.collect::<Vec<_>>())
     }
 
     fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Stop> {
