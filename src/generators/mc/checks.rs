@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::mapping::Printed;
-use super::source::Source;
+use super::output::Printed;
+use super::source::{Source, Statement};
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::release::Behaviour;
+use crate::generators::per_function::gaps;
 use crate::generators::runs::{Runs, Variants};
 use crate::generators::{Context, Findings};
 use crate::model::Unit;
@@ -18,6 +19,8 @@ struct Wanted<'p> {
     text: &'p str,
     /// For a message, the row whose line number stands before the text.
     row: Option<usize>,
+    /// Whether LLVM's script would pass over it.
+    is_hidden: bool,
 }
 
 impl AsRef<str> for Wanted<'_> {
@@ -70,7 +73,9 @@ impl<'w, 'a> Writer<'w, 'a> {
     pub fn mixed_runs(&self) -> impl Iterator<Item = Diagnostic> {
         let is_mixed = |&run: &usize| {
             let above = &self.printed[run][..self.last_message[run].unwrap_or(0)];
-            above.iter().any(|printed| printed.messages.is_empty() && !printed.lines.is_empty())
+            above.iter().any(|printed| {
+                printed.messages.is_empty() && printed.lines.iter().any(|line| !line.is_hidden)
+            })
         };
         (0..self.printed.len()).filter(is_mixed).map(|run| {
             let message = "llvm-mc prints its messages before its listing, so this RUN line \
@@ -93,11 +98,16 @@ impl<'w, 'a> Writer<'w, 'a> {
                 || is_from_macro
                 || command.values("implicit-check-not").any(|w| text.contains(w))
             {
-                wanted.push(Wanted { text, row: message.line.filter(|_| text.starts_with(':')) });
+                let row = message.line.filter(|_| text.starts_with(':'));
+                wanted.push(Wanted { text, row, is_hidden: false });
             }
         }
         if self.last_message[run].is_none_or(|last| last < index) {
-            wanted.extend(lines.iter().map(|line| Wanted { text: line.trim(), row: None }));
+            wanted.extend(lines.iter().map(|line| Wanted {
+                text: line.text.trim(),
+                row: None,
+                is_hidden: line.is_hidden,
+            }));
         }
         let mut kept = Vec::new();
         for one in wanted {
@@ -106,6 +116,23 @@ impl<'w, 'a> Writer<'w, 'a> {
             }
         }
         Ok(kept)
+    }
+
+    /// Takes out the lines that the script passes over, unless `--complete` is given or the RUN line
+    /// would have fewer checks here than before. Returns the checkers to warn of.
+    fn drop_hidden(&self, statement: &Statement, wanted: &mut [Vec<Wanted>]) -> Vec<usize> {
+        let mut passed_over = Vec::new();
+        for (run, wanted) in wanted.iter_mut().enumerate().filter(|_| !self.cx.request.complete) {
+            let visible = wanted.iter().filter(|one| !one.is_hidden).count();
+            let old = statement.checked_by.iter().filter(|p| self.runs.checker(run).has_prefix(p));
+            if visible < wanted.len() && old.count() <= visible {
+                // Nobody misses a check of a bare `.text`.
+                let is_missed = wanted.iter().any(|one| one.is_hidden && one.text != ".text");
+                passed_over.extend(is_missed.then_some(self.runs.checkers[run]));
+                wanted.retain(|one| !one.is_hidden);
+            }
+        }
+        passed_over
     }
 
     /// The script takes the widest prefixes first. One that overlaps an earlier one is passed over,
@@ -141,7 +168,8 @@ impl<'w, 'a> Writer<'w, 'a> {
         let head = source.head(statement);
         let line = head.line.unwrap_or(self.cx.test.file.lines.len().saturating_sub(1));
         let wanted = (0..self.printed.len()).map(|run| self.wanted(run, index, line));
-        let wanted: Vec<Vec<Wanted>> = wanted.collect::<Result<_, _>>()?;
+        let mut wanted: Vec<Vec<Wanted>> = wanted.collect::<Result<_, _>>()?;
+        let passed_over = self.drop_hidden(statement, &mut wanted);
         let variants = Variants::new(wanted.iter().map(Vec::as_slice));
         let of_prefix = |prefix: usize| variants.of(runs.table.runs[prefix][0]);
         let was_checked =
@@ -161,7 +189,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
         for &prefix in &chosen {
             let name = runs.table.names[prefix];
-            for Wanted { text, row } in of_prefix(prefix) {
+            for Wanted { text, row, .. } in of_prefix(prefix) {
                 let distance = |row: usize| statement.rows.end - row + checks.lines.len();
                 let place = row.map(|row| format!(":[[@LINE-{}]]", distance(row)));
                 let (place, pattern) = (place.unwrap_or_default(), runs.pattern(prefix, text));
@@ -171,6 +199,15 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
         let (unit, left_out) = (Unit::statement(&head.text), runs.left_out(&variants, &chosen));
         runs.report(findings, (unit, line), &variants, &left_out, was_checked);
+        if !passed_over.is_empty() {
+            findings.diagnostics.push(gaps::uncovered(
+                self.cx,
+                unit.name,
+                line,
+                &passed_over,
+                false,
+            ));
+        }
         findings.agreement.functions.push(variants.agreement(0));
         Ok(checks)
     }

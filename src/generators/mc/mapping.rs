@@ -2,8 +2,10 @@
 //!
 //! Each [`Method`] either gives the answer or names the next to try. One run is the rule.
 
-use super::output::{self, Message, take_messages};
+use super::bytes;
+use super::output::{self, Listed, Message, Printed, take_messages};
 use super::source::{Kind, Source};
+use crate::base::text::lines;
 use crate::generators::Invocation;
 use crate::lit::paths;
 use crate::lit::shell::{Command, Redirect, Stream};
@@ -15,14 +17,6 @@ const MARK_SYMBOL: &str = "__recheck_statement_";
 const BYTES_BREAK: &str = "[]";
 /// A line that both the assembler and the disassembler reject.
 const FAILING_LINE: &str = "?\n";
-
-/// What a RUN line prints for one statement.
-#[derive(Clone, Debug, Default)]
-pub struct Printed {
-    /// Their lines are rows of the source.
-    pub messages: Vec<Message>,
-    pub lines: Vec<String>,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Method {
@@ -162,7 +156,9 @@ impl<'s> Mapper<'s> {
         let result = match (&self.method, outputs) {
             _ if self.printed.is_some() => return,
             (Method::AsWritten, [output]) => {
-                self.one_to_one(output).ok_or_else(|| self.method_with_own_input())
+                let across_lines = || bytes::across_lines(self.source, output);
+                (self.one_to_one(output).or_else(|| self.disassembles.then(across_lines)?))
+                    .ok_or_else(|| self.method_with_own_input())
             }
             (Method::Marked, [output]) => Ok(self.by_marks(output)),
             (Method::Probed, [output]) => self.by_messages(output),
@@ -238,10 +234,9 @@ impl<'s> Mapper<'s> {
         pair_up(&mut printed, &statements, listing)?;
         // A line without an instruction and one with two would make the numbers equal too.
         let has_other_length = |&statement: &usize| {
-            let bytes = self.source.head(&self.source.statements[statement]).text.split('#').next();
-            let bytes = bytes.unwrap_or_default().split([',', ' ', '\t']).filter(|b| !b.is_empty());
-            printed[statement].lines.iter().find_map(|line| output::encoded_length(line))
-                != Some(bytes.count())
+            let written = bytes::of_statement(self.source, &self.source.statements[statement]);
+            let encoded = printed[statement].lines.iter().find_map(|l| bytes::encoded(&l.text));
+            encoded.map(|encoded| encoded.len()) != Some(written.count())
         };
         let has_slipped = self.disassembles && statements.iter().any(has_other_length);
         (!has_slipped).then_some(printed)
@@ -250,12 +245,12 @@ impl<'s> Mapper<'s> {
     fn by_marks(&self, output: &str) -> Vec<Printed> {
         let (mut printed, listing) = self.distribute_messages(output, &self.input());
         let mut current = None;
-        for line in output::checked_lines(&listing) {
+        for line in lines(&listing).filter(|line| !line.trim().is_empty()) {
             match line.split_once(MARK_SYMBOL) {
                 Some((_, number)) => current = number.trim().parse::<usize>().ok(),
                 None => {
                     if let Some(statement) = current.and_then(|index| printed.get_mut(index)) {
-                        statement.lines.push(line.to_owned());
+                        statement.lines.push(Listed::new(line));
                     }
                 }
             }
@@ -299,7 +294,7 @@ impl<'s> Mapper<'s> {
         }
         for (statement, pair) in printed.iter_mut().zip(starts.windows(2)) {
             let own = lines.get(pair[0] + separator.len()..pair[1])?;
-            statement.lines = own.iter().map(|&line| line.to_owned()).collect();
+            statement.lines = own.iter().map(|line| Listed::new(line)).collect();
         }
         Some(printed)
     }
@@ -311,7 +306,7 @@ impl<'s> Mapper<'s> {
             message.line = message.line.map(|line| rows.start.saturating_add(line));
         }
         messages.retain(|message| message.line.is_some_and(|row| rows.contains(&row)));
-        Printed { messages, lines: output::checked_lines(&listing).map(str::to_owned).collect() }
+        Printed { messages, lines: output::checked_lines(&listing).map(Listed::new).collect() }
     }
 }
 
@@ -319,7 +314,7 @@ impl<'s> Mapper<'s> {
 fn pair_up(printed: &mut [Printed], statements: &[usize], listing: &str) -> Option<()> {
     let instructions = output::instructions(listing).filter(|all| all.len() == statements.len())?;
     for (&statement, lines) in statements.iter().zip(instructions) {
-        printed[statement].lines = lines.into_iter().map(str::to_owned).collect();
+        printed[statement].lines = lines.into_iter().map(Listed::new).collect();
     }
     Some(())
 }

@@ -4,6 +4,7 @@
 //! and a `Mapper` traces its output back to the statements.
 
 mod arrange;
+mod bytes;
 mod checks;
 mod mapping;
 mod output;

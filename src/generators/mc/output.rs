@@ -52,14 +52,39 @@ fn parse_heading(heading: &str) -> Option<(Option<usize>, &str, &str)> {
     is_known.then_some((line.filter(|_| heading.starts_with(SOURCES[0])), place, text))
 }
 
-/// The lines of a listing that get checks. As in the script, directives and labels that hold
-/// `text` do not, which covers the `.text` that older releases start with.
+/// What a RUN line prints for one statement.
+#[derive(Clone, Debug, Default)]
+pub struct Printed {
+    /// Their lines are rows of the source.
+    pub messages: Vec<Message>,
+    pub lines: Vec<Listed>,
+}
+
+/// A line of the listing.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    pub text: String,
+    /// Whether LLVM's script would give it no check.
+    pub is_hidden: bool,
+}
+
+impl Listed {
+    pub fn new(line: &str) -> Self {
+        Self { text: line.to_owned(), is_hidden: holds_text(line) }
+    }
+}
+
+/// Whether it is a directive or a label with `text` in it, which the script passes over.
+fn holds_text(line: &str) -> bool {
+    let code = line.trim();
+    (code.starts_with('.') || code.ends_with(':'))
+        && line.match_indices("text").any(|(at, _)| at > 0)
+}
+
+/// The lines of a listing without marks that come from statements. Older releases start with a
+/// directive for the text section that none has asked for.
 pub fn checked_lines(listing: &str) -> impl Iterator<Item = &str> {
-    lines(listing).filter(|line| {
-        let code = line.trim();
-        let is_instruction = !code.starts_with('.') && !code.ends_with(':');
-        !code.is_empty() && (is_instruction || !line.match_indices("text").any(|(at, _)| at > 0))
-    })
+    lines(listing).filter(|line| !line.trim().is_empty() && !holds_text(line))
 }
 
 /// The instructions of a listing, each with the comment lines below it. `None` if it holds more.
@@ -74,11 +99,6 @@ pub fn instructions(listing: &str) -> Option<Vec<Vec<&str>>> {
         }
     }
     Some(instructions)
-}
-
-/// The number of bytes after `encoding:`.
-pub fn encoded_length(line: &str) -> Option<usize> {
-    Some(line.rsplit_once("encoding: [")?.1.split(',').count())
 }
 
 #[cfg(test)]
