@@ -47,7 +47,13 @@ pub fn draft_with<'a, 't: 'a>(
         plan.rules.checks_ir && plan.settings.last().options.checked_globals() == "all";
     // Without a RUN line of its own, a script of IR checks still tidies the test.
     let only_tidies = plan.rules.checks_ir && plan.runs.is_empty() && !plan.has_other_generator;
-    if (listings.is_empty() && !only_tidies)
+    // A test that only has to run loses nothing by a NOTE.
+    let only_gets_note = only_tidies && plan.settings.is_new && plan.test.checkers.is_empty();
+    if only_gets_note {
+        let message = "no RUN line runs FileCheck, so the test gets a NOTE but no checks";
+        let warning = Diagnostic::warning(Code::Uncovered, message).at(0);
+        findings.diagnostics.push(warning.help("pipe the output into `FileCheck %s`"));
+    } else if (listings.is_empty() && !only_tidies)
         || (finds_nothing && plan.settings.is_new && !may_have_globals)
     {
         return Ok(Draft { edits: None, findings });
