@@ -98,3 +98,30 @@ fn a_function_of_fifty_thousand_lines_keeps_its_names_in_linear_time() {
     let last = "[[TMP49999:%.*]] = xor i32 [[TMP49998]], 1\n";
     assert!(old.contains(last) && sandbox.read("a.ll").contains(last));
 }
+
+#[test]
+fn globals_whose_order_varies_get_no_first_checks() {
+    let text = "; RUN: my-opt -S < %s | FileCheck %s\ndefine void @f() {\n  ret void\n}\n";
+    // Each run of the tool takes the next number, and one of them may print another order.
+    let update = |order_of_fifth: &str| {
+        let sandbox = Sandbox::new();
+        let body = format!(
+            r#"[ "$1" = --version ] && exec "$REAL_LLC" --version
+n=1; until mkdir '{}'$n 2>/dev/null; do n=$((n + 1)); done
+[ $n = 5 ] && names='{order_of_fifth}' || names='a b'
+printf '@%s = global i8 0\n' $names
+printf 'define void @f() {{\n  ret void\n}}\n'"#,
+            sandbox.path("run-").display()
+        );
+        sandbox.fake_tool("my-opt", &body);
+        sandbox.write("a.ll", text);
+        let run = sandbox.recheck(&["--tool=my-opt", "--check-globals=all", "a.ll"]);
+        (run, sandbox.read("a.ll"))
+    };
+    let (run, result) = update("b a");
+    run.exits(1).says("change from run to run");
+    assert_eq!(result, text);
+    let (run, result) = update("a b");
+    run.exits(0);
+    assert!(result.contains("; CHECK: @a = global i8 0\n; CHECK: @b = global i8 0"));
+}

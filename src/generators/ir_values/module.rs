@@ -76,11 +76,16 @@ pub fn definitions(output: &str) -> Vec<Definition<'_>> {
     found
 }
 
-/// The attributes in the comment above the header at `line`, if they are all plain words.
-pub fn attributes_above(output: &str, line: usize) -> Option<&str> {
-    let above = output[..line].trim_end().rsplit('\n').next()?;
-    let attributes = above.strip_prefix("; Function Attrs: ")?;
-    attributes.chars().all(|c| is_word(c) || " ():,".contains(c)).then_some(attributes)
+/// Where the attributes stand in the comment above the header at `line`.
+pub fn attributes_above(output: &str, line: usize) -> Option<Range<usize>> {
+    let before = output[..line].trim_end();
+    let attributes = before.rsplit('\n').next()?.strip_prefix("; Function Attrs: ")?;
+    Some(before.len() - attributes.len()..before.len())
+}
+
+/// Whether LLVM's scripts read these attributes.
+pub fn are_plain(attributes: &str) -> bool {
+    attributes.chars().all(|c| is_word(c) || " ():,".contains(c))
 }
 
 /// The kinds of definition outside functions, in the order in which they are checked.
@@ -176,7 +181,7 @@ mod tests {
         let names = found.iter().map(|d| (d.header.name(), d.header.is_read_by_scripts()));
         assert_eq!(names.collect::<Vec<_>>(), [("f", true), ("a b", false), ("h", false)]);
         assert_eq!(&OUTPUT[found[0].body.clone()], "  ret\n");
-        assert_eq!(attributes_above(OUTPUT, found[0].line), Some("cold"));
+        assert_eq!(attributes_above(OUTPUT, found[0].line).map(|at| &OUTPUT[at]), Some("cold"));
     }
 
     #[test]

@@ -28,8 +28,9 @@ pub fn read(output: &str) -> Vec<Printed<'_>> {
     fn printed<'a>(output: &str, definition: module::Definition<'a>) -> Printed<'a> {
         let module::Definition { header, line, body } = definition;
         let label = format!("@{}(", header.symbol);
-        let start =
-            module::attributes_above(output, line).map_or(line, |text| line - text.len() - 1);
+        let attributes = module::attributes_above(output, line);
+        let plain = attributes.filter(|at| module::are_plain(&output[at.clone()]));
+        let start = plain.map_or(line, |at| at.start);
         Printed {
             heading: start..body.start,
             is_hidden: !header.is_read_by_scripts(),
@@ -87,7 +88,7 @@ impl Preparation<'_> {
         let attributes = output[function.heading.start..function.line].trim_end();
         let has_attributes = self.local.options.is_on(Key::CheckAttributes);
         Heading {
-            attributes: if has_attributes { attributes } else { "" }.to_owned(),
+            attributes: escape::brackets(if has_attributes { attributes } else { "" }).into_owned(),
             result: header.map_or("", |header| header.result).to_owned(),
             signature: scrub::spacing(
                 &escape::brackets(header.map_or("(", |h| h.signature)),

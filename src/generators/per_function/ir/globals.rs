@@ -30,6 +30,8 @@ pub struct Globals<'a> {
     was_checked: HashSet<(&'a str, &'static str)>,
     /// The prefixes that check any now.
     pub written: HashSet<&'a str>,
+    /// The checkers that check global variables now, and did not before.
+    pub first_checked_by: HashSet<usize>,
 }
 
 impl<'a> Globals<'a> {
@@ -50,6 +52,7 @@ impl<'a> Globals<'a> {
             patterns,
             was_checked: old.map(|(_, prefix, section)| (prefix, unit_of(section).name)).collect(),
             written: HashSet::new(),
+            first_checked_by: HashSet::new(),
         }
     }
 
@@ -80,6 +83,13 @@ impl<'a> Globals<'a> {
         let paragraphs = self.choose(&chooser, sections, drafter.plan.request.complete);
         for together in sections.chunk_by(|_, next| next.precedes_functions()) {
             self.report(drafter, &chooser, together, &paragraphs);
+        }
+        for (run, listing) in self.run_lines.runs.iter().enumerate() {
+            if self.is_checked(run, Section::Named, &paragraphs)
+                && !self.was_checked(run, Section::Named)
+            {
+                self.first_checked_by.insert(listing.checker);
+            }
         }
         // Variables are defined section by section, however the paragraphs then stand.
         let mut checks = vec![Vec::new(); paragraphs.len()];

@@ -3,6 +3,7 @@
 //! They differ from the others in three ways. A block leaves variables for later ones, globals
 //! have checks of their own, and the output need not have the functions in the test's order.
 
+mod attributes;
 pub mod body;
 mod choice;
 mod functions;
@@ -10,6 +11,7 @@ mod globals;
 mod old;
 mod order;
 mod render;
+mod repeats;
 mod sections;
 
 use std::borrow::Cow;
@@ -159,6 +161,8 @@ impl Generator for IrGenerator {
 
     fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Stop> {
         let plan = Plan::new(&self.base, cx);
+        let first = (self.invocations)(&plan);
+        let (outputs, repeated) = outputs.split_at(first.len().min(outputs.len()));
         let (outputs, other_outputs) = outputs.split_at(plan.runs.len().min(outputs.len()));
         let patterns = Patterns::new(&cx.settings.last().options).map_err(|stop| stop.at(0))?;
         let printed: Vec<_> = outputs.iter().map(|output| (self.read)(&plan, output)).collect();
@@ -171,7 +175,8 @@ impl Generator for IrGenerator {
         let mut listings = Vec::new();
         for (index, functions) in printed.into_iter().enumerate() {
             let named = functions.into_iter().zip(&names[index]);
-            let functions = named.map(|(function, name)| Printed { name, ..function }).collect();
+            let mut functions: Vec<_> = named.map(|(f, name)| Printed { name, ..f }).collect();
+            attributes::adopt(&plan, plan.runs[index].checker, outputs[index], &mut functions);
             listings.push(plan.listing_of(&plan.runs[index], outputs[index], functions));
         }
         listings.retain(|listing| !old::is_hand_written(self, &plan, listing));
@@ -188,6 +193,11 @@ impl Generator for IrGenerator {
                 None => writer.write_at_end()?,
             }
             old::settle_hand_written(writer.drafter, &writer.globals);
+            let further =
+                repeats::require_stable(&plan, (&writer.globals, &patterns), &first, repeated)?;
+            writer.drafter.findings.further = further;
+            let unchecked = attributes::unchecked(&plan, &writer.renderer.unchecked_attributes);
+            writer.drafter.findings.diagnostics.extend(unchecked);
             let is_listed = |prefix: &&str| !writer.drafter.trailer.has_block(prefix);
             let mut listed = prefixes.iter().copied().filter(is_listed).peekable();
             let are_used =

@@ -1,7 +1,7 @@
 //! Writes one block after the other, with the variables that each leaves for the next.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::IrGenerator;
 use super::body::Heading;
@@ -28,6 +28,14 @@ pub struct Block<'s, 'a> {
     pub is_appended: bool,
 }
 
+impl<'a> Block<'_, 'a> {
+    /// The function in the output of each RUN line that reads this block.
+    fn printed(&self) -> impl Iterator<Item = (&'a Listing<'a>, &'a Printed<'a>)> {
+        let runs = self.run_lines.table.runs[self.prefix].iter();
+        runs.filter_map(|&run| Some((self.run_lines.runs[run], self.variants.printed[run]?)))
+    }
+}
+
 pub struct Renderer<'a> {
     plan: &'a Plan<'a>,
     pub marker: &'static str,
@@ -40,6 +48,8 @@ pub struct Renderer<'a> {
     skipped_nodes: Vec<Option<u64>>,
     /// Whether a string with a semicolon is checked to its end.
     pub keeps_strings: bool,
+    /// The functions that have attributes, but no check of them despite `--check-attributes`.
+    pub unchecked_attributes: BTreeSet<&'a str>,
 }
 
 impl<'a> Renderer<'a> {
@@ -58,6 +68,7 @@ impl<'a> Renderer<'a> {
         }
         Self {
             skipped_nodes,
+            unchecked_attributes: BTreeSet::new(),
             plan,
             marker: generator.marker,
             known: Known::default(),
@@ -233,6 +244,11 @@ impl<'a> Renderer<'a> {
         };
         if !attributes.is_empty() {
             self.check(out, audience, ": Function Attrs: ", attributes);
+        } else if block.local.options.is_on(Key::CheckAttributes) {
+            let left_out = block.printed().filter(|(listing, function)| {
+                ir_values::module::attributes_above(listing.output, function.line).is_some()
+            });
+            self.unchecked_attributes.extend(left_out.map(|(_, function)| function.name));
         }
         self.check(out, audience, "-LABEL: ", &[&lead, &*body.label, on_label].concat());
         if !below.is_empty() {
@@ -242,19 +258,14 @@ impl<'a> Renderer<'a> {
 
     /// Moves past a function, and says what else its label would match first.
     fn pass(&mut self, block: &Block<'_, 'a>, is_bare: bool, result: &str) -> (bool, bool) {
-        let (runs, filters) = (&block.run_lines.table.runs[block.prefix], &block.local.filters);
-        let found = || {
-            let printed =
-                runs.iter().map(|&run| (block.run_lines.runs[run], block.variants.printed[run]));
-            printed.filter_map(|(listing, function)| Some((listing, function?)))
-        };
+        let filters = &block.local.filters;
         let matches_a_call = is_bare
-            && found().any(|(listing, function)| {
+            && block.printed().any(|(listing, function)| {
                 let progress = &self.progress[listing.checker].0;
                 progress.matches_too_early(listing.output, function, filters.leave_gaps())
             });
         let has_result = self.plan.settings.first().options.version() >= 2;
-        let matches_a_longer_name = found().any(|(listing, function)| {
+        let matches_a_longer_name = block.printed().any(|(listing, function)| {
             let up_to = |line| listing.functions.partition_point(|other| other.line < line);
             let passed = up_to(self.progress[listing.checker].1)..up_to(function.line);
             let is_like = |other: &Printed| {
@@ -264,7 +275,7 @@ impl<'a> Renderer<'a> {
             };
             listing.functions.get(passed).is_some_and(|between| between.iter().any(is_like))
         });
-        for (listing, function) in found() {
+        for (listing, function) in block.printed() {
             let (progress, end) = &mut self.progress[listing.checker];
             progress.pass(listing.output, function, filters, matches_a_call || !is_bare);
             *end = function.body.start;
