@@ -1,6 +1,7 @@
 //! Entry points for the fuzz targets in `fuzz/`. None may panic, whatever the bytes.
 //!
-//! An input is a test and, after a zero byte, what its RUN lines print.
+//! An input is a test and, after a zero byte, what its RUN lines print, in the form of a
+//! fixture's recording. `tool_output` takes output alone.
 
 use crate::base::release::Release;
 use crate::base::text::{decode, encode};
@@ -14,6 +15,7 @@ use crate::syntax::options::{Key, Options};
 fn name_of(text: &str) -> &'static str {
     match text.as_bytes().first() {
         _ if text.contains("llvm-mc") => "t.s",
+        _ if text.contains("%clang") => "t.c",
         Some(b'#') => "t.mir",
         _ => "t.ll",
     }
@@ -39,6 +41,19 @@ pub fn test_file(bytes: &[u8]) {
     }
 }
 
+/// The outputs in a recording, each without the line that names its command.
+fn sections(recording: &str) -> impl Iterator<Item = &str> + Clone {
+    recording
+        .trim_start_matches("=== $ ")
+        .split("=== $ ")
+        .map(|section| section.split_once('\n').map_or(section, |(_, output)| output))
+}
+
+/// What opt, an analysis, clang's AST dump, llvm-mca, llvm-mc or GlobalISel prints.
+pub fn tool_output(bytes: &[u8]) {
+    generators::fuzz::read_output(&decode(bytes));
+}
+
 /// A compiler's output, and the whole way from it to a new text.
 pub fn regeneration(bytes: &[u8]) {
     let text = decode(bytes);
@@ -53,7 +68,7 @@ pub fn regeneration(bytes: &[u8]) {
         let draft = Context::new(generator, &test, &request, tools).and_then(|cx| {
             let mut count = generator.invocations(&cx)?.len();
             loop {
-                let outputs: Vec<_> = output.split("\n=== $ ").cycle().take(count).collect();
+                let outputs: Vec<_> = sections(output).cycle().take(count).collect();
                 match generators::draft(generator, &cx, &outputs)? {
                     (_, findings) if !findings.further.is_empty() => {
                         count += findings.further.len()
@@ -86,14 +101,77 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    /// Each recorded test, followed by a zero byte and its output.
-    fn seeds() -> Vec<Vec<u8>> {
-        let pattern = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/**/*.out");
+    /// Each recorded test in these folders of `testdata`, followed by a zero byte and its output.
+    fn recorded(folders: &str) -> Vec<Vec<u8>> {
+        let pattern = &format!("{}/testdata/{folders}/*.out", env!("CARGO_MANIFEST_DIR"));
         let seed = |output: std::path::PathBuf| {
             [output.with_extension(""), output].map(|path| std::fs::read(path).unwrap()).join(&0)
         };
-        glob::glob(pattern).unwrap().flatten().map(seed).filter(|seed| seed.len() < 4096).collect()
+        glob::glob(pattern).unwrap().flatten().map(seed).collect()
     }
+
+    fn seeds() -> Vec<Vec<u8>> {
+        recorded("**").into_iter().filter(|seed| seed.len() < 4096).collect()
+    }
+
+    /// In the order of the answers of `read_output`.
+    const READERS: [&str; 6] = ["opt", "analyze", "cc", "mca", "mc", "known-bits"];
+
+    /// The tests of one generator, each with its recording.
+    fn seeds_of(generator: &str) -> Vec<(String, String)> {
+        let split = |seed: Vec<u8>| {
+            let text = String::from_utf8(seed).unwrap();
+            text.split_once('\0').map(|(test, output)| (test.to_owned(), output.to_owned()))
+        };
+        recorded(&format!("fixtures/{generator}")).into_iter().filter_map(split).collect()
+    }
+
+    #[test]
+    fn each_reader_has_a_seed_that_it_finds_something_in() {
+        for (index, generator) in READERS.into_iter().enumerate() {
+            let finds = |output| crate::generators::fuzz::read_output(output)[index] > 0;
+            let seeds = seeds_of(generator);
+            assert!(
+                seeds.iter().flat_map(|(_, all)| super::sections(all)).any(finds),
+                "{generator}"
+            );
+        }
+    }
+
+    fn any_readers_seed() -> impl Strategy<Value = (String, String)> {
+        prop::strategy::Union::new(READERS.map(|name| prop::sample::select(seeds_of(name))))
+    }
+
+    /// What the readers look for, and characters of several bytes.
+    const PIECES: &[&str] = &[
+        "",
+        "\n",
+        "\n\n",
+        "\n}\n",
+        "\"",
+        "'",
+        "{",
+        "}",
+        "[",
+        "]",
+        "(",
+        ")",
+        "@",
+        "%",
+        "!",
+        "#",
+        ":",
+        ";",
+        ",",
+        " ",
+        "\t",
+        "^",
+        "0",
+        "99999999999999999999",
+        "\u{e9}",
+        "\u{2003}",
+        "\0",
+    ];
 
     proptest! {
         #![proptest_config(ProptestConfig {
@@ -114,6 +192,23 @@ mod tests {
             super::test_file(&bytes);
             super::regeneration(&bytes);
             super::directives(&bytes);
+        }
+
+        #[test]
+        fn no_output_makes_a_reader_panic(
+            (test, output) in any_readers_seed(),
+            splices in prop::collection::vec((any::<prop::sample::Index>(), 0..12_usize, prop::sample::select(PIECES)), 1..12),
+        ) {
+            let mut output = output.into_bytes();
+            for (at, removed, piece) in splices {
+                let at = at.index(output.len() + 1);
+                output.splice(at..output.len().min(at + removed), piece.bytes());
+            }
+            super::tool_output(&output);
+            for section in super::sections(&String::from_utf8_lossy(&output)) {
+                super::tool_output(section.as_bytes());
+            }
+            super::regeneration(&[test.into_bytes(), output].join(&0));
         }
     }
 }

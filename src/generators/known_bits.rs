@@ -44,7 +44,7 @@ fn can_generate(checker: &Checker) -> bool {
 }
 
 /// For each function, the lines about its values.
-fn read(output: &str) -> HashMap<&str, Vec<&str>> {
+pub(super) fn read(output: &str) -> HashMap<&str, Vec<&str>> {
     let mut functions = HashMap::new();
     let mut lines = lines(output).map(str::trim).peekable();
     while let Some(line) = lines.next() {

@@ -8,6 +8,8 @@ mod checkout_script;
 mod context;
 mod escape;
 mod filter;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod ir_values;
 mod known_bits;
 mod llc;

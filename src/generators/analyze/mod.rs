@@ -1,6 +1,6 @@
 //! The generator of `update_analyze_test_checks.py`: what an analysis prints for each function.
 
-mod output;
+pub(super) mod output;
 
 use super::per_function::body::Format;
 use super::per_function::ir::{IrGenerator, Layout};

@@ -1,6 +1,6 @@
 //! The generator of `update_cc_test_checks.py`: checks of clang's IR above each function.
 
-mod ast;
+pub(super) mod ast;
 mod layout;
 
 use super::per_function::insertion::InsertionPoints;

@@ -7,7 +7,7 @@ mod arrange;
 mod bytes;
 mod checks;
 mod mapping;
-mod output;
+pub(super) mod output;
 mod ownership;
 mod source;
 mod template;

@@ -1,6 +1,6 @@
 //! The generator of `update_mca_test_checks.py`: all of llvm-mca's report, at the end of the test.
 
-mod blocks;
+pub(super) mod blocks;
 mod ownership;
 mod writer;
 
