@@ -1,4 +1,4 @@
-//! Entry points for the fuzz targets in `fuzz/`. None may panic, whatever the bytes.
+//! Entry points for the fuzz targets in `.fuzz/`. None may panic, whatever the bytes.
 //!
 //! An input is a test and, after a zero byte, what its RUN lines print, in the form of a
 //! fixture's recording. `tool_output` takes output alone.

@@ -23,12 +23,11 @@ impl GivenFlags {
         {
             verb = running;
         }
-        let asked: Vec<&str> = rest.split(' ').collect();
-        let asks_reader = |flag: &&str| matches!(*flag, "--unsafe-fixes" | "--interactive");
-        let is_new = |flag: &&String| {
-            !asked.contains(&flag.as_str())
-                && !(asks_reader(&flag.as_str()) && asked.iter().any(asks_reader))
-        };
+
+        let asks_reader = |flag: &str| matches!(flag, "--unsafe-fixes" | "--interactive");
+        let replaces =
+            |asked: &str, flag: &str| asked == flag || (asks_reader(asked) && asks_reader(flag));
+        let is_new = |flag: &&String| !rest.split(' ').any(|asked| replaces(asked, flag));
         let own = self.own.iter().filter(|_| verb == running).filter(is_new);
         let generator = self.generator.iter().filter(|_| verb != "mend");
         let path = |path: &&str| {
