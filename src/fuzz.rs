@@ -80,7 +80,7 @@ pub fn regeneration(bytes: &[u8]) {
         if let Ok((Some(new_text), _)) = draft
             && let Ok(new) = Test::read(name_of(text), &new_text)
         {
-            Tally::between(&test, &new);
+            Tally::between(None, &test, &new);
             generators::ownership(&new);
         }
     }

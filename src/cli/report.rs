@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueHint};
+use clap::{ArgAction, Args, ValueHint};
 
 use super::flags::Global;
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
@@ -11,13 +11,15 @@ use crate::base::git::{self, Repository, State};
 use crate::commands::report::output::{html, json, markdown, terminal};
 use crate::commands::report::{self, Range};
 use crate::output::{Format, announce, console};
-use crate::select;
+use crate::pipeline::outcome::Status;
+use crate::select::{self, Query, Selection, Source, Wanted};
 
 const EXAMPLES: &str = "\
 Examples:
   recheck report                                   what did my last update change?
   recheck report HEAD~1..HEAD --html report.html   one commit, with diffs
-  recheck report main...HEAD llvm/test/CodeGen/X86 --output-format markdown";
+  recheck report main...HEAD llvm/test/CodeGen/X86 --output-format markdown
+  recheck report --compare SDAG GISEL llvm/test/CodeGen/AMDGPU";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -31,7 +33,10 @@ pub struct Report {
     /// Compare with the index instead of the work tree
     #[arg(long)]
     staged: bool,
-    /// Exit 1 if a function grew, spills more, needs more VGPRs or lost its checks
+    /// Compare the RUN lines of two prefixes or processors within today's tests
+    #[arg(long, num_args = 2, value_names = ["A", "B"], conflicts_with = "staged", action = ArgAction::Set)]
+    compare: Vec<String>,
+    /// Exit 1 if anything got worse or lost its checks
     #[arg(long)]
     fail_on_regression: bool,
     /// Also write a self-contained page with a chart, every change and its diff
@@ -54,13 +59,13 @@ impl Report {
                 return Err(Diagnostic::error(Code::BadOption, message).help(help).into());
             }
         };
-        let repository = Repository::discover(Path::new("."))?;
-        let (range, paths) = self.range_and_paths(&repository)?;
-        let files = changed_files(&repository, &range, &paths)?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(global.jobs()).build();
         let report = pool
             .map_err(|error| Diagnostic::error(Code::Io, format!("cannot start threads: {error}")))?
-            .install(|| report::Report::gather(&repository, range, &files, self.html.is_some()))?;
+            .install(|| match &self.compare[..] {
+                [first, second] => self.of_run_lines([first, second], global.jobs()),
+                _ => self.of_range(),
+            })?;
 
         for (path, error) in &report.errors {
             let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
@@ -77,8 +82,44 @@ impl Report {
         Ok(match report.errors.iter().any(|(_, error)| error.code.is_fault()) {
             true => 2,
             false if !report.errors.is_empty() => 1,
-            false => u8::from(self.fail_on_regression && report.regressions() > 0),
+            false => u8::from(self.fail_on_regression && report.tally.regressions() > 0),
         })
+    }
+
+    fn of_range(&self) -> Result<report::Report, Stop> {
+        let repository = Repository::discover(Path::new("."))?;
+        let (range, paths) = self.range_and_paths(&repository)?;
+        let files = changed_files(&repository, &range, &paths)?;
+        Ok(report::Report::of_range(&repository, range, &files, self.html.is_some())?)
+    }
+
+    fn of_run_lines(&self, names: [&str; 2], jobs: usize) -> Result<report::Report, Stop> {
+        let mut paths = [&self.operands[..], &self.paths].concat();
+        paths.extend(paths.is_empty().then(|| PathBuf::from(".")));
+        let query = Query {
+            source: Source::Paths,
+            paths,
+            wanted: Wanted::Generated,
+            sift_named: false,
+            allow_empty: false,
+            shard: None,
+            jobs,
+        };
+        let selection = Selection::of(&query, None)?;
+        if let Some(missing) = selection.missing.iter().find(|m| m.status == Status::Error) {
+            let message = format!("{}: no test can be read there", missing.path.display());
+            let help = "check the path; --compare takes no revision";
+            return Err(Diagnostic::error(Code::Io, message).help(help).into());
+        }
+        report::Report::of_run_lines(&selection.tests, names, self.html.is_some()).ok_or_else(
+            || {
+                let [first, second] = names;
+                let message =
+                    format!("no test has one RUN line for `{first}` and another for `{second}`");
+                let help = "give two prefixes, such as SDAG and GISEL, or two values of -mcpu";
+                Diagnostic::error(Code::BadOption, message).help(help).into()
+            },
+        )
     }
 
     /// As in git, the first operand is a revision unless it is a path.
@@ -156,8 +197,17 @@ fn render_for_stdout(report: &report::Report, top: usize) -> String {
 /// `--html a.ll` with the page's name forgotten must not cost a test.
 fn write_page(file: &Path, page: &str) -> Result<(), Stop> {
     let name = file.display();
-    if report::is_test_name(file) {
-        let message = format!("--html would overwrite {name}, which is named like a test");
+    let holds_test = |bytes: Vec<u8>| {
+        !bytes.starts_with(b"<!doctype") && memchr::memmem::find(&bytes, b"RUN:").is_some()
+    };
+    let is_named_so = report::is_test_name(file);
+    if is_named_so
+        || (file.is_file()
+            && !files::is_stdout(file)
+            && files::read_file(file).is_ok_and(holds_test))
+    {
+        let why = if is_named_so { "is named like a test" } else { "has a RUN line" };
+        let message = format!("--html would overwrite {name}, which {why}");
         return Err(Diagnostic::error(Code::BadOption, message).help("name a .html file").into());
     }
     files::replace(file, page.as_bytes(), None).map(drop).map_err(|error| {

@@ -1,25 +1,23 @@
-//! One change to one function, measured, and the judgement whether it is a regression.
+//! One change to one unit, as a report shows it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use super::class::Class;
-use super::code::{Body, Metrics};
-use super::compare::{Difference, Side};
+use super::code::Metrics;
+use super::compare::Difference;
+use super::comparison::{Figure, Reason};
+use super::directives;
+use super::language::Language;
+use super::noun::Noun;
+use super::side::{Checks, HAND_WRITTEN, Side};
 use crate::base::text::printable;
 use crate::model::{Unit, saved_options};
 use crate::syntax::options::{Key, Options};
 
-/// No AMDGPU allocates VGPRs in smaller blocks, so growth within one is free.
-const VGPR_BLOCK: u32 = 4;
-/// With no VGPR above this one, every AMDGPU runs as many waves as it can.
-const LAST_FREE_VGPR: u32 = 23;
-/// What a spill or a reload costs beyond its instruction, in [`Change::regression_score`].
-const SPILL_COST: f64 = 3.0;
-
-/// How one function's checks changed, for all RUN lines that had the same checks before and have
-/// the same now. So a function that grew for gfx900 and shrank for gfx1100 has two changes.
+/// How one unit's checks changed, for all RUN lines that had the same checks before and have the
+/// same now. So a function that grew for gfx900 and shrank for gfx1100 has two changes.
 ///
 /// The fields' names appear in JSON, so they never change. All text is printable.
 #[derive(Clone, Debug, Serialize)]
@@ -27,19 +25,33 @@ pub struct Change {
     pub path: String,
     /// Where the checks or else the function now start, counted from 1. `None` if both are gone.
     pub line: Option<usize>,
+    /// The name of the unit.
     pub function: String,
+    pub unit: Noun,
+    pub generator: &'static str,
     pub prefix: String,
     pub target: &'static str,
     pub runs: Vec<RunLine>,
     pub class: Class,
     pub regression: bool,
+    pub reasons: Vec<Reason>,
+    /// Whether the input changed, be it IR or not.
     pub ir_changed: bool,
     /// Whether a RUN line's command or the test's `--filter` is not what it was.
     pub run_changed: bool,
     pub before: Option<Metrics>,
     pub after: Option<Metrics>,
+    /// The first is the size.
+    pub figures: Vec<Figure>,
+    pub notes: Vec<String>,
     /// How many more of each there are now. Those with the same count as before are left out.
     pub opcodes: BTreeMap<String, i64>,
+    pub directives: Vec<EditedDirective>,
+    #[serde(skip)]
+    pub language: Language,
+    /// How much worse it got: negative for an improvement, and highest for lost coverage.
+    #[serde(skip)]
+    pub score: f64,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -49,19 +61,28 @@ pub struct RunLine {
     pub subtarget: String,
 }
 
+/// A hand-written directive that changed, came or went.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct EditedDirective {
+    /// `None` if it is gone.
+    pub line: Option<usize>,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+fn owned(text: &str) -> String {
+    printable(text).into_owned()
+}
+
 impl Change {
-    pub fn new(
+    pub fn new<'a>(
         path: &str,
-        function: Unit,
+        unit: Unit,
         difference: &Difference,
-        (old, new): (&Side, &Side),
-        ir_changed: bool,
+        (old, new): (&Side<'a>, &Side<'a>),
     ) -> Self {
-        let definition = || {
-            let functions = &new.test.file.functions;
-            functions.iter().rfind(|f| Unit::function(f) == function).map(|f| f.line())
-        };
-        let line = difference.new.as_ref().map(|checks| checks.line).or_else(definition);
+        let line =
+            difference.new.as_ref().map(|checks| checks.line).or_else(|| new.definition(unit));
         let mut runs = Vec::new();
         let mut run_changed = filters(old) != filters(new);
         for &(before, after) in &difference.runs {
@@ -71,58 +92,45 @@ impl Change {
             }
             runs.extend(after.or(before).map(|run| RunLine {
                 line: after.map(|run| run.checker.line + 1),
-                subtarget: printable(&run.subtarget).into_owned(),
+                subtarget: owned(&run.subtarget),
             }));
         }
-        let checks = difference.new.as_ref().or(difference.old.as_ref());
-        let mut change = Self {
+        let (comparison, language) = (&difference.comparison, difference.language());
+        let latest = difference.new.as_ref().or(difference.old.as_ref());
+        let metrics = |checks: &Checks| checks.language.metrics(&checks.body);
+        let opcodes = difference.bodies().map(|(old, new)| language.opcode_growth(old, new));
+        Self {
             path: path.to_owned(),
             line: line.map(|index| index + 1),
-            function: printable(function.name).into_owned(),
-            prefix: checks.map(|checks| checks.prefix.to_owned()).unwrap_or_default(),
+            function: owned(unit.name),
+            unit: Noun::of(unit),
+            generator: difference.checks().map_or(HAND_WRITTEN, |checks| checks.generator),
+            prefix: latest.map(|checks| checks.prefix.to_owned()).unwrap_or_default(),
             target: difference.target(),
             runs,
-            class: difference.class,
-            regression: difference.class == Class::CoverageLost,
-            ir_changed,
-            run_changed,
-            before: difference.old.as_ref().map(|checks| Metrics::of(&checks.body)),
-            after: difference.new.as_ref().map(|checks| Metrics::of(&checks.body)),
-            opcodes: BTreeMap::new(),
-        };
-        if change.class.compares_code()
-            && let (Some(old), Some(new)) = (&difference.old, &difference.new)
-        {
-            change.opcodes = opcode_growth(&old.body, &new.body);
+            class: comparison.class,
+            regression: difference.is_regression(),
+            reasons: difference.reasons().to_vec(),
+            ir_changed: difference.input_changed,
+            // Two RUN lines of one text are meant to differ.
+            run_changed: run_changed && !std::ptr::eq(old, new),
+            before: difference.old.as_ref().map(metrics),
+            after: difference.new.as_ref().map(metrics),
+            figures: comparison.figures.clone(),
+            notes: comparison.notes.iter().map(|note| owned(note)).collect(),
+            opcodes: opcodes.into_iter().flatten().map(|(name, n)| (owned(name), n)).collect(),
+            directives: edited_directives(difference),
+            language,
+            score: if comparison.class == Class::CoverageLost {
+                f64::MAX
+            } else {
+                comparison.score
+            },
         }
-        change.regression |= change.grew() || change.spills_more() || change.needs_more_vgprs();
-        change
     }
 
-    /// The figures before and after, if both are of the function's code.
-    pub fn measured(&self) -> Option<(Metrics, Metrics)> {
-        self.before.zip(self.after).filter(|_| self.class.compares_code())
-    }
-
-    /// [`Self::measured`], if both sides were compiled from the same input.
-    pub fn measured_from_same_ir(&self) -> Option<(Metrics, Metrics)> {
-        self.measured().filter(|_| !self.ir_changed)
-    }
-
-    fn increased<T: Ord>(&self, figure: fn(Metrics) -> T) -> bool {
-        self.measured_from_same_ir().is_some_and(|(old, new)| figure(new) > figure(old))
-    }
-
-    pub fn grew(&self) -> bool {
-        self.increased(|metrics| metrics.instructions)
-    }
-
-    pub fn spills_more(&self) -> bool {
-        self.increased(|metrics| metrics.spills_and_reloads())
-    }
-
-    pub fn needs_more_vgprs(&self) -> bool {
-        self.increased(costly_vgpr_blocks)
+    pub fn size(&self) -> Option<Figure> {
+        self.figures.first().copied()
     }
 
     pub fn lost_coverage(&self) -> bool {
@@ -130,56 +138,22 @@ impl Change {
     }
 
     pub fn is_worse_code(&self) -> bool {
-        self.regression && !self.lost_coverage()
+        !self.reasons.is_empty()
     }
 
-    /// How much worse it got, for ranking: negative for an improvement, and highest for lost
-    /// coverage. Dividing by the square root of the old size ranks 20 more instructions on 20 above
-    /// 40 more on 2000, and both above 1 more on 2.
-    pub fn regression_score(&self) -> f64 {
-        if self.lost_coverage() {
-            return f64::MAX;
-        }
-        let Some((old, new)) = self.measured() else { return 0.0 };
-        let cost = |m: Metrics| {
-            m.instructions as f64
-                + SPILL_COST * m.spills_and_reloads() as f64
-                + f64::from(costly_vgpr_blocks(m))
-        };
-        (cost(new) - cost(old)) / (cost(old) + 1.0).sqrt()
-    }
-
-    /// All that changed apart from the number of instructions, in a few words each.
+    /// All that changed apart from the size, in a few words each.
     pub fn remarks(&self) -> Vec<String> {
-        let mut remarks = Vec::new();
-        if let Some((old, new)) = self.measured() {
-            let counts = [
-                ("spills", old.spills, new.spills),
-                ("reloads", old.reloads, new.reloads),
-                ("waits", old.waits, new.waits),
-                ("nops", old.nops, new.nops),
-            ];
-            let moved = counts.into_iter().filter(|(_, old, new)| old != new);
-            remarks.extend(moved.map(|(name, old, new)| format!("{name} {old} → {new}")));
-            let highest = [
-                ('v', old.highest_vgpr, new.highest_vgpr),
-                ('s', old.highest_sgpr, new.highest_sgpr),
-            ];
-            for (bank, old, new) in highest.into_iter().filter(|(_, old, new)| old != new) {
-                let name = |n: Option<u32>| n.map_or("none".to_owned(), |n| format!("{bank}{n}"));
-                remarks.push(format!("highest {} → {}", name(old), name(new)));
-            }
-        }
+        let moved = self.figures.iter().skip(1).filter(|figure| figure.moved());
         let has_no_run = self.runs.iter().all(|run| run.line.is_none());
-        let notes = [
+        let circumstances = [
             (self.lost_coverage() && has_no_run, "RUN line removed"),
             (self.run_changed, "RUN line changed"),
-            (self.ir_changed, "IR changed"),
+            (self.ir_changed, "input changed"),
         ];
-        remarks.extend(
-            notes.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned()),
-        );
-        remarks
+        let circumstances = circumstances.into_iter().filter(|(applies, _)| *applies);
+        (moved.map(Figure::to_string).chain(self.notes.iter().cloned()))
+            .chain(circumstances.map(|(_, text)| text.to_owned()))
+            .collect()
     }
 
     /// Those of its RUN lines, sorted and without repeats.
@@ -191,24 +165,21 @@ impl Change {
     }
 }
 
-/// How many blocks of VGPRs it uses above those that cost no occupancy.
-fn costly_vgpr_blocks(metrics: Metrics) -> u32 {
-    metrics.highest_vgpr.unwrap_or(0).saturating_sub(LAST_FREE_VGPR).div_ceil(VGPR_BLOCK)
-}
-
 /// The `--filter` options and all that follows them in the NOTE, apart from the format's version.
 fn filters(side: &Side) -> Options {
     let saved = side.test.file.notes.iter().filter_map(|note| saved_options(note).ok());
     saved.fold(Options::default(), |all, own| all.followed_by(&own.only(Key::is_filter)))
 }
 
-fn opcode_growth(old: &Body, new: &Body) -> BTreeMap<String, i64> {
-    let mut growth: HashMap<&str, i64> = HashMap::new();
-    for (body, step) in [(old, -1), (new, 1)] {
-        for opcode in body.instructions().flat_map(|line| line.opcodes()) {
-            *growth.entry(opcode).or_default() += step;
-        }
-    }
-    let moved = growth.into_iter().filter(|(_, growth)| *growth != 0);
-    moved.map(|(opcode, growth)| (printable(opcode).into_owned(), growth)).collect()
+fn edited_directives(difference: &Difference) -> Vec<EditedDirective> {
+    let both = difference.old.as_ref().zip(difference.new.as_ref());
+    let Some((old, new)) = both.filter(|_| difference.language() == Language::Directives) else {
+        return Vec::new();
+    };
+    let describe = |(before, after): directives::Edit| EditedDirective {
+        line: after.map(|index| new.lines[index] + 1),
+        before: before.map(|index| owned(old.body.patterns[index])),
+        after: after.map(|index| owned(new.body.patterns[index])),
+    };
+    directives::edits(&old.body.patterns, &new.body.patterns).into_iter().map(describe).collect()
 }

@@ -20,7 +20,7 @@ pub enum Class {
     CoverageLost,
     Larger,
     Smaller,
-    /// As many instructions as before, but not the same ones.
+    /// Of the same size or of none, but not the same.
     #[strum(to_string = "different at the same size")]
     Other,
     /// The same instructions in another order, perhaps with other registers.
@@ -38,7 +38,7 @@ pub enum Class {
 }
 
 impl Class {
-    /// Compares two bodies, which must differ, in linear time.
+    /// Compares two bodies of machine code, which must differ, in linear time.
     pub fn of(old: &Body, new: &Body) -> Self {
         match new.instructions().count().cmp(&old.instructions().count()) {
             Ordering::Less => return Self::Smaller,
@@ -60,11 +60,6 @@ impl Class {
         } else {
             Self::Other
         }
-    }
-
-    /// Whether it comes from comparing two bodies.
-    pub fn compares_code(self) -> bool {
-        !matches!(self, Self::CoverageLost | Self::NewlyChecked | Self::Added | Self::Removed)
     }
 }
 

@@ -10,6 +10,9 @@ use crate::model::Test;
 /// Words that do not change the code that a command prints.
 const IGNORED_WORDS: &[&str] = &["%s", "o", "", "verify-machineinstrs", "verify-machineinstrs=0"];
 
+/// Indexes into the runs of the old and the new side. A RUN line that came or went has only one.
+pub type Pair = (Option<usize>, Option<usize>);
+
 #[derive(Debug)]
 pub struct Run<'a> {
     pub checker: &'a Checker,
@@ -51,17 +54,35 @@ impl<'a> Run<'a> {
 
     /// The number of words that only one has, unless they compile for different machines.
     fn distance(&self, other: &Self) -> Option<usize> {
+        let same_processor = self.processor.zip(other.processor).is_none_or(|(a, b)| a == b);
+        (self.architecture == other.architecture && same_processor)
+            .then(|| self.different_words(other))
+    }
+
+    fn different_words(&self, other: &Self) -> usize {
         let only_in = |a: &Self, b: &Self| {
             a.words.iter().filter(|word| b.words.binary_search(word).is_err()).count()
         };
-        let same_processor = self.processor.zip(other.processor).is_none_or(|(a, b)| a == b);
-        (self.architecture == other.architecture && same_processor)
-            .then(|| only_in(self, other) + only_in(other, self))
+        only_in(self, other) + only_in(other, self)
+    }
+
+    /// Whether it differs from `model` in nothing but its processor.
+    pub(super) fn is_copy_of(&self, model: &Self) -> bool {
+        self.checker.prefixes == model.checker.prefixes
+            && self.processor != model.processor
+            && self.different_words(model) <= 2
+    }
+
+    /// Whether this is its processor, one of its prefixes, or words of one: `SDAG` of `GFX9-SDAG`.
+    fn is_called(&self, name: &str) -> bool {
+        let words = |text: &str| format!("-{}-", text.to_ascii_uppercase().replace('_', "-"));
+        self.processor == Some(name)
+            || self.checker.prefixes.iter().any(|prefix| words(prefix).contains(&words(name)))
     }
 }
 
 /// Every RUN line of both tests, each with its counterpart if it has one.
-pub fn pair(old: &[Run], new: &[Run]) -> Vec<(Option<usize>, Option<usize>)> {
+pub fn pair(old: &[Run], new: &[Run]) -> Vec<Pair> {
     type Key = for<'r> fn(&'r Run) -> (&'r [&'r str], &'r [String], &'r str);
     // Surest first. Prefixes move when blocks are shared, and commands are edited too.
     let keys: [Key; 3] = [
@@ -94,4 +115,34 @@ pub fn pair(old: &[Run], new: &[Run]) -> Vec<(Option<usize>, Option<usize>)> {
         |&index: &usize| !is_taken[index] && !new.iter().any(|run| run.words == old[index].words);
     let gone = (0..old.len()).filter(is_gone).map(|index| (Some(index), None));
     origins.into_iter().zip((0..).map(Some)).chain(gone).collect()
+}
+
+/// Pairs the RUN lines that only `first` names with those that only `second` names, the most
+/// similar commands first. Each line is in one pair at most.
+pub fn pair_by_name(runs: &[Run], first: &str, second: &str) -> Vec<Pair> {
+    let only = |own: &str, other: &str| -> Vec<usize> {
+        (0..runs.len())
+            .filter(|&at| runs[at].is_called(own) && !runs[at].is_called(other))
+            .collect()
+    };
+    let (firsts, seconds) = (only(first, second), only(second, first));
+    let mut candidates = Vec::new();
+    for (&a, &b) in firsts.iter().flat_map(|a| seconds.iter().map(move |b| (a, b))) {
+        let (one, other) = (&runs[a], &runs[b]);
+        let machines = (one.architecture != other.architecture, one.processor != other.processor);
+        candidates.push((machines, one.different_words(other), a, b));
+    }
+    candidates.sort_unstable();
+    // Once a pair differs in less than the machine, those that differ in that are mismatches.
+    let nearest = candidates.first().map(|(machines, ..)| *machines);
+    let mut is_taken = vec![false; runs.len()];
+    let mut pairs = Vec::new();
+    for (machines, _, a, b) in candidates {
+        if Some(machines) == nearest && !is_taken[a] && !is_taken[b] {
+            (is_taken[a], is_taken[b]) = (true, true);
+            pairs.push((Some(a), Some(b)));
+        }
+    }
+    pairs.sort_unstable();
+    pairs
 }

@@ -1,52 +1,89 @@
-//! How many functions changed, and how: the line with which `update` ends.
+//! How many functions changed, and how: what `update` and `fix` end with.
 
 use std::fmt;
 use std::ops::AddAssign;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
 use super::class::Class;
-use super::compare::{Difference, Side, differences};
-use crate::base::text::count;
-use crate::model::Test;
+use super::compare::{Difference, differences};
+use super::language::Language;
+use super::noun::{Counts, Noun};
+use super::side::Side;
+use super::{new_runs, run};
+use crate::model::{Test, Unit};
 
-/// The number of changed functions in each [`Class`].
-/// A function counts once, in the most serious class that any of its RUN lines gives it.
+/// The number of changed functions, and other units, in each [`Class`].
+/// Each counts once, in the most serious class that any of its RUN lines gives it.
 ///
 /// It prints as `3 functions changed: 1 smaller, 2 larger`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tally([usize; Class::COUNT]);
+pub struct Tally {
+    classes: [usize; Class::COUNT],
+    nouns: Counts,
+    regressions: usize,
+    /// Those whose only changes are to hand-written checks, and how many of them are `Other`.
+    hand_written: usize,
+    edited: usize,
+}
 
 impl Tally {
-    pub fn between(old: &Test, new: &Test) -> Self {
-        let mut tally = Self::default();
-        for (_, differences) in differences(&Side::new(old), &Side::new(new)) {
-            tally.add_function(&differences);
+    /// What an update does to a test. Its `path`, where the text is still `old`, leads to its history.
+    pub fn between(path: Option<&Path>, old: &Test, new: &Test) -> Self {
+        let (old, new) = (Side::new(old), Side::new(new));
+        let mut pairs = run::pair(&old.runs, &new.runs);
+        let mut found: Vec<_> = differences(&old, &new, &pairs).collect();
+        let all: Vec<&Difference> = found.iter().flat_map(|(_, differences)| differences).collect();
+        let added = new_runs::find(path, &old, &all);
+        if !added.is_empty() {
+            for (origin, _) in &mut pairs {
+                origin.take_if(|origin| added.contains(origin));
+            }
+            found = differences(&old, &new, &pairs).collect();
         }
+        let mut tally = Self::default();
+        found.iter().for_each(|(unit, differences)| tally.add(*unit, differences));
         tally
     }
 
-    pub fn add_function(&mut self, differences: &[Difference]) {
-        if let Some(most_serious) = differences.iter().map(|difference| difference.class).min() {
-            self.0[most_serious as usize] += 1;
-        }
+    pub fn add(&mut self, unit: Unit, differences: &[Difference]) {
+        let Some(class) = differences.iter().map(Difference::class).min() else { return };
+        let is_hand_written = differences.iter().all(|d| d.language() == Language::Directives);
+        self.classes[class as usize] += 1;
+        self.nouns.add(Noun::of(unit));
+        self.regressions += usize::from(differences.iter().any(Difference::is_regression));
+        self.hand_written += usize::from(is_hand_written);
+        self.edited += usize::from(is_hand_written && class == Class::Other);
     }
 
     pub fn of(&self, class: Class) -> usize {
-        self.0[class as usize]
+        self.classes[class as usize]
     }
 
     pub fn total(&self) -> usize {
-        self.0.iter().sum()
+        self.nouns.total()
+    }
+
+    /// How many got worse or lost coverage.
+    pub fn regressions(&self) -> usize {
+        self.regressions
+    }
+
+    /// Whether generated checks changed, and not only hand-written ones.
+    pub fn has_generated(&self) -> bool {
+        self.total() > self.hand_written
     }
 }
 
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
-        for (own, other) in self.0.iter_mut().zip(other.0) {
-            *own += other;
-        }
+        self.classes.iter_mut().zip(other.classes).for_each(|(own, other)| *own += other);
+        self.nouns += other.nouns;
+        self.regressions += other.regressions;
+        self.hand_written += other.hand_written;
+        self.edited += other.edited;
     }
 }
 
@@ -59,35 +96,19 @@ impl fmt::Display for Tally {
             part(Smaller),
             part(Larger),
             (self.of(Renamed) + self.of(Reordered), "renamed or reordered only".to_owned()),
-            part(Other),
+            (self.of(Other) - self.edited, Other.to_string()),
+            (self.edited, "with edited directives".to_owned()),
             part(Comments),
             part(NewlyChecked),
             part(Added),
             part(Removed),
         ];
-        write!(f, "{} changed", count(self.total(), "function"))?;
+        write!(f, "{} changed", self.nouns)?;
         let mut separator = ':';
         for (functions, words) in parts.into_iter().filter(|(functions, _)| *functions > 0) {
             write!(f, "{separator} {functions} {words}")?;
             separator = ',';
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// `report` does not compare such tests at all, so no fixture can show this.
-    #[test]
-    fn checks_without_a_note_are_not_counted_as_code() {
-        let run = "; RUN: llc -mtriple=amdgcn | FileCheck %s --check-prefix=GCN\n";
-        let old =
-            format!("{run}; GCN-LABEL: {{{{^}}}}f:\n; GCN: s_endpgm\ndefine void @f() {{\n}}\n");
-        let block = "; GCN-LABEL: f:\n; GCN: ; %bb.0:\n; GCN-NEXT: s_nop 0\n; GCN-NEXT: s_endpgm\n";
-        let new = format!("{run}define void @f() {{\n{block}  ret void\n}}\n");
-        let [old, new] = [&old, &new].map(|text| Test::read("t.ll", text).unwrap());
-        assert_eq!(Tally::between(&old, &new).to_string(), "0 functions changed");
     }
 }

@@ -1,4 +1,4 @@
-//! Sums by target and subtarget.
+//! Sums by generator, target and subtarget.
 
 use std::collections::BTreeMap;
 
@@ -6,6 +6,8 @@ use serde::Serialize;
 
 use super::change::Change;
 use super::class::Class;
+use super::comparison::Figure;
+use super::language::Language;
 
 /// The changes of one target or subtarget. The fields' names appear in JSON, so they never change.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -37,14 +39,26 @@ pub struct TargetTotals {
 
 pub type Targets = BTreeMap<&'static str, TargetTotals>;
 
-impl Sum {
-    fn add(&mut self, before: usize, after: usize) {
-        self.before += before;
-        self.after += after;
-    }
+/// The fields' names appear in JSON, so they never change.
+#[derive(Debug, Default, Serialize)]
+pub struct AllTotals {
+    /// Of assembly and MIR.
+    pub targets: Targets,
+    pub generators: BTreeMap<&'static str, GeneratorTotals>,
+}
 
-    pub fn growth(self) -> i64 {
-        self.after as i64 - self.before as i64
+#[derive(Debug, Default, Serialize)]
+pub struct GeneratorTotals {
+    #[serde(flatten)]
+    pub totals: Totals,
+    /// Of IR. Those of machine code are with their target.
+    pub opcodes: BTreeMap<String, i64>,
+}
+
+impl Sum {
+    fn add(&mut self, figure: &Figure) {
+        self.before += figure.before as usize;
+        self.after += figure.after as usize;
     }
 }
 
@@ -55,9 +69,13 @@ impl Totals {
         self.regressions += usize::from(changes.iter().any(|change| change.regression));
         self.larger += usize::from(most_serious == Some(Class::Larger));
         self.smaller += usize::from(most_serious == Some(Class::Smaller));
-        for (old, new) in changes.iter().filter_map(|change| change.measured_from_same_ir()) {
-            self.instructions.add(old.instructions, new.instructions);
-            self.spills_and_reloads.add(old.spills_and_reloads(), new.spills_and_reloads());
+        let from_same_input = changes.iter().filter(|change| !change.ir_changed);
+        for figure in from_same_input.flat_map(|change| &change.figures) {
+            match figure.name {
+                Figure::INSTRUCTIONS => self.instructions.add(figure),
+                "spills" | "reloads" => self.spills_and_reloads.add(figure),
+                _ => {}
+            }
         }
     }
 }
@@ -65,38 +83,46 @@ impl Totals {
 impl TargetTotals {
     fn add_function(&mut self, changes: &[&Change]) {
         self.totals.add_function(changes);
-        let mut by_subtarget: BTreeMap<&str, Vec<&Change>> = BTreeMap::new();
-        for &change in changes {
-            for subtarget in change.subtargets() {
-                by_subtarget.entry(subtarget).or_default().push(change);
-            }
-            if !change.ir_changed {
-                self.add_opcodes(change);
-            }
-        }
-        for (subtarget, changes) in by_subtarget {
+        changes.iter().for_each(|change| add_opcodes(&mut self.opcodes, change));
+        for (subtarget, changes) in group(changes.iter().copied(), Change::subtargets) {
             self.subtargets.entry(subtarget.to_owned()).or_default().add_function(&changes);
-        }
-    }
-
-    fn add_opcodes(&mut self, change: &Change) {
-        for (opcode, growth) in &change.opcodes {
-            let sum = self.opcodes.entry(opcode.clone()).or_default();
-            *sum += growth;
-            if *sum == 0 {
-                self.opcodes.remove(opcode);
-            }
         }
     }
 }
 
-/// Adds all the changes of one function.
-pub fn add_function(targets: &mut Targets, changes: &[Change]) {
-    let mut by_target: BTreeMap<&'static str, Vec<&Change>> = BTreeMap::new();
-    for change in changes {
-        by_target.entry(change.target).or_default().push(change);
+impl AllTotals {
+    /// Adds all the changes of one function.
+    pub fn add_function(&mut self, changes: &[Change]) {
+        let of_machine_code = changes.iter().filter(|change| change.language == Language::Machine);
+        for (target, changes) in group(of_machine_code, |change| [change.target]) {
+            self.targets.entry(target).or_default().add_function(&changes);
+        }
+        for (generator, changes) in group(changes, |change| [change.generator]) {
+            let own = self.generators.entry(generator).or_default();
+            own.totals.add_function(&changes);
+            let of_ir = changes.iter().filter(|change| change.language == Language::Ir);
+            of_ir.for_each(|change| add_opcodes(&mut own.opcodes, change));
+        }
     }
-    for (target, changes) in by_target {
-        targets.entry(target).or_default().add_function(&changes);
+}
+
+fn group<'c, K: Ord, Keys: IntoIterator<Item = K>>(
+    changes: impl IntoIterator<Item = &'c Change>,
+    keys: impl Fn(&'c Change) -> Keys,
+) -> BTreeMap<K, Vec<&'c Change>> {
+    let mut groups: BTreeMap<K, Vec<&Change>> = BTreeMap::new();
+    for change in changes {
+        keys(change).into_iter().for_each(|key| groups.entry(key).or_default().push(change));
+    }
+    groups
+}
+
+fn add_opcodes(sums: &mut BTreeMap<String, i64>, change: &Change) {
+    for (opcode, growth) in change.opcodes.iter().filter(|_| !change.ir_changed) {
+        let sum = sums.entry(opcode.clone()).or_default();
+        *sum += growth;
+        if *sum == 0 {
+            sums.remove(opcode);
+        }
     }
 }

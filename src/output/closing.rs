@@ -21,7 +21,7 @@ const GIST_WIDTH: usize = 66;
 pub struct Leftovers {
     /// The paths of the tests that fail, by what a tool said of them.
     red: BTreeMap<FailureKind, Vec<Alike>>,
-    /// Each test with its functions that grew, and those that lost their checks.
+    /// Each test with its functions that got worse, and those that lost their checks.
     worse: Vec<(String, usize, usize)>,
 }
 
@@ -38,9 +38,10 @@ pub fn without_numbers(gist: &str) -> String {
 
 impl Leftovers {
     pub fn add(&mut self, record: &Record) {
-        let [larger, lost] = [Class::Larger, Class::CoverageLost].map(|c| record.functions.of(c));
-        if larger + lost > 0 {
-            self.worse.push((record.path.clone(), larger, lost));
+        let (all, lost) =
+            (record.functions.regressions(), record.functions.of(Class::CoverageLost));
+        if all > 0 {
+            self.worse.push((record.path.clone(), all - lost, lost));
         }
         let Some((kind, cause)) = record.cause() else { return };
         let groups = self.red.entry(kind).or_default();
@@ -95,9 +96,9 @@ impl Leftovers {
 
     fn worse_lines(&self, style: &Style) -> Vec<String> {
         let mut worse: Vec<_> = self.worse.iter().collect();
-        worse.sort_by_key(|(path, larger, lost)| (Reverse((lost, larger)), path));
-        let describe = |(path, larger, lost): &&(String, usize, usize)| {
-            let parts = [(*larger, "larger"), (*lost, "no longer checked")];
+        worse.sort_by_key(|(path, worse, lost)| (Reverse((lost, worse)), path));
+        let describe = |(path, worse, lost): &&(String, usize, usize)| {
+            let parts = [(*worse, "worse"), (*lost, "no longer checked")];
             let parts = parts.iter().filter(|(functions, _)| *functions > 0);
             let parts: Vec<_> = parts.map(|(n, words)| format!("{n} {words}")).collect();
             format!("  {}: {}", one_line(path), parts.join(", "))
@@ -163,7 +164,7 @@ fn shorten(gist: &str) -> String {
 /// All that is said after the last test.
 pub fn closing_lines(summary: &Summary, style: &Style, elapsed: Duration) -> Vec<String> {
     let mut lines = Vec::new();
-    let changed = summary.functions.total() > 0 && !style.is_audit;
+    let changed = summary.functions.has_generated() && !style.is_audit;
     let changed = changed.then(|| summary.functions.to_string());
     if style.wants_green {
         lines.extend(summary.leftovers.red_lines(style));

@@ -73,6 +73,11 @@ pub(super) fn is_llvm_source(real: &Path) -> bool {
     !is_ir && inside.is_some_and(|path| !path.iter().any(|name| name == "test" || name == "tests"))
 }
 
+/// Whether the RUN lines of a file, whose path starts at `root`, would not make it a test.
+pub fn only_quotes_tests(root: &Path, path: &Path) -> bool {
+    is_out_of_reach(path) || is_llvm_source(&root.join(path))
+}
+
 /// Whether a file or folder of this name is no test, unless lit's configuration says so.
 pub(super) fn is_ignored(name: &[u8], is_folder: bool) -> bool {
     let mut endings = LEFTOVER_ENDINGS.iter().chain(QUOTING_ENDINGS);

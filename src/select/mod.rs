@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 
 pub use changed::fork_point;
-pub use kind::Wanted;
+pub use kind::{Wanted, only_quotes_tests};
 pub use last_failed::remember_verdicts;
 pub use shard::Shard;
 

@@ -124,7 +124,7 @@ fn lit_decides_what_a_test_is() {
 fn it_ends_with_what_got_worse() {
     let sandbox = suite();
     sandbox.write("a.ll", fresh_test("f").replace("%a, 1", "%a, 123456"));
-    sandbox.recheck(&["fix", "."]).exits(0).says("Functions got worse").says("a.ll: 1 larger");
+    sandbox.recheck(&["fix", "."]).exits(0).says("Functions got worse").says("a.ll: 1 worse");
 }
 
 #[test]

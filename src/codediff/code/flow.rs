@@ -41,7 +41,7 @@ const IGNORES_EQUAL_OPERANDS: &[&str] =
 /// points to the arguments of an AMDGPU kernel. So it does not matter which these read.
 const READS_ANY_REGISTER: &[&str] = &["push", "vpush", "s_load"];
 
-fn hash(value: impl Hash) -> u64 {
+pub fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 

@@ -66,6 +66,23 @@ impl<'a> Line<'a> {
         &self.text[self.code().len()..]
     }
 
+    /// llc marks a spill with a comment such as `8-byte Folded Spill`.
+    pub fn marks_spill(&self) -> bool {
+        self.marks(" Spill")
+    }
+
+    pub fn marks_reload(&self) -> bool {
+        self.marks(" Reload")
+    }
+
+    fn marks(&self, what: &str) -> bool {
+        // Few lines have a comment's words, and finding where one starts takes longer.
+        self.text.contains(what) && {
+            let comment = self.comment();
+            comment.contains(what) && (comment.contains("-byte ") || comment.contains("-size "))
+        }
+    }
+
     /// The opcode of an instruction. In algebraic syntax, that of `r0 = and(r0,#4)` is `and`, and
     /// that of `r0 += r1` is `+=`.
     pub fn opcode(&self) -> &'a str {

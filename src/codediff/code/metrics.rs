@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::target::starts_with_any;
 use super::token::{Token, tokens};
-use super::{Body, Line};
+use super::{Body, Line, Role, calls};
 use crate::base::text::after_digits;
 
 /// The counts for one body. The fields' names appear in JSON, so they never change.
@@ -13,6 +13,9 @@ pub struct Metrics {
     pub instructions: usize,
     pub spills: usize,
     pub reloads: usize,
+    /// JSON has them among the figures of a change.
+    #[serde(skip)]
+    pub calls: usize,
     // For AMDGPU only. Waits and nops are among the instructions.
     pub waits: usize,
     pub nops: usize,
@@ -23,21 +26,23 @@ pub struct Metrics {
 impl Metrics {
     pub fn of(body: &Body) -> Self {
         let mut metrics = Self::default();
-        for line in body.instructions() {
+        let is_call = calls::recogniser(body.syntax);
+        for line in body.lines() {
+            // The comment need not be on the instruction's line: Hexagon prints it after the
+            // packet, and a second stands alone.
+            metrics.spills += usize::from(line.marks_spill());
+            metrics.reloads += usize::from(line.marks_reload());
+            if line.role != Role::Instruction {
+                continue;
+            }
             metrics.instructions += 1;
+            metrics.calls += usize::from(is_call(&line));
             if body.syntax.is_mir {
                 metrics.count_mir_spill(&line);
             }
             if body.syntax.target.is_amdgpu() {
                 metrics.count_amdgpu(&line, body);
             }
-        }
-        // llc marks spills with comments such as `8-byte Folded Spill`. These need not be on the
-        // instruction's line: Hexagon prints them after the packet, and a second stands alone.
-        let has_size = |comment: &&str| comment.contains("-byte ") || comment.contains("-size ");
-        for comment in body.lines().map(|line| line.comment()).filter(has_size) {
-            metrics.spills += usize::from(comment.contains(" Spill"));
-            metrics.reloads += usize::from(comment.contains(" Reload"));
         }
         metrics
     }
@@ -94,6 +99,7 @@ mod tests {
             instructions: 7,
             spills: 1,
             reloads: 1,
+            calls: 0,
             waits: 2,
             nops: 1,
             highest_vgpr: Some(43),

@@ -1,5 +1,6 @@
 //! Reads the machine code in check lines: assembly of any target, and MIR.
 
+mod calls;
 mod flow;
 mod line;
 mod metrics;
@@ -8,7 +9,7 @@ mod registers;
 mod target;
 mod token;
 
-pub use flow::{Digest, hash_without_names};
+pub use flow::{Digest, hash, hash_without_names};
 pub use line::{Line, Role};
 pub use metrics::Metrics;
 pub use target::Target;

@@ -1,119 +1,84 @@
-//! From the files that git says have changed to the whole report.
+//! Reads and compares the tests of a report: two versions of each, or two of its RUN lines.
 
 use std::io;
 use std::path::Path;
 
-use rayon::iter::{ParallelBridge, ParallelIterator};
+use rayon::prelude::*;
 
-use super::Range;
 use super::output::diff;
+use super::{Range, Report, TestChanges};
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::files::read_file;
 use crate::base::git::{self, Blobs, Entry, Repository};
 use crate::base::platform::from_os;
 use crate::base::text::{decode_owned, printable};
 use crate::codediff::change::Change;
-use crate::codediff::compare::{Side, differences};
-use crate::codediff::totals::{self, Targets};
-use crate::codediff::{Tally, input};
+use crate::codediff::compare::differences;
+use crate::codediff::language::Language;
+use crate::codediff::run::{self, Pair};
+use crate::codediff::side::Side;
 use crate::model::Test;
-use crate::syntax::conflict;
-
-#[derive(Debug, Default)]
-pub struct Report {
-    pub from: String,
-    pub to: String,
-    pub tally: Tally,
-    pub targets: Targets,
-    /// Those with a changed function, in the order of their paths.
-    pub tests: Vec<TestChanges>,
-    /// Changed tests whose checks are not generated from machine code.
-    pub not_compared: Vec<String>,
-    /// Tests that could not be compared, each with the reason.
-    pub errors: Vec<(String, Diagnostic)>,
-}
-
-#[derive(Debug, Default)]
-pub struct TestChanges {
-    /// For each changed function, its changes.
-    pub functions: Vec<Vec<Change>>,
-    /// The diffs of all the changes in that order, packed for the page. Empty unless asked for.
-    pub diffs: String,
-    tally: Tally,
-}
+use crate::select::{self, Candidate};
+use crate::syntax::{conflict, note};
 
 /// The path of a test, and its text before and after. A missing side is empty.
 type Versions = (String, Result<[String; 2], Stop>);
 
+enum Compared {
+    Skipped,
+    WithoutChecks,
+    Changes(Box<TestChanges>),
+}
+
+/// Both work on rayon's current pool, and hold only as many tests in memory as that has threads.
 impl Report {
-    /// Works on rayon's current pool, and holds only as many tests in memory as that has threads.
-    pub fn gather(
+    pub fn of_range(
         repository: &Repository,
         range: Range,
         files: &[git::Change],
         with_diffs: bool,
     ) -> Result<Self, git::Error> {
         let mut blobs = repository.blobs()?;
-        let mut compared: Vec<_> = (files.iter())
+        let compared = (files.iter())
             .filter_map(|file| read(repository.root(), &mut blobs, file))
             .par_bridge()
             .map(|(path, texts)| {
-                let result = texts.and_then(|[old, new]| compare(&path, &old, &new, with_diffs));
+                let result = texts.and_then(|[old, new]| versions(&path, &old, &new, with_diffs));
                 (path, result)
-            })
-            .collect();
-        compared.sort_by(|one, other| one.0.cmp(&other.0));
+            });
+        Ok(Self::collect([&range.from, &range.to], compared.collect()))
+    }
 
-        let [from, to] = [range.from, range.to].map(|name| one_line(&name));
+    /// Compares the RUN lines that two prefixes or processors name. `None` if no test has both.
+    pub fn of_run_lines(tests: &[Candidate], names: [&str; 2], with_diffs: bool) -> Option<Self> {
+        let compare = |test: &Candidate| {
+            let path = one_line(&select::name_in_repository(&test.real));
+            let text = read_file(&test.real).map(decode_owned);
+            let result = text.and_then(|text| run_lines(&path, &text, names, with_diffs));
+            (path, result)
+        };
+        let compared: Vec<_> = tests.par_iter().map(compare).collect();
+        let has_both = compared.iter().any(|(_, result)| !matches!(result, Ok(Compared::Skipped)));
+        has_both.then(|| Self { compares_run_lines: true, ..Self::collect(names, compared) })
+    }
+
+    fn collect(ends: [&str; 2], mut compared: Vec<(String, Result<Compared, Stop>)>) -> Self {
+        compared.sort_by(|one, other| one.0.cmp(&other.0));
+        let [from, to] = ends.map(one_line);
         let mut report = Self { from, to, ..Self::default() };
         for (path, result) in compared {
             match result {
-                Ok(Compared::NoTest) => {}
-                Ok(Compared::NotGenerated) => report.not_compared.push(path),
-                Ok(Compared::Changes(test)) => report.add(test),
+                Ok(Compared::Skipped) => {}
+                Ok(Compared::WithoutChecks) => report.not_compared.push(path),
+                Ok(Compared::Changes(test)) => report.add(*test),
                 Err(error) => report.errors.push((path, *error)),
             }
         }
-        Ok(report)
-    }
-
-    fn add(&mut self, test: TestChanges) {
-        self.tally += test.tally;
-        test.functions.iter().for_each(|changes| totals::add_function(&mut self.targets, changes));
-        if !test.functions.is_empty() {
-            self.tests.push(test);
-        }
-    }
-
-    /// Regressions first, and the worst of them first. The best improvement is last.
-    pub fn worst_first(&self) -> Vec<&Change> {
-        let mut changes: Vec<&Change> = self.tests.iter().flat_map(TestChanges::changes).collect();
-        changes.sort_by(|a, b| {
-            let by_score = || b.regression_score().total_cmp(&a.regression_score());
-            b.regression.cmp(&a.regression).then_with(by_score).then(a.class.cmp(&b.class))
-        });
-        changes
-    }
-
-    /// The number of functions with such a change, and of the tests that hold them.
-    pub fn count(&self, is_such: fn(&Change) -> bool) -> (usize, usize) {
-        let has_one = |changes: &&Vec<Change>| changes.iter().any(is_such);
-        let counts = self.tests.iter().map(|test| test.functions.iter().filter(has_one).count());
-        (counts.clone().sum(), counts.filter(|&count| count > 0).count())
-    }
-
-    /// The number of functions whose code got worse or that lost coverage.
-    pub fn regressions(&self) -> usize {
-        self.count(|change| change.regression).0
+        report
     }
 }
 
-impl TestChanges {
-    pub fn changes(&self) -> impl Iterator<Item = &Change> {
-        self.functions.iter().flatten()
-    }
-}
-
+/// Other files are tests only if they have a RUN line.
 pub fn is_test_name(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "ll" || extension == "mir")
 }
@@ -124,60 +89,81 @@ fn one_line(text: &str) -> String {
 
 fn read(root: &Path, blobs: &mut Blobs, file: &git::Change) -> Option<Versions> {
     let path = &file.new.as_ref().or(file.old.as_ref())?.path;
-    if !is_test_name(path) {
+    if !is_test_name(path) && select::only_quotes_tests(root, path) {
         return None;
     }
     let unreadable = |error: io::Error| {
         let help = "if this is a partial clone, fetch the revision's files";
         Diagnostic::error(Code::Io, format!("cannot be read from git: {error}")).help(help).into()
     };
-    let mut text = |entry: &Option<Entry>| match entry {
-        None => Ok(String::new()),
-        Some(Entry { blob: Some(blob), .. }) => {
-            blobs.read(blob).map(decode_owned).map_err(unreadable)
-        }
-        Some(Entry { path, .. }) => read_file(&root.join(path)).map(decode_owned),
+    let mut bytes = |entry: &Option<Entry>| match entry {
+        None => Ok(Vec::new()),
+        Some(Entry { blob: Some(blob), .. }) => blobs.read(blob).map_err(unreadable),
+        Some(Entry { path, .. }) => read_file(&root.join(path)),
     };
-    let texts = text(&file.old).and_then(|old| Ok([old, text(&file.new)?]));
-    Some((one_line(&from_os(path)), texts))
+    let (old, new) = (bytes(&file.old), bytes(&file.new));
+    let has_run_line = |side: &Result<Vec<u8>, Stop>| {
+        side.as_ref().is_ok_and(|bytes| memchr::memmem::find(bytes, b"RUN:").is_some())
+    };
+    let is_test = has_run_line(&old) || has_run_line(&new);
+    let texts = || Ok([decode_owned(old?), decode_owned(new?)]);
+    (is_test || is_test_name(path)).then(|| (one_line(&from_os(path)), texts()))
 }
 
-enum Compared {
-    NoTest,
-    NotGenerated,
-    Changes(TestChanges),
-}
-
-fn compare(path: &str, old: &str, new: &str, with_diffs: bool) -> Result<Compared, Stop> {
-    if ![old, new].iter().any(|text| crate::syntax::note::is_in(text.as_bytes())) {
-        let is_test = old.contains("RUN:") || new.contains("RUN:");
-        return Ok(if is_test { Compared::NotGenerated } else { Compared::NoTest });
-    }
+fn versions(path: &str, old: &str, new: &str, with_diffs: bool) -> Result<Compared, Stop> {
+    let is_generated = [old, new].iter().any(|text| note::is_in(text.as_bytes()));
     let in_old = |mut error: Stop| {
         error.message = format!("in its earlier version, {}", error.message);
         error
     };
-    let (old, new) = (parse(path, old).map_err(in_old)?, parse(path, new)?);
+    let (old, new) = match (parse(path, old).map_err(in_old), parse(path, new)) {
+        (Ok(old), Ok(new)) => (old, new),
+        // It may be no test at all, but a program that writes some.
+        _ if !is_generated && !is_test_name(Path::new(path)) => return Ok(Compared::WithoutChecks),
+        (Err(error), _) | (_, Err(error)) => return Err(error),
+    };
     let (old, new) = (Side::new(&old), Side::new(&new));
-    if !old.is_generated && !new.is_generated {
-        return Ok(Compared::NotGenerated);
+    if !is_generated && !old.has_checks() && !new.has_checks() {
+        let is_test = [old, new].iter().any(|side| !side.test.script.runs.is_empty());
+        return Ok(if is_test { Compared::WithoutChecks } else { Compared::Skipped });
     }
-    let [old_inputs, new_inputs] = [&old, &new].map(|side| input::digests(&side.test.file));
+    let pairs = run::pair(&old.runs, &new.runs);
+    Ok(changes(path, (&old, &new), &pairs, with_diffs))
+}
+
+fn run_lines(path: &str, text: &str, names: [&str; 2], with_diffs: bool) -> Result<Compared, Stop> {
+    let test = parse(path, text)?;
+    let pairs = run::pair_by_name(&run::runs(&test), names[0], names[1]);
+    if pairs.is_empty() {
+        return Ok(Compared::Skipped);
+    }
+    let side = Side::new(&test);
+    Ok(changes(path, (&side, &side), &pairs, with_diffs))
+}
+
+fn changes<'a>(
+    path: &str,
+    (old, new): (&Side<'a>, &Side<'a>),
+    pairs: &[Pair],
+    with_diffs: bool,
+) -> Compared {
     let mut test = TestChanges::default();
     let mut diffs = Vec::new();
-    for (function, differences) in differences(&old, &new) {
-        let inputs = old_inputs.get(&function).zip(new_inputs.get(&function));
-        let ir_changed = inputs.is_some_and(|(old, new)| old != new);
-        let measure =
-            |difference| Change::new(path, function, difference, (&old, &new), ir_changed);
-        test.functions.push(differences.iter().map(measure).collect());
-        test.tally.add_function(&differences);
+    for (unit, mut differences) in differences(old, new, pairs) {
+        // What people wrote for two RUN lines is no edit, and says little about the code.
+        if std::ptr::eq(old, new) {
+            differences.retain(|difference| difference.language() != Language::Directives);
+        }
+        test.tally.add(unit, &differences);
         diffs.extend(differences.iter().filter(|_| with_diffs).map(diff::rows));
+        let changes: Vec<_> =
+            differences.iter().map(|found| Change::new(path, unit, found, (old, new))).collect();
+        test.functions.extend((!changes.is_empty()).then_some(changes));
     }
     if with_diffs {
         test.diffs = diff::pack(&diffs);
     }
-    Ok(Compared::Changes(test))
+    Compared::Changes(Box::new(test))
 }
 
 fn parse<'a>(path: &'a str, text: &'a str) -> Result<Test<'a>, Stop> {
@@ -187,7 +173,7 @@ fn parse<'a>(path: &'a str, text: &'a str) -> Result<Test<'a>, Stop> {
         Some(hunk) => {
             Err(Diagnostic::error(Code::ConflictMarker, "a merge conflict is unresolved")
                 .at(hunk.span.start)
-                .help("`recheck update` resolves conflicts between generated checks")
+                .help("`recheck fix` resolves conflicts between generated checks")
                 .into())
         }
     }

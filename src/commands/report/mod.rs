@@ -1,8 +1,81 @@
-//! `recheck report`: `gather` compares both versions of each test, and `output` shows the result.
+//! `recheck report`: `gather` compares both sides of each test, and `output` shows the result.
 
 mod gather;
 pub mod output;
 mod range;
 
-pub use gather::{Report, is_test_name};
+pub use gather::is_test_name;
 pub use range::Range;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::codediff::Tally;
+use crate::codediff::change::Change;
+use crate::codediff::noun::Counts;
+use crate::codediff::totals::AllTotals;
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub from: String,
+    pub to: String,
+    /// Whether `from` and `to` name RUN lines of today's tests, rather than states of them.
+    pub compares_run_lines: bool,
+    pub tally: Tally,
+    pub totals: AllTotals,
+    /// Those with a change, in the order of their paths.
+    pub tests: Vec<TestChanges>,
+    /// Changed tests in which no FileCheck directive was found.
+    pub not_compared: Vec<String>,
+    /// Tests that could not be compared, each with the reason.
+    pub errors: Vec<(String, Diagnostic)>,
+}
+
+#[derive(Debug, Default)]
+pub struct TestChanges {
+    /// For each changed function or other unit, its changes.
+    pub functions: Vec<Vec<Change>>,
+    /// The diffs of all the changes in that order, packed for the page. Empty unless asked for.
+    pub diffs: String,
+    tally: Tally,
+}
+
+impl Report {
+    fn add(&mut self, test: TestChanges) {
+        self.tally += test.tally;
+        test.functions.iter().for_each(|changes| self.totals.add_function(changes));
+        if !test.functions.is_empty() {
+            self.tests.push(test);
+        }
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.tests.iter().flat_map(TestChanges::changes)
+    }
+
+    /// Regressions first, and the worst of them first. The best improvement is last.
+    pub fn worst_first(&self) -> Vec<&Change> {
+        let mut changes: Vec<&Change> = self.changes().collect();
+        changes.sort_by(|a, b| {
+            let by_score = || b.score.total_cmp(&a.score);
+            b.regression.cmp(&a.regression).then_with(by_score).then(a.class.cmp(&b.class))
+        });
+        changes
+    }
+
+    /// The units with such a change, and the number of tests that hold them.
+    pub fn count(&self, is_such: impl Fn(&Change) -> bool) -> (Counts, usize) {
+        let (mut units, mut tests) = (Counts::default(), 0);
+        for test in &self.tests {
+            let before = units.total();
+            let found = test.functions.iter().filter_map(|all| all.iter().find(|c| is_such(c)));
+            found.for_each(|change| units.add(change.unit));
+            tests += usize::from(units.total() > before);
+        }
+        (units, tests)
+    }
+}
+
+impl TestChanges {
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.functions.iter().flatten()
+    }
+}

@@ -103,7 +103,7 @@ fn inspect_and_deliver(
     }
     let mut outcome = job.outcome(Status::Stale, Vec::new());
     outcome.check_lines = Some((check_lines(before), check_lines(&after)));
-    outcome.functions = Tally::between(before, &after);
+    outcome.functions = Tally::between(Some(&job.path), before, &after);
     match job.env.mode {
         Mode::Write => {
             write::replace(job, change.after)?;

@@ -6,8 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use similar::{Algorithm, DiffTag};
 
 use crate::base::text::printable;
-use crate::codediff::code::hash_without_names;
-use crate::codediff::compare::{Checks, Difference};
+use crate::codediff::compare::Difference;
+use crate::codediff::side::Checks;
 
 /// Deflate's quick levels already shrink assembly about tenfold.
 const COMPRESSION_LEVEL: u8 = 3;
@@ -60,7 +60,7 @@ fn patterns<'c>(checks: &'c Option<Checks>) -> &'c [&'c str] {
 /// What the diff compares in place of these lines of `checks`.
 fn diff_keys(checks: &Option<Checks>, lines: &[&str]) -> Vec<u64> {
     let Some(checks) = checks else { return Vec::new() };
-    lines.iter().map(|line| hash_without_names(line, checks.body.syntax)).collect()
+    lines.iter().map(|line| checks.language.hash_without_names(line, checks.body.syntax)).collect()
 }
 
 /// The diffs of one test with a form feed between them, deflated and in base64. The page unpacks
@@ -74,7 +74,8 @@ pub fn pack(diffs: &[String]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::codediff::compare::{Side, differences};
+    use crate::codediff::compare::differences;
+    use crate::codediff::side::Side;
     use crate::model::Test;
 
     #[test]
@@ -90,7 +91,7 @@ mod tests {
         let (old, new) = (test("nop|li a1, 1|li a2, 2|ret"), test("nop|li t0, 2|neg a0, t0|ret"));
         let (old, new) = (Test::read("t.ll", &old).unwrap(), Test::read("t.ll", &new).unwrap());
         let (old, new) = (Side::new(&old), Side::new(&new));
-        let (_, found) = differences(&old, &new).next().unwrap();
+        let (_, found) = differences(&old, &new, &[(Some(0), Some(0))]).next().unwrap();
         assert_eq!(rows(&found[0]), "=nop\n-li a1, 1\n<li a2, 2\n>li t0, 2\n+neg a0, t0\n=ret\n");
     }
 }

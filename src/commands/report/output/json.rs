@@ -9,7 +9,7 @@ use crate::base::diagnostic::Code;
 use crate::base::text::printable;
 use crate::codediff::change::Change;
 use crate::codediff::class::Class;
-use crate::codediff::totals::Targets;
+use crate::codediff::totals::AllTotals;
 use crate::commands::report::Report;
 
 /// Raised when a field is removed or changes its meaning. New fields do not raise it.
@@ -22,7 +22,8 @@ struct Document<'a> {
     from: &'a str,
     to: &'a str,
     summary: Summary,
-    targets: &'a Targets,
+    #[serde(flatten)]
+    totals: &'a AllTotals,
     changes: Vec<&'a Change>,
     not_compared: &'a [String],
     errors: Vec<Error<'a>>,
@@ -59,10 +60,10 @@ pub fn render(report: &Report) -> String {
         summary: Summary {
             tests: report.tests.len(),
             changed: report.tally.total(),
-            regressions: report.regressions(),
+            regressions: report.tally.regressions(),
             classes: Class::iter().map(|class| (class, report.tally.of(class))).collect(),
         },
-        targets: &report.targets,
+        totals: &report.totals,
         changes: report.worst_first(),
         not_compared: &report.not_compared,
         errors: errors.collect(),

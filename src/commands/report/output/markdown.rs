@@ -30,9 +30,10 @@ fn section(table: &Table) -> String {
     let mut text = row(table.columns.iter().map(|(heading, _)| heading.to_string()).collect());
     text += &row(table.columns.iter().map(|&(_, content)| alignment(content)).collect());
     for cells in &table.rows {
-        let cells = cells.iter().zip(table.columns).map(|(cell, (_, content))| match content {
+        let cells = cells.iter().zip(&table.columns).map(|(cell, (_, content))| match content {
             Content::TestText => code_span(cell),
-            Content::Number | Content::Words => cell.clone(),
+            Content::Remarks if cell.contains(|c| !is_inert(c)) => code_span(cell),
+            Content::Number | Content::Remarks => cell.clone(),
         });
         text += &row(cells.collect());
     }
@@ -43,6 +44,10 @@ fn section(table: &Table) -> String {
         true => format!("\n<details><summary>{}</summary>\n\n{text}\n</details>\n", table.title),
         false => format!("\n**{}**\n\n{text}", table.title),
     }
+}
+
+fn is_inert(c: char) -> bool {
+    c.is_alphanumeric() || " ,-→".contains(c)
 }
 
 /// `text` as code, where it can end no cell, link nowhere and mention nobody.

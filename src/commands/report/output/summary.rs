@@ -1,15 +1,18 @@
-//! The sentences with which every form of the report but JSON starts. They hold no text from
+//! The sentences with which the text and the Markdown of a report start. They hold no text from
 //! tests, so they need no escaping.
 
-use crate::base::text::{count, list};
+use strum::IntoEnumIterator;
+
+use crate::base::text::count;
 use crate::codediff::change::Change;
+use crate::codediff::comparison::Reason;
+use crate::codediff::noun::Counts;
 use crate::commands::report::Report;
 
 /// The answer to "did anything get worse?".
 pub fn headline(report: &Report) -> String {
-    let finding = |(functions, tests), what: &str| {
-        (functions > 0)
-            .then(|| format!("{} in {} {what}", count(functions, "function"), count(tests, "test")))
+    let finding = |(units, tests): (Counts, usize), what: &str| {
+        (tests > 0).then(|| format!("{units} in {} {what}", count(tests, "test")))
     };
     let findings: Vec<String> = finding(report.count(Change::is_worse_code), "got worse")
         .into_iter()
@@ -19,10 +22,12 @@ pub fn headline(report: &Report) -> String {
         findings.join(", and ")
     } else if !report.errors.is_empty() {
         "Nothing got worse in the tests that could be read".to_owned()
-    } else if report.tally.total() == 0 {
-        "No generated code changed".to_owned()
-    } else {
+    } else if report.tally.total() > 0 {
         "Nothing got worse".to_owned()
+    } else if report.compares_run_lines {
+        "Both have the same generated code".to_owned()
+    } else {
+        "No generated code changed".to_owned()
     }
 }
 
@@ -32,15 +37,20 @@ pub fn details(report: &Report) -> Vec<String> {
     if report.tally.total() > 0 {
         sentences.push(format!("In {}, {}.", count(report.tests.len(), "test"), report.tally));
     }
-    let (with_new_ir, _) = report.count(|change| change.ir_changed);
-    if with_new_ir > 0 {
-        let functions = count(with_new_ir, "function");
-        sentences
-            .push(format!("The IR of {functions} changed too; growth there is no regression."));
+    let (units, tests) = report.count(|change| change.ir_changed);
+    if tests > 0 {
+        sentences.push(format!("The input of {units} changed too; growth there is no regression."));
     }
+    sentences.extend(left_out(report));
+    sentences
+}
+
+/// The sentences about the tests that are not in the report.
+pub fn left_out(report: &Report) -> Vec<String> {
+    let mut sentences = Vec::new();
     if !report.not_compared.is_empty() {
         let tests = count(report.not_compared.len(), "changed test");
-        sentences.push(format!("Not compared: {tests} without generated assembly or MIR."));
+        sentences.push(format!("Not compared: {tests} without FileCheck directives."));
     }
     if !report.errors.is_empty() {
         sentences.push(format!("{} could not be read.", count(report.errors.len(), "test")));
@@ -50,15 +60,9 @@ pub fn details(report: &Report) -> Vec<String> {
 
 /// `None` if more instructions are the only kind, which goes without saying.
 fn kinds_of_regression(report: &Report) -> Option<String> {
-    let (larger, _) = report.count(Change::grew);
-    let (more_spills, _) = report.count(Change::spills_more);
-    let (more_vgprs, _) = report.count(Change::needs_more_vgprs);
-    if more_spills == 0 && more_vgprs == 0 {
-        return None;
-    }
-    let kinds =
-        [(larger, "instructions"), (more_spills, "spills and reloads"), (more_vgprs, "VGPRs")];
-    let found = kinds.into_iter().filter(|(functions, _)| *functions > 0);
-    let parts = found.map(|(functions, what)| format!("{functions} with more {what}"));
-    Some(format!("Worse: {}.", list(parts)))
+    let number = |reason| report.count(|change| change.reasons.contains(&reason)).0.total();
+    let found: Vec<_> = Reason::iter().map(|r| (number(r), r)).filter(|(n, _)| *n > 0).collect();
+    let parts: Vec<_> = found.iter().map(|(number, reason)| format!("{number} {reason}")).collect();
+    (found.iter().any(|(_, reason)| *reason != Reason::Instructions))
+        .then(|| format!("Worse: {}.", parts.join(", ")))
 }

@@ -6,6 +6,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use crate::base::text::list;
 use crate::codediff::change::Change;
 use crate::codediff::class::Class;
+use crate::codediff::comparison::Figure;
+use crate::codediff::language::Language;
 use crate::codediff::totals::{Sum, Totals};
 use crate::commands::report::Report;
 
@@ -18,8 +20,8 @@ const MAX_CELL_WIDTH: usize = 160;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
     Number,
-    /// Our own words.
-    Words,
+    /// Our own words about a change, which may quote the names of its attributes.
+    Remarks,
     /// Text from a test, which Markdown must escape.
     TestText,
 }
@@ -28,7 +30,7 @@ pub enum Content {
 pub struct Table {
     pub title: &'static str,
     /// Each with its heading.
-    pub columns: &'static [(&'static str, Content)],
+    pub columns: Vec<(&'static str, Content)>,
     pub rows: Vec<Vec<String>>,
     /// How many rows `--top` has cut off.
     pub omitted_rows: usize,
@@ -43,20 +45,26 @@ pub fn all(report: &Report, top: usize) -> Vec<Table> {
         changes.iter().copied().filter(|change| is_wanted(change)).collect()
     };
     let worse = select(Change::is_worse_code);
-    let mut better = select(|c| !c.regression && !c.ir_changed && c.regression_score() < 0.0);
+    let mut better = select(|c| !c.regression && !c.ir_changed && c.score < 0.0);
     better.reverse();
     let with_new_ir = select(|c| c.ir_changed && c.class == Class::Larger);
     let (mut targets, mut subtargets) = (Vec::new(), Vec::new());
-    for (target, totals) in &report.targets {
+    for (target, totals) in &report.totals.targets {
         targets.push((target.to_string(), &totals.totals));
         subtargets
             .extend(totals.subtargets.iter().map(|(name, t)| (format!("{target} {name}"), t)));
     }
+    // Where all is machine code, the targets say as much.
+    let has_others = report.changes().any(|change| change.language != Language::Machine);
+    let generators = report.totals.generators.iter().filter(|_| has_others);
+    let generators = generators.map(|(name, own)| (name.to_string(), &own.totals)).collect();
     let mut tables = vec![
         lost_coverage_table(report, top.div_ceil(2)),
         Table { is_detail: false, ..change_table("Worst first", &worse, top) },
         change_table("Most improved", &better, top.min(MAX_IMPROVEMENTS)),
-        change_table("Larger, from other IR", &with_new_ir, top.div_ceil(2)),
+        change_table("Larger, from other input", &with_new_ir, top.div_ceil(2)),
+        directive_table(report, top),
+        totals_table("Generators", generators, top),
         totals_table("Targets", targets, top),
         totals_table("Subtargets", subtargets, top),
         opcode_table(report, top),
@@ -76,7 +84,7 @@ fn lost_coverage_table(report: &Report, top: usize) -> Table {
         report.tests.iter().filter_map(|test| lost_coverage_row(test.changes())).collect();
     let omitted_rows = rows.len().saturating_sub(top);
     rows.truncate(top);
-    let columns = &[
+    let columns = vec![
         ("functions", Content::TestText),
         ("test", Content::TestText),
         ("RUN lines", Content::TestText),
@@ -99,11 +107,12 @@ fn lost_coverage_row<'a>(changes: impl Iterator<Item = &'a Change>) -> Option<Ve
         Some(line) => format!("{subtarget} (line {line})"),
         None => format!("{subtarget} (removed)"),
     });
-    Some(vec![functions, location(first), list(runs)])
+    Some(vec![functions, location(first, None), list(runs)])
 }
 
-fn location(change: &Change) -> String {
-    change.line.map_or_else(|| change.path.clone(), |line| format!("{}:{line}", change.path))
+fn location(change: &Change, line: Option<usize>) -> String {
+    line.or(change.line)
+        .map_or_else(|| change.path.clone(), |line| format!("{}:{line}", change.path))
 }
 
 fn change_table(title: &'static str, changes: &[&Change], top: usize) -> Table {
@@ -114,35 +123,59 @@ fn change_table(title: &'static str, changes: &[&Change], top: usize) -> Table {
     chosen.extend(others);
     chosen.truncate(top);
     chosen.sort_unstable();
-    let columns = &[
-        ("instructions", Content::Number),
-        ("function", Content::TestText),
+    let counts_instructions =
+        |&rank: &usize| changes[rank].size().is_some_and(|size| size.name == Figure::INSTRUCTIONS);
+    let names_sizes = !chosen.iter().all(counts_instructions);
+    let columns = vec![
+        (if names_sizes { "size" } else { Figure::INSTRUCTIONS }, Content::Number),
+        (if names_sizes { "name" } else { "function" }, Content::TestText),
         ("prefix", Content::TestText),
         ("test", Content::TestText),
-        ("also", Content::Words),
+        ("also", Content::Remarks),
     ];
-    let rows: Vec<_> = chosen.iter().map(|&rank| change_row(changes[rank])).collect();
+    let rows: Vec<_> = chosen.iter().map(|&rank| change_row(changes[rank], names_sizes)).collect();
     Table { title, columns, omitted_rows: changes.len() - rows.len(), rows, is_detail: true }
 }
 
-fn change_row(change: &Change) -> Vec<String> {
-    let size = change.measured().map_or(change.class.to_string(), |(old, new)| {
-        before_and_after(Sum { before: old.instructions, after: new.instructions })
+fn change_row(change: &Change, names_size: bool) -> Vec<String> {
+    let size = change.size().map_or_else(String::new, |size| {
+        let numbers = before_and_after(size.before, size.after);
+        if names_size { format!("{} {numbers}", size.name) } else { numbers }
     });
     vec![
         size,
-        change.function.clone(),
+        change.function.replace('\t', " "),
         change.prefix.clone(),
-        location(change),
+        location(change, None),
         change.remarks().join(", "),
     ]
 }
 
-fn before_and_after(sum: Sum) -> String {
-    match sum.growth() {
-        0 => sum.after.to_string(),
-        growth => format!("{} → {} ({growth:+})", sum.before, sum.after),
+fn before_and_after(before: f64, after: f64) -> String {
+    // No figure has more than two decimals.
+    let growth = ((after - before) * 100.0).round() / 100.0;
+    if growth == 0.0 { after.to_string() } else { format!("{before} → {after} ({growth:+})") }
+}
+
+fn directive_table(report: &Report, top: usize) -> Table {
+    let mut rows = Vec::new();
+    for test in &report.tests {
+        // RUN lines that share a prefix see the same edit.
+        let mut seen = HashSet::new();
+        for change in test.changes() {
+            for edit in
+                change.directives.iter().filter(|&edit| seen.insert((&change.function, edit)))
+            {
+                let [before, after] = [&edit.before, &edit.after]
+                    .map(|text| text.as_deref().unwrap_or("").replace('\t', " "));
+                rows.push(vec![location(change, edit.line), before, after]);
+            }
+        }
     }
+    let omitted_rows = rows.len().saturating_sub(top);
+    rows.truncate(top);
+    let columns = ["test", "before", "after"].map(|heading| (heading, Content::TestText)).into();
+    Table { title: "Hand-written directives", columns, rows, omitted_rows, is_detail: true }
 }
 
 fn most_affected_first(totals: &Totals) -> Reverse<(usize, usize)> {
@@ -151,7 +184,7 @@ fn most_affected_first(totals: &Totals) -> Reverse<(usize, usize)> {
 
 fn totals_table(title: &'static str, mut all: Vec<(String, &Totals)>, top: usize) -> Table {
     all.sort_by_key(|(_, totals)| most_affected_first(totals));
-    let columns = &[
+    let columns = vec![
         ("name", Content::TestText),
         ("changed", Content::Number),
         ("worse", Content::Number),
@@ -161,23 +194,24 @@ fn totals_table(title: &'static str, mut all: Vec<(String, &Totals)>, top: usize
         ("spills and reloads", Content::Number),
     ];
     let omitted_rows = all.len().saturating_sub(top);
+    let of_sum = |sum: Sum| before_and_after(sum.before as f64, sum.after as f64);
     let rows = all.into_iter().take(top).map(|(name, t)| {
         let functions = [t.changed, t.regressions, t.larger, t.smaller].map(|n| n.to_string());
-        let sums = [t.instructions, t.spills_and_reloads].map(before_and_after);
+        let sums = [t.instructions, t.spills_and_reloads].map(of_sum);
         [name].into_iter().chain(functions).chain(sums).collect()
     });
     Table { title, columns, rows: rows.collect(), omitted_rows, is_detail: true }
 }
 
 fn opcode_table(report: &Report, top: usize) -> Table {
-    let mut targets: Vec<_> =
-        report.targets.iter().filter(|(_, target)| !target.opcodes.is_empty()).collect();
-    targets.sort_by_key(|(_, target)| most_affected_first(&target.totals));
-    let columns =
-        &[("target", Content::TestText), ("came", Content::TestText), ("went", Content::TestText)];
-    let rows = targets.iter().take(top).map(|(name, target)| {
-        let added = top_opcodes(&target.opcodes, i64::is_positive);
-        let removed = top_opcodes(&target.opcodes, i64::is_negative);
+    let of_targets = report.totals.targets.iter().map(|(name, t)| (name, &t.totals, &t.opcodes));
+    let of_ir = report.totals.generators.iter().map(|(name, g)| (name, &g.totals, &g.opcodes));
+    let mut targets: Vec<_> = of_targets.chain(of_ir).filter(|(.., all)| !all.is_empty()).collect();
+    targets.sort_by_key(|(_, totals, _)| most_affected_first(totals));
+    let columns = ["name", "came", "went"].map(|heading| (heading, Content::TestText)).into();
+    let rows = targets.iter().take(top).map(|(name, _, opcodes)| {
+        let added = top_opcodes(opcodes, i64::is_positive);
+        let removed = top_opcodes(opcodes, i64::is_negative);
         vec![name.to_string(), added, removed]
     });
     let omitted_rows = targets.len().saturating_sub(top);

@@ -14,7 +14,7 @@ const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
 pub fn render(report: &Report, top: usize) -> String {
-    let colour = match report.regressions() {
+    let colour = match report.tally.regressions() {
         0 if report.errors.is_empty() => AnsiColor::Green,
         0 => AnsiColor::Yellow,
         _ => AnsiColor::Red,
@@ -45,16 +45,16 @@ fn aligned(table: &Table) -> Vec<String> {
     let mut widths: Vec<usize> = (0..header.len()).map(width_of).collect();
     // Remarks that would make the table wrap go below their rows, indented under the second column.
     let is_too_wide = widths.iter().map(|width| GAP.len() + width).sum::<usize>() > MAX_WIDTH;
-    let ends_with_remarks = matches!(table.columns.last(), Some((_, Content::Words)));
+    let ends_with_remarks = matches!(table.columns.last(), Some((_, Content::Remarks)));
     if is_too_wide && ends_with_remarks {
         widths.pop();
     }
     let indent = format!("{GAP}{}{GAP}{GAP}", " ".repeat(widths[0]));
     let line = |row: &[String]| {
-        let cells = row.iter().zip(table.columns).zip(&widths);
+        let cells = row.iter().zip(&table.columns).zip(&widths);
         let cells = cells.map(|((cell, (_, content)), &width)| match content {
             Content::Number => format!("{GAP}{cell:>width$}"),
-            Content::Words | Content::TestText => format!("{GAP}{cell:<width$}"),
+            Content::Remarks | Content::TestText => format!("{GAP}{cell:<width$}"),
         });
         cells.collect::<String>().trim_end().to_owned()
     };

@@ -2,6 +2,8 @@
 const CONTEXT_LINES = 3;
 /** A longer diff is drawn in pieces, so that opening it stays quick. */
 const LINES_AT_ONCE = 1000;
+/** Where two bodies do not fit side by side. `page.css` has the same width. */
+const hasOneColumn = matchMedia("(max-width: 960px)");
 
 /** The diffs of a test, as `diff.rs` packs them. */
 async function unpack(packed) {
@@ -32,22 +34,41 @@ function markWords(text, other) {
   return own.map((word, at) => (word === others[at] ? word : make("mark", {}, word)));
 }
 
-function drawLine({ kind, left, right }, showsRenames) {
+/** The cells of a line, old and new. */
+function drawCells({ kind, left, right }, showsRenames) {
+  const opcode = (text) => text.split(" = ").at(-1).split(" ")[0];
   const cell = (text, other, changed) => {
-    if (text === undefined) return make("td");
-    if (kind === "same" || (kind === "renamed" && !showsRenames)) return make("td", {}, text);
-    const isAlike = other !== undefined && (kind === "renamed" || text.split(" ")[0] === other.split(" ")[0]);
-    const className = kind === "renamed" ? kind : changed;
-    return fill(make("td", { className }), isAlike ? markWords(text, other) : [text]);
+    if (text === undefined) return make("div");
+    if (kind === "same" || (kind === "renamed" && !showsRenames)) return make("div", { className: "same" }, text);
+    const isAlike = other !== undefined && (kind === "renamed" || opcode(text) === opcode(other));
+    const className = kind === "renamed" ? `renamed ${changed}` : changed;
+    return fill(make("div", { className }), isAlike ? markWords(text, other) : [text]);
   };
-  return make("tr", {}, cell(left, right, "went"), cell(right, left, "came"));
+  return [cell(left, right, "went"), cell(right, left, "came")];
 }
 
-/** A row that stands for others until it is clicked. */
-function drawFold(label, draw) {
-  const button = make("button", { onclick: () => row.replaceWith(...draw()) }, label);
-  const row = make("tr", { className: "fold" }, make("td", { colSpan: 2 }, button));
-  return row;
+/** In one column, all that went in a stretch stands above all that came. */
+function inOneColumn(pairs) {
+  const [cells, came] = [[], []];
+  for (const [left, right] of pairs) {
+    if (!right || right.className === "same") {
+      cells.push(...came.splice(0), right ?? left);
+      continue;
+    }
+    if (left.className) cells.push(left);
+    if (right.className) came.push(right);
+  }
+  return [...cells, ...came];
+}
+
+/** A button that stands for lines until it is pressed. The focus then goes to their change. */
+function drawFold(label, drawHidden) {
+  const onclick = () => {
+    button.closest(".detail").previousElementSibling.focus({ preventScroll: true });
+    button.replaceWith(...drawHidden());
+  };
+  const button = make("button", { className: "fold", onclick }, label);
+  return button;
 }
 
 function drawLines(lines, showsRenames, folds) {
@@ -59,23 +80,22 @@ function drawLines(lines, showsRenames, folds) {
     let end = at;
     while (folds && end < lines.length && !isNear(end)) end++;
     if (end - at <= CONTEXT_LINES) {
-      rows.push(drawLine(lines[at++], showsRenames));
+      rows.push(drawCells(lines[at++], showsRenames));
       continue;
     }
     const hidden = lines.slice(at, end);
     const what = hidden.some(({ kind }) => kind === "renamed") ? "the same but for renames" : "the same";
-    rows.push(drawFold(`${plain(hidden.length)} lines ${what}`, () => drawLines(hidden, showsRenames, false)));
+    rows.push([drawFold(`${plain(hidden.length)} lines ${what}`, () => drawLines(hidden, showsRenames, false))]);
     at = end;
   }
   const rest = lines.slice(at);
-  if (rest.length) rows.push(drawFold(`${plain(rest.length)} more lines`, () => drawLines(rest, showsRenames, folds)));
-  return rows;
+  if (rest.length) rows.push([drawFold(`${plain(rest.length)} more lines`, () => drawLines(rest, showsRenames, folds))]);
+  return hasOneColumn.matches ? inOneColumn(rows) : rows.flat();
 }
 
 /** Where no line came or went, hiding the rest would hide the whole change. */
 function drawDiff(text, hidesRenames) {
   const lines = readDiff(text);
   const showsRenames = !hidesRenames || lines.every(({ kind }) => kind !== "changed");
-  const body = fill(make("tbody"), drawLines(lines, showsRenames, true));
-  return make("table", { className: "diff code" }, make("colgroup", {}, make("col"), make("col")), body);
+  return fill(make("div", { className: "diff code" }), drawLines(lines, showsRenames, true));
 }

@@ -18,6 +18,17 @@ function fill(element, children) {
   return element;
 }
 
-const plain = new Intl.NumberFormat("en-US").format;
+const plain = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 }).format;
 const signed = (n) => (n > 0 ? "+" : n < 0 ? "−" : "") + plain(Math.abs(n));
+const count = (n, noun) => `${plain(n)} ${noun}${n === 1 ? "" : "s"}`;
 const tone = (growth) => (growth > 0 ? "worse" : growth < 0 ? "better" : "faint");
+
+/** How often each key occurs. */
+function tally(items, keyOf) {
+  const counts = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+  return counts;
+}
