@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::class::Class;
 use super::code::Metrics;
-use super::compare::Difference;
+use super::compare::{Difference, patterns};
 use super::comparison::{Figure, Reason};
 use super::directives;
 use super::language::Language;
@@ -97,7 +97,11 @@ impl Change {
         }
         let (comparison, language) = (&difference.comparison, difference.language());
         let latest = difference.new.as_ref().or(difference.old.as_ref());
-        let metrics = |checks: &Checks| checks.language.metrics(&checks.body);
+        let metrics = |checks: &Checks, side: usize| {
+            comparison
+                .metrics
+                .map_or_else(|| checks.language.metrics(&checks.body), |both| both[side])
+        };
         let opcodes = difference.bodies().map(|(old, new)| language.opcode_growth(old, new));
         Self {
             path: path.to_owned(),
@@ -114,8 +118,8 @@ impl Change {
             ir_changed: difference.input_changed,
             // Two RUN lines of one text are meant to differ.
             run_changed: run_changed && !std::ptr::eq(old, new),
-            before: difference.old.as_ref().map(metrics),
-            after: difference.new.as_ref().map(metrics),
+            before: difference.old.as_ref().map(|old| metrics(old, 0)),
+            after: difference.new.as_ref().map(|new| metrics(new, 1)),
             figures: comparison.figures.clone(),
             notes: comparison.notes.iter().map(|note| owned(note)).collect(),
             opcodes: opcodes.into_iter().flatten().map(|(name, n)| (owned(name), n)).collect(),
@@ -172,14 +176,16 @@ fn filters(side: &Side) -> Options {
 }
 
 fn edited_directives(difference: &Difference) -> Vec<EditedDirective> {
-    let both = difference.old.as_ref().zip(difference.new.as_ref());
-    let Some((old, new)) = both.filter(|_| difference.language() == Language::Directives) else {
+    let is_edit = matches!(difference.class(), Class::Other | Class::CoverageLost);
+    if !is_edit || difference.language() != Language::Directives {
         return Vec::new();
-    };
+    }
+    let [old, new] =
+        [&difference.old, &difference.new].map(|checks| patterns(checks).unwrap_or_default());
     let describe = |(before, after): directives::Edit| EditedDirective {
-        line: after.map(|index| new.lines[index] + 1),
-        before: before.map(|index| owned(old.body.patterns[index])),
-        after: after.map(|index| owned(new.body.patterns[index])),
+        line: after.zip(difference.new.as_ref()).map(|(index, checks)| checks.lines[index] + 1),
+        before: before.map(|index| owned(old[index])),
+        after: after.map(|index| owned(new[index])),
     };
-    directives::edits(&old.body.patterns, &new.body.patterns).into_iter().map(describe).collect()
+    directives::edits(old, new).into_iter().map(describe).collect()
 }

@@ -6,9 +6,10 @@ use super::class::Class;
 use super::code::Body;
 use super::comparison::{Comparison, Reason};
 use super::language::Language;
-use super::mc;
 use super::run::Pair;
 use super::side::{Checks, Reading, Side};
+use super::units::OUTSIDE;
+use super::{directives, mc};
 use crate::model::Unit;
 
 /// One change to one unit, and the RUN lines that see it.
@@ -82,6 +83,10 @@ fn compare(
     let class = match checks {
         (Some(old), None) if is_lone_error(old) => return mc::compare(&old.body.patterns, &[]),
         (None, Some(new)) if is_lone_error(new) => return mc::compare(&[], &new.body.patterns),
+        // They come and go as the checks around them are generated.
+        (Some(old), None) if unit == OUTSIDE && pair.1.is_some() => {
+            return directives::compare(&old.body.patterns, &[]);
+        }
         (_, None) if !new_side.has(unit) => Class::Removed,
         (None, _) if !old_side.has(unit) => Class::Added,
         (_, None) => Class::CoverageLost,
@@ -102,7 +107,7 @@ impl Checks<'_> {
     }
 }
 
-fn patterns<'s, 'a>(checks: &'s Option<Checks<'a>>) -> Option<&'s [&'a str]> {
+pub fn patterns<'s, 'a>(checks: &'s Option<Checks<'a>>) -> Option<&'s [&'a str]> {
     checks.as_ref().map(|checks| &checks.body.patterns[..])
 }
 

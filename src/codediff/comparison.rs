@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 use strum::{Display, EnumIter};
 
 use super::class::Class;
+use super::code::Metrics;
 
 /// Why a change is a regression. `Display` gives the words that follow a number, as in "3 with
 /// more calls". The variants' names appear in JSON, so they never change.
@@ -103,6 +104,8 @@ pub struct Comparison {
     pub class: Class,
     /// The first is the size, by which the class is `Larger` or `Smaller`.
     pub figures: Vec<Figure>,
+    /// Those of both sides, if they were counted on the way.
+    pub metrics: Option<[Metrics; 2]>,
     /// What is worse. It is a regression only if both bodies came from the same input.
     pub reasons: Vec<Reason>,
     /// What the figures do not tell, in a few words each. They may quote the test.
@@ -120,7 +123,7 @@ impl Comparison {
     /// It is ranked by its size.
     pub fn new(class: Class, figures: Vec<Figure>) -> Self {
         let score = figures.first().map_or(0.0, Figure::score);
-        Self { class, figures, reasons: Vec::new(), notes: Vec::new(), score }
+        Self { class, figures, metrics: None, reasons: Vec::new(), notes: Vec::new(), score }
     }
 
     pub fn worse_if(&mut self, holds: bool, reason: Reason) {

@@ -29,7 +29,8 @@ pub fn compare(old_body: &Body, new_body: &Body) -> Comparison {
         Figure::of_counts("nops", old.nops, new.nops),
     ];
     let score = Figure::of_counts("cost", cost(old), cost(new)).score();
-    let mut found = Comparison { score, ..Comparison::new(class, figures) };
+    let mut found =
+        Comparison { score, metrics: Some([old, new]), ..Comparison::new(class, figures) };
     found.worse_if(new.instructions > old.instructions, Reason::Instructions);
     found.worse_if(new.spills_and_reloads() > old.spills_and_reloads(), Reason::Spills);
     found.worse_if(costly_vgpr_blocks(new) > costly_vgpr_blocks(old), Reason::Vgprs);

@@ -23,13 +23,14 @@ pub enum Noun {
     Region,
     Statement,
     /// The hand-written checks that belong to no function.
-    File,
+    #[strum(to_string = "hand-written section")]
+    Outside,
 }
 
 impl Noun {
     pub fn of(unit: Unit) -> Self {
         match unit.kind {
-            _ if unit == OUTSIDE => Self::File,
+            _ if unit == OUTSIDE => Self::Outside,
             UnitKind::Function => Self::Function,
             UnitKind::Global => Self::Globals,
             UnitKind::Block => Self::Region,

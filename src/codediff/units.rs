@@ -107,7 +107,10 @@ impl<'a> Sorter<'a> {
         let labelled = || {
             let is_function =
                 self.ownership.is_generated(block.line()) || self.test.file.functions.is_empty();
-            let name = names_in(block.label().filter(|_| is_function)?).next()?;
+            let label = block.label().filter(|_| is_function)?;
+            // People write `define{{.*}} void @f(`.
+            let symbol = label.find(" @").filter(|_| label.starts_with("define{{"));
+            let name = names_in(symbol.map_or(label, |at| &label[at..])).next()?;
             Some(Unit::function_named(name))
         };
         defined.or_else(labelled).unwrap_or(OUTSIDE)

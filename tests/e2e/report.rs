@@ -1,11 +1,11 @@
 //! `recheck report`, and the line of it with which `update` ends.
 
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+mod browser;
+mod page;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, failing_test, fresh_test, stale_test, testdata, tool};
+use crate::support::{Sandbox, failing_test, fresh_test, stale_test, testdata};
 
 const TESTS: [&str; 2] = ["kinds.ll", "order.mir"];
 const MARKUP: &str = "</script><img src=x>|`";
@@ -96,7 +96,8 @@ fn less_code_is_still_worse_if_it_spills_or_costs_occupancy() {
         ("v23", "v24", 1),
         ("v24", "v27", 0),
         ("v27", "v28", 1),
-        ("v3", "v3 ; 4-byte Folded Reload", 1),
+        ("v3", "v3 ; 4-byte Folded Reload", 0),
+        ("v3", "v3, s32 ; 4-byte Folded Reload", 1),
     ] {
         test(&format!("v_mov_b32 {old}\n; CHECK-NEXT: s_nop 0"));
         sandbox.commit();
@@ -142,6 +143,8 @@ fn bad_arguments_are_explained() {
     refuses(&["--html", "no/such/page.html"], "cannot write no/such/page.html");
     refuses(&["--html", "kinds.ll"], "named like a test");
     assert_eq!(sandbox.read("kinds.ll"), testdata("report/after/kinds.ll"));
+    refuses(&["--compare", "GFX9", "GFX10", "--staged"], "cannot be used with");
+    refuses(&["--compare", "GFX9", "GFX10", "HEAD", "."], "takes no revision");
     sandbox.write("main", "");
     refuses(&["main"], "both a revision and a path");
     sandbox.recheck(&["report", "main", "--", "."]).exits(0).says("9 functions changed");
@@ -152,7 +155,7 @@ fn bad_arguments_are_explained() {
 #[test]
 fn a_test_that_cannot_be_compared_is_named_and_stops_no_other() {
     let sandbox = changed();
-    sandbox.write("by-hand.ll", "; RUN: llc < %s | FileCheck %s\n; CHECK: ret\n");
+    sandbox.write("by-hand.ll", "; RUN: llc < %s | grep ret\n");
     sandbox.write("merge.ll", fresh_test("f") + "<<<<<<< ours\n=======\n>>>>>>> theirs\n");
     let run = sandbox.recheck(&["report"]).exits(1).says("merge.ll:12: a merge conflict");
     run.says("9 functions changed").says("Not compared: 1 changed test");
@@ -193,52 +196,62 @@ fn update_ends_with_what_it_did_to_the_code() {
     sandbox.recheck(&["update", "."]).exits(0).never_says("functions changed");
 }
 
-/// Runs a script in the page, and gives the JSON that it logs between `SEEN` and `END`.
-fn browse(sandbox: &Sandbox, page: &str, script: &str) -> Value {
-    let page = sandbox.write("driven.html", format!("{page}<script>{script}</script>"));
-    let mut chromium = sandbox.command(tool("chromium"));
-    chromium.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run"]);
-    chromium.args(["--disable-background-networking", "--disable-component-update"]);
-    chromium.args(["--disable-sync", "--enable-logging=stderr"]);
-    // It will not start as root otherwise.
-    chromium.args(nix::unistd::geteuid().is_root().then_some("--no-sandbox"));
-    chromium.arg(format!("--user-data-dir={}", sandbox.temp_dir().display()));
-    chromium.arg(format!("file://{}", page.display()));
-    let mut browser = chromium.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-
-    let log = BufReader::new(browser.stderr.take().unwrap());
-    let (sender, receiver) = std::sync::mpsc::channel();
-    std::thread::spawn(move || {
-        let mut lines = log.lines().map_while(Result::ok);
-        sender.send(lines.find(|line| line.contains(":CONSOLE")))
-    });
-    let logged = receiver.recv_timeout(std::time::Duration::from_secs(120));
-    let process = nix::unistd::Pid::from_raw(browser.id().try_into().unwrap());
-    nix::sys::signal::kill(process, nix::sys::signal::SIGTERM).unwrap();
-    browser.wait().unwrap();
-    let line = logged.unwrap().expect("Chromium ended before the page logged anything");
-    let seen = line.split_once("SEEN ").and_then(|(_, rest)| rest.rsplit_once(" END"));
-    serde_json::from_str(seen.unwrap_or_else(|| panic!("{line}")).0).unwrap()
+#[test]
+fn a_new_run_line_is_newly_checked_but_one_that_diverges_is_not() {
+    let sandbox = Sandbox::repository();
+    let run = |cpu| format!("; RUN: llc -mtriple=amdgcn -mcpu={cpu} < %s | FileCheck %s\n");
+    let function = "define i32 @f(i32 %x) {\n  ret i32 %x\n}\n";
+    sandbox.write("t.ll", run("gfx1100") + function);
+    sandbox.recheck(&["t.ll"]).exits(0);
+    let one = sandbox.read("t.ll");
+    let both = one.replace(&run("gfx1100"), &(run("gfx1100") + &run("gfx1200")));
+    // Untracked, the second line is taken for a copy. Once committed, the history decides.
+    for (committed, expected) in
+        [(None, "1 newly checked"), (Some(&one), "1 newly checked"), (Some(&both), "1 larger")]
+    {
+        if let Some(text) = committed {
+            sandbox.write("t.ll", text);
+            sandbox.commit();
+        }
+        sandbox.write("t.ll", &both);
+        let expected = format!("1 function changed: {expected}");
+        sandbox.recheck(&["--fix-prefixes", "t.ll"]).exits(0).says(&expected);
+        if committed.is_some() {
+            sandbox.recheck(&["report"]).exits(0).says(&expected);
+        }
+    }
 }
 
 #[test]
-#[ignore = "needs chromium"]
-fn the_page_sorts_filters_hides_renames_and_keeps_text_as_text() {
-    let sandbox = changed_with_markup();
-    sandbox.recheck(&["report", "--html", "page.html"]).exits(0);
-    let seen = browse(&sandbox, &sandbox.read("page.html"), &testdata("report/reviewer.js"));
+fn fix_names_shorter_code_that_got_worse() {
+    let sandbox = Sandbox::new();
+    let test = fresh_test("f").replace("add i64 %a, 1", "mul i64 %a, %a");
+    sandbox.write("t.ll", test.replace("addi a0, a0, 1", &["nop"; 20].join("\n; CHECK-NEXT:    ")));
+    sandbox.recheck(&["fix", "t.ll"]).exits(0).says("t.ll: 1 worse").says("1 smaller");
+}
 
-    let verdict = "3 functions in 2 tests got worse, and 1 function in 1 test lost coverage";
-    assert_eq!(seen["verdict"], verdict);
-    assert_eq!(seen["first"], json!(["spills", MARKUP, "grows"]));
-    assert_eq!([&seen["byGrowth"][0], &seen["byGrowth"][9]], ["spills", "shrinks"]);
-    assert_eq!(seen["inBar"], json!(["spills"]));
-    assert_eq!(seen["markup"], json!([MARKUP]));
-    assert_eq!(seen["markupDiff"]["went"], json!([format!("addi {MARKUP}")]));
-    assert_eq!(seen["images"], 0);
-    assert_eq!(seen["found"], json!(["shrinks"]));
-    let went = ["v_not_b32_e32 v3, v1", "v_not_b32_e32 v3, v3"];
-    let folds = ["8 lines the same but for renames"];
-    assert_eq!(seen["hiding"], json!({"went": went, "renamed": 0, "folds": folds}));
-    assert_eq!(seen["showing"], json!({"went": went, "renamed": 20, "folds": []}));
+#[test]
+fn json_has_the_figures_of_every_generator() {
+    let sandbox = Sandbox::repository();
+    let tests = ["ir.ll", "clang.c", "costs.ll", "mca.s", "mc.s", "mended.c"];
+    let put = |end| tests.map(|t| sandbox.write(t, testdata(&format!("fixtures/report/{t}{end}"))));
+    put(".before");
+    sandbox.commit();
+    put("");
+    sandbox.write("notes.md", fresh_test("f"));
+    let report = report(&sandbox, &[]);
+    let generators: Vec<_> = report["generators"].as_object().unwrap().keys().collect();
+    assert_eq!(generators, ["analyze", "cc", "hand-written", "mc", "mca", "opt"]);
+    let change = |name: &str| {
+        report["changes"].as_array().unwrap().iter().find(|c| c["function"] == name).unwrap()
+    };
+    assert_eq!(change("root")["reasons"], json!(["calls"]));
+    assert_eq!(
+        change("product")["figures"],
+        json!([{"name": "cycles", "before": 303, "after": 403}])
+    );
+    assert_eq!(change("nop")["unit"], "statement");
+    let mended = json!([{"line": 5, "before": "CHECK: ret i32 2", "after": "CHECK: ret i32 1"}]);
+    assert_eq!(change("one")["directives"], mended);
+    sandbox.recheck(&["report", "--html", "mca.s"]).exits(2).says("has a RUN line");
 }

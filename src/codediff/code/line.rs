@@ -76,8 +76,8 @@ impl<'a> Line<'a> {
     }
 
     fn marks(&self, what: &str) -> bool {
-        // Few lines have a comment's words, and finding where one starts takes longer.
-        self.text.contains(what) && {
+        // Few lines of assembly have a capital, and finding where a comment starts takes longer.
+        memchr::memchr(what.as_bytes()[1], self.text.as_bytes()).is_some() && {
             let comment = self.comment();
             comment.contains(what) && (comment.contains("-byte ") || comment.contains("-size "))
         }
@@ -89,7 +89,8 @@ impl<'a> Line<'a> {
         if self.syntax.is_mir {
             return mir_opcode(self.text);
         }
-        let mut words = self.code().split_ascii_whitespace();
+        let code = if self.syntax.target.is_algebraic { self.code() } else { self.text };
+        let mut words = code.split_ascii_whitespace();
         // A predicate such as `@%p1`, an encoding such as `{vex}`, or a label.
         let precedes_opcode = |word: &&str| word.starts_with(['@', '{']) || word.ends_with(':');
         let first = words.find(|word| !precedes_opcode(word)).unwrap_or_default();

@@ -94,6 +94,10 @@ fn split<'a>(line: &Line<'a>, facts: &mut Vec<Fact<'a>>) -> u64 {
                 continue;
             }
         };
+        // Generators hide a function's own metadata behind a wildcard.
+        if line.role == Role::Header && word.starts_with('!') {
+            continue;
+        }
         let length = match rest {
             [Token::Text("("), ..] => bracketed(rest),
             [_, ..] if word == "align" => 1,
@@ -127,6 +131,11 @@ pub fn lost<'a>(old: &[Line<'a>], new: &[Line<'a>]) -> BTreeSet<&'a str> {
     // On each side how often a shape has a fact, and the most that one old line has it.
     let mut counts: HashMap<(u64, Fact), ([usize; 2], usize)> = HashMap::default();
     let mut facts = Vec::new();
+    let is_same = |(old, new): &(&Line, &Line)| old.text == new.text;
+    let head = old.iter().zip(new).take_while(is_same).count();
+    let (old, new) = (&old[head..], &new[head..]);
+    let tail = old.iter().rev().zip(new.iter().rev()).take_while(is_same).count();
+    let (old, new) = (&old[..old.len() - tail], &new[..new.len() - tail]);
     for (side, body) in [old, new].into_iter().enumerate() {
         for line in body.iter().filter(|line| !matches!(line.role, Role::Label | Role::Other)) {
             facts.clear();

@@ -28,6 +28,8 @@ pub const FUNCTION_ATTRIBUTES: &str = "Function Attrs:";
 pub struct Line<'a> {
     pub role: Role,
     pub text: &'a str,
+    /// That of an instruction, and otherwise empty.
+    pub opcode: &'a str,
     /// The value or the block that it defines.
     pub defines: Option<u64>,
     /// Without what it defines.
@@ -37,26 +39,28 @@ pub struct Line<'a> {
 impl<'a> Line<'a> {
     pub fn read(text: &'a str) -> Self {
         let mut tokens: Vec<Token> = tokens(text).collect();
+        let opcode = opcode(text);
         let (role, defines, skipped) = match tokens[..] {
             _ if text.starts_with(FUNCTION_ATTRIBUTES) => (Role::Attributes, None, 3),
             [Token::Text("attributes"), Token::Numbered, ..] => (Role::Attributes, None, 2),
             [Token::Name(block), Token::Text(":")] => (Role::Label, Some(block), 2),
             [Token::Name(block)] if text.ends_with(":]]") => (Role::Label, Some(block), 1),
             [Token::Text(block), Token::Text(":")] => (Role::Label, Some(name(block)), 2),
-            [Token::Name(value), Token::Text("="), ..] if opcode(text).is_some() => {
+            [Token::Name(value), Token::Text("="), ..] if opcode.is_some() => {
                 (Role::Instruction, Some(value), 2)
             }
-            _ if opcode(text).is_some() => (Role::Instruction, None, 0),
+            _ if opcode.is_some() => (Role::Instruction, None, 0),
             _ if text.starts_with("define ") || text.ends_with('{') => (Role::Header, None, 0),
             _ => (Role::Other, None, 0),
         };
         tokens.drain(..skipped.min(tokens.len()));
-        Self { role, text, defines, tokens }
+        let opcode = opcode.filter(|_| role == Role::Instruction).unwrap_or_default();
+        Self { role, text, opcode, defines, tokens }
     }
 
     /// Whether it calls a function. Intrinsics and inline assembly are instructions like any other.
-    pub fn is_call(&self, opcode: &str) -> bool {
-        matches!(opcode, "call" | "invoke") && !self.tokens.contains(&Token::Text("asm"))
+    pub fn is_call(&self) -> bool {
+        matches!(self.opcode, "call" | "invoke") && !self.tokens.contains(&Token::Text("asm"))
     }
 }
 

@@ -10,7 +10,7 @@ use line::{Line, Role};
 use token::Token;
 
 use super::class::Class;
-use super::code::hash;
+use super::code::{Metrics, hash};
 use super::comparison::{CALL_COST, Comparison, Figure, Reason};
 use crate::base::text::list;
 
@@ -30,13 +30,10 @@ impl Counts {
             // An entry block without a name has no label.
             let opens_entry = line.role == Role::Instruction && counts.blocks == 0;
             counts.blocks += usize::from(line.role == Role::Label || opens_entry);
-            let Some(opcode) = opcode(line.text).filter(|_| line.role == Role::Instruction) else {
-                continue;
-            };
-            counts.instructions += 1;
-            counts.calls += usize::from(line.is_call(opcode));
-            counts.loads += usize::from(opcode == "load");
-            counts.stores += usize::from(opcode == "store");
+            counts.instructions += usize::from(line.role == Role::Instruction);
+            counts.calls += usize::from(line.is_call());
+            counts.loads += usize::from(line.opcode == "load");
+            counts.stores += usize::from(line.opcode == "store");
         }
         counts
     }
@@ -68,7 +65,9 @@ pub fn compare(old: &[&str], new: &[&str]) -> Comparison {
         Figure::of_counts("stores", old.stores, new.stores),
         Figure::of_counts("blocks", old.blocks, new.blocks),
     ];
-    let mut found = Comparison::new(class, figures);
+    let metrics = |own: Counts| Metrics { instructions: own.instructions, ..Metrics::default() };
+    let mut found =
+        Comparison { metrics: Some([old, new].map(metrics)), ..Comparison::new(class, figures) };
     if matches!(class, Class::Comments | Class::Renamed | Class::Reordered) {
         return found;
     }

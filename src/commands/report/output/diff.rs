@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use similar::{Algorithm, DiffTag};
 
 use crate::base::text::printable;
-use crate::codediff::compare::Difference;
+use crate::codediff::compare::{Difference, patterns};
 use crate::codediff::side::Checks;
 
 /// Deflate's quick levels already shrink assembly about tenfold.
@@ -17,7 +17,7 @@ const COMPRESSION_LEVEL: u8 = 3;
 /// - `=` for a line of both, `-` for a removed line and `+` for an added one;
 /// - `<` and then `>` for an old and a new line that differ only in names and comments.
 pub fn rows(difference: &Difference) -> String {
-    let (old, new) = (patterns(&difference.old), patterns(&difference.new));
+    let [old, new] = [&difference.old, &difference.new].map(|c| patterns(c).unwrap_or_default());
     // Equal lines at both ends are paired first, or the diff might pair one with a renamed line.
     let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let backwards = old[head..].iter().rev().zip(new[head..].iter().rev());
@@ -51,10 +51,6 @@ pub fn rows(difference: &Difference) -> String {
     }
     put('=', &old[old.len() - tail..]);
     text
-}
-
-fn patterns<'c>(checks: &'c Option<Checks>) -> &'c [&'c str] {
-    checks.as_ref().map_or(&[], |checks| &checks.body.patterns)
 }
 
 /// What the diff compares in place of these lines of `checks`.

@@ -27,16 +27,17 @@ function readDiff(text) {
   return lines;
 }
 
-/** `text` with the words marked that `other` does not have in the same place. */
+/** `text` with the words marked that `other` does not have: in the same place, or else at all. */
 function markWords(text, other) {
-  const [own, others] = [text, other].map((line) => line.split(/([\w$%.]+)/));
-  if (own.length !== others.length) return [text];
-  return own.map((word, at) => (word === others[at] ? word : make("mark", {}, word)));
+  const [own, others] = [text, other].map((line) => line.match(/[\w$%.-]+|\s+|./g) ?? []);
+  const known = new Set(others);
+  const isShared = (word, at) => (own.length === others.length ? word === others[at] : known.has(word));
+  return own.map((word, at) => (isShared(word, at) ? word : make("mark", {}, word)));
 }
 
 /** The cells of a line, old and new. */
 function drawCells({ kind, left, right }, showsRenames) {
-  const opcode = (text) => text.split(" = ").at(-1).split(" ")[0];
+  const opcode = (text) => text.replace(/^\S+ = /, "").split(/\s/)[0];
   const cell = (text, other, changed) => {
     if (text === undefined) return make("div");
     if (kind === "same" || (kind === "renamed" && !showsRenames)) return make("div", { className: "same" }, text);

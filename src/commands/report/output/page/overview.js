@@ -28,7 +28,7 @@ function drawHeadline(shown) {
   const reasons = data.reasons.map(([reason, words]) => [unitsWith(reason), words]).filter(([n]) => n > 0);
   byId("facts").textContent = [
     reasons.length && `Of those that got worse: ${reasons.map(([n, words]) => `${plain(n)} ${words}`).join(", ")}.`,
-    shown.length && `${isAll ? "In all" : "The filters leave"} ${count(shown.length, "change")} to ${describeUnits(shown)}.`,
+    shown.length && `${isAll ? "In all," : "The filters leave"} ${count(shown.length, "change")} to ${describeUnits(shown)}.`,
     ...data.remarks,
   ].filter(Boolean).join(" ");
 }
@@ -65,11 +65,11 @@ function totalsBy(some, namesOf) {
   const all = new Map();
   for (const change of some) {
     for (const name of namesOf(change)) {
-      if (!all.has(name)) all.set(name, { changes: 0, worse: 0, growth: 0 });
+      if (!all.has(name)) all.set(name, { changes: 0, worse: 0, growth: undefined });
       const totals = all.get(name);
       totals.changes++;
       totals.worse += change.isRegression;
-      if (change.bar >= 0 && !change.hasOtherInput) totals.growth += change.growth;
+      if (change.bar >= 0 && !change.hasOtherInput) totals.growth = (totals.growth ?? 0) + change.growth;
     }
   }
   return [...all].sort(([, a], [, b]) => b.worse - a.worse || b.changes - a.changes);
@@ -80,7 +80,7 @@ function drawTargets(candidates) {
     make("td", {}, picker({ generator: "", target: "", subtarget: "", ...filters(name) }, { className: "clip", title: name }, name)),
     make("td", { className: "number" }, plain(totals.changes)),
     make("td", { className: `number ${tone(totals.worse)}` }, plain(totals.worse)),
-    make("td", { className: `number ${tone(totals.growth)}` }, signed(totals.growth)));
+    make("td", { className: `number ${tone(totals.growth)}` }, totals.growth === undefined ? "" : signed(totals.growth)));
   const targets = totalsBy(candidates, (c) => (c.target ? [c.target] : []));
   const unfolded = view.target || (targets.length === 1 && targets[0][0]);
   const subtargets = (target) => totalsBy(candidates, (c) => (c.target === target ? c.subtargets : []))
