@@ -37,7 +37,7 @@ pub fn details(report: &Report) -> Vec<String> {
     if report.tally.total() > 0 {
         sentences.push(format!("In {}, {}.", count(report.tests.len(), "test"), report.tally));
     }
-    let (units, tests) = report.count(|change| change.ir_changed);
+    let (units, tests) = report.count(|change| change.ir_changed && change.size().is_some());
     if tests > 0 {
         sentences.push(format!("The input of {units} changed too; growth there is no regression."));
     }
