@@ -102,12 +102,25 @@ pub fn class_of_text(old: &[&str], new: &[&str]) -> Class {
 }
 
 /// Each entry of `old` with the entry of `new` that has the same key, in order where keys repeat.
+/// If both have as many left over, those are only printed differently, and are paired in order.
 pub fn pair_by_key<'k, T: Copy>(old: &[T], new: &[T], key: impl Fn(&T) -> &'k str) -> Vec<(T, T)> {
-    let mut free: HashMap<&str, Vec<T>> = HashMap::default();
-    for entry in new.iter().rev() {
-        free.entry(key(entry)).or_default().push(*entry);
+    let mut free: HashMap<&str, Vec<usize>> = HashMap::default();
+    for (index, entry) in new.iter().enumerate().rev() {
+        free.entry(key(entry)).or_default().push(index);
     }
-    old.iter().filter_map(|entry| Some((*entry, free.get_mut(key(entry))?.pop()?))).collect()
+    let (mut pairs, mut old_rest) = (Vec::new(), Vec::new());
+    for entry in old {
+        match free.get_mut(key(entry)).and_then(Vec::pop) {
+            Some(index) => pairs.push((*entry, new[index])),
+            None => old_rest.push(*entry),
+        }
+    }
+    if old.len() == new.len() {
+        let mut new_rest: Vec<usize> = free.into_values().flatten().collect();
+        new_rest.sort_unstable();
+        pairs.extend(old_rest.into_iter().zip(new_rest.into_iter().map(|index| new[index])));
+    }
+    pairs
 }
 
 #[cfg(test)]

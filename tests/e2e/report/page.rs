@@ -71,9 +71,9 @@ fn an_address_holds_the_view_and_back_undoes_a_step() {
     views.push(page.see(view));
     page.click("#pages button", "Next");
     views.push(page.see(view));
-    page.click(".change .name", "f120");
+    page.click(".change .name", "f070");
     let last = page.see(view);
-    assert_eq!([&last[0], &last[2][0]], ["151 of 161 changes", "f100"]);
+    assert_eq!([&last[0], &last[2][0]], ["151 of 161 changes", "f050"]);
     assert_eq!(page.see("texts('.came')"), json!(["ret"]));
 
     let address = page.see("location.href");
@@ -83,10 +83,10 @@ fn an_address_holds_the_view_and_back_undoes_a_step() {
     }
     page.open(address.as_str().unwrap());
     assert_eq!(page.see(view), last);
-    assert_eq!(page.see("focused()"), "f120");
+    assert_eq!(page.see("focused()"), "f070");
     // An address that was cut or edited still shows a table.
     page.see("location.hash = 'page=99&sort=x&open=a.7777'");
-    assert_eq!(page.see("names().length"), 61);
+    assert_eq!(page.see("names().length"), 11);
 }
 
 #[test]

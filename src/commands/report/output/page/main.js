@@ -40,6 +40,8 @@ byId("search").oninput = ({ target }) => {
   go({ q: target.value }, isTyping);
   isTyping = true;
 };
+// The time before the first letter is not noticed.
+byId("search").onfocus = () => setTimeout(() => changes.forEach(searchText));
 byId("search").onblur = () => (isTyping = false);
 byId("hide-renames").onchange = ({ target }) => go({ renames: target.checked ? "hide" : "", open: view.open, page: view.page });
 byId("clear").onclick = () => go(NO_FILTERS);

@@ -48,7 +48,6 @@ function drawChart(candidates) {
   const counts = tally(candidates, (c) => c.bar);
   // Changes of size are what matters, so they set the scale and the middle bar may be cut short.
   const tallest = Math.max(1, ...BARS.map(([least], at) => (least === 0 ? 0 : counts.get(at) ?? 0)));
-  const short = new Intl.NumberFormat("en-US", { notation: "compact" }).format;
   fill(byId("chart"), BARS.map(([least, tick], at) => {
     const n = counts.get(at) ?? 0;
     const bar = make("span", { className: n > tallest ? "bar cut" : "bar" });

@@ -1,7 +1,7 @@
 
 // The table of changes, a page at a time.
 
-const ROWS_PER_PAGE = 100;
+const ROWS_PER_PAGE = 50;
 
 function sizeText({ size }) {
   if (!size) return "";
