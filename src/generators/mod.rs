@@ -84,7 +84,7 @@ pub struct ScriptInfo<'a> {
     pub file: &'a str,
     /// The program whose output it checks.
     pub tool: &'static str,
-    /// Whether the checks hold assembly or MIR, which `report` can compare.
+    /// Whether the checks hold assembly or MIR.
     pub checks_machine_code: bool,
     /// `None` if the generator reads the options and writes the NOTE by itself.
     pub note: Option<NoteRules>,
