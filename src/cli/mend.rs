@@ -15,13 +15,14 @@ use crate::pipeline::job::Mode;
 use crate::select::Wanted;
 
 const EXAMPLES: &str = "\
-Only the literal text of failing directives changes; lines come and go only inside a -NEXT chain.
-A folder yields the tests without a NOTE line. A test that cannot be mended whole is left alone.
+A safe repair keeps a directive on the same line of the same function, and as strong as it was.
+A folder yields the tests without a NOTE line. A test that safe repairs cannot mend is left alone.
 
 Examples:
   recheck mend llvm/test/CodeGen/AMDGPU             every failing hand-written test below a folder
   recheck mend --from-lit results.json              only those that failed under `lit -o`
   recheck mend --check hsa-fp-mode.ll               show the edits, and write nothing
+  recheck mend --interactive hsa-fp-mode.ll         decide on each unsafe repair
   recheck mend --diff clang/test/Driver > fix.diff  the same, as a patch";
 
 #[derive(Args)]

@@ -150,7 +150,7 @@ mod tests {
         for pattern in ["r1, 8191{{$}}", "{{^}} load r0, 4095", ", 64", "d r{{.}}, 8999", "store"] {
             let pattern = Pattern::parse(pattern, false).unwrap();
             let search = Matcher::default()
-                .resolve(&pattern, &Variables::new(), None, Undefined::Fails)
+                .resolve(&pattern, &Variables::default(), None, Undefined::Fails)
                 .unwrap();
             for start in [0, 701, 60_000] {
                 let read = search.find(&input.text.as_bytes()[start..]).map(|m| m.shifted(start));

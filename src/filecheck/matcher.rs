@@ -1,23 +1,15 @@
 //! Resolves patterns: substitutes their variables and compiles their regular expressions.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::Flags;
-use super::numeric::{Format, Number, NumericBlock};
+use super::numeric::{Number, NumericBlock};
 use super::pattern::{Pattern, Piece};
 use super::posix_regex::PosixRegex;
 use super::resolved::{Atom, Definition, ResolvedPattern};
-
-/// The value of a string variable or of a numeric one.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Value {
-    Text(String),
-    Number(i128, Format),
-}
-
-pub type Variables = BTreeMap<String, Value>;
+use super::variables::{Value, Variables};
 
 /// What to do about a variable that has no value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,14 +32,15 @@ impl Matcher {
 
     /// Whether the pattern could match somewhere in this line, whatever its variables hold.
     pub fn could_match(&self, pattern: &Pattern, line: &str) -> bool {
-        let resolved = self.resolve(pattern, &Variables::new(), None, Undefined::MatchesAnything);
+        let resolved =
+            self.resolve(pattern, &Variables::default(), None, Undefined::MatchesAnything);
         resolved
             .is_ok_and(|resolved| resolved.find(self.flags.canonical(line).as_bytes()).is_some())
     }
 
     /// The variables that `-D` defines. FileCheck itself reports a malformed one.
     pub fn predefined(&self) -> Variables {
-        let mut variables = Variables::new();
+        let mut variables = Variables::default();
         for (name, text) in self.flags.definitions.iter().filter_map(|d| d.split_once('=')) {
             let Some(name) = name.strip_prefix('#') else {
                 variables.insert(name.to_owned(), Value::Text(text.to_owned()));
@@ -160,7 +153,7 @@ mod tests {
         let pattern = Pattern::parse(pattern, false).unwrap();
         let matcher = Matcher::default();
         let search =
-            matcher.resolve(&pattern, &Variables::new(), Some(6), Undefined::Fails).unwrap();
+            matcher.resolve(&pattern, &Variables::default(), Some(6), Undefined::Fails).unwrap();
         search
             .find(text.as_bytes())
             .map(|found| (&text[found.range.clone()], search.captures(text, &found)))

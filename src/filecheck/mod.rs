@@ -14,15 +14,17 @@ mod posix_regex;
 mod resolved;
 mod scan;
 mod simulation;
+mod variables;
 
 pub use checker::{Checker, checkers, part_named};
 pub use flags::Flags;
 pub use input::Input;
-pub use matcher::{Matcher, Undefined, Variables};
+pub use matcher::{Matcher, Undefined};
 pub use pattern::{Pattern, Piece};
 pub use resolved::{Atom, Match, ResolvedPattern};
 pub use scan::{Check, scan};
 pub use simulation::{Cursor, MatchError, Simulation};
+pub use variables::Variables;
 
 #[cfg(test)]
 struct Sample<'a> {

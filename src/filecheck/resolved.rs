@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use memchr::{memmem, memrchr};
 
-use super::matcher::Value;
 use super::numeric::Format;
 use super::posix_regex::PosixRegex;
+use super::variables::Value;
 
 /// How many ways of splitting a text among a pattern's atoms are tried from one start.
 const MAX_STEPS: usize = 200_000;

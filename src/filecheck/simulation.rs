@@ -2,7 +2,6 @@
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
-use std::rc::Rc;
 
 use super::{Check, Flags, Input, Matcher, Pattern, ResolvedPattern, Undefined, Variables};
 use crate::syntax::Kind;
@@ -27,7 +26,7 @@ pub struct Cursor {
     pub offset: usize,
     /// The number of labels passed.
     pub block: usize,
-    pub variables: Rc<Variables>,
+    pub variables: Variables,
     /// What the current group of `-DAG`s has matched, by offset. `offset` stays before the group
     /// until it ends.
     pub dag_matches: Vec<Range<usize>>,
@@ -35,6 +34,16 @@ pub struct Cursor {
     pending_nots: Vec<usize>,
     /// Whether `--implicit-check-not` has been applied since the last ordered match.
     implicit_nots_checked: bool,
+}
+
+impl Cursor {
+    /// Goes on without a match for this check. Its variables have no value, and the `-NOT`s before
+    /// it have no end.
+    pub fn pass_over(&mut self, check: &Check) {
+        check.pattern.definitions().for_each(|name| self.variables.remove(name));
+        self.pending_nots.clear();
+        self.implicit_nots_checked = true;
+    }
 }
 
 /// A group of `-DAG`s can be long, so only its last match is hashed.
@@ -81,7 +90,7 @@ impl<'a> Simulation<'a> {
 
     /// The cursor before the first check.
     pub fn start(&self) -> Cursor {
-        Cursor { variables: Rc::new(self.matcher.predefined()), ..Cursor::default() }
+        Cursor { variables: self.matcher.predefined(), ..Cursor::default() }
     }
 
     /// Where the cursor's block starts: after the last label.
@@ -136,6 +145,26 @@ impl<'a> Simulation<'a> {
         found
     }
 
+    /// The same for a test that may fail: gives what the check matched, and goes on if it fails.
+    pub fn advance_anyway(&self, cursor: &mut Cursor, index: usize) -> Option<Range<usize>> {
+        let check = &self.checks[index];
+        let found = match check.kind {
+            Kind::Not => self.advance(cursor, index).map(|()| None),
+            _ => self.match_check(cursor, check).map(Some),
+        };
+        if check.kind == Kind::Label {
+            self.enter_next_block(cursor);
+        } else if found.is_err() {
+            cursor.pass_over(check);
+        }
+        found.ok().flatten()
+    }
+
+    /// The index of the check on this line of the test.
+    pub fn index_on_line(&self, line: usize) -> Option<usize> {
+        self.checks.binary_search_by_key(&line, |check| check.line).ok()
+    }
+
     /// Matches a check that is not a `-NOT`, and returns what it matched. It need not be one of
     /// `self.checks`.
     pub fn match_check(
@@ -171,9 +200,9 @@ impl<'a> Simulation<'a> {
 
     /// Moves past the next label, as FileCheck also does after a failure.
     pub fn enter_next_block(&self, cursor: &mut Cursor) {
-        let mut variables = Rc::clone(&cursor.variables);
+        let mut variables = std::mem::take(&mut cursor.variables);
         if self.matcher.flags.scoped_variables {
-            Rc::make_mut(&mut variables).retain(|name, _| name.starts_with('$'));
+            variables.clear_local();
         }
         let (offset, block) = (self.block_end(cursor), cursor.block + 1);
         *cursor = Cursor { offset, block, variables, ..Cursor::default() };
@@ -208,7 +237,7 @@ impl<'a> Simulation<'a> {
     ) -> Result<Range<usize>, MatchError> {
         let found = self.input.find(pattern, within).ok_or(MatchError::NotFound)?;
         for (name, value) in pattern.captures(&self.input.text, &found) {
-            Rc::make_mut(&mut cursor.variables).insert(name, value);
+            cursor.variables.insert(name, value);
         }
         Ok(found.range)
     }

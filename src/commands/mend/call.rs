@@ -1,11 +1,11 @@
 //! One call of FileCheck, as the search steps through it.
 
 use std::collections::HashMap;
-use std::rc::Rc;
 
 use super::line_index::LineIndex;
 use crate::filecheck::{Check, Checker, Cursor, MatchError, Simulation};
-use crate::syntax::Kind;
+use crate::syntax::directive::comment_text;
+use crate::syntax::{Kind, TestFile};
 
 /// A call of FileCheck, and the text that it is given.
 pub type Call<'a> = (&'a Checker, &'a str);
@@ -15,7 +15,11 @@ pub struct SimulatedCall<'a> {
     pub checker: &'a Checker,
     pub simulation: Simulation<'a>,
     pub line_index: LineIndex,
+    /// The blocks in which a directive fails, in order.
+    pub failing_blocks: Vec<usize>,
     accesses: Accesses<'a>,
+    /// For each check and for the end, the variables that it uses or defines.
+    accessed: Vec<Vec<&'a str>>,
 }
 
 /// For each variable, the indices of the checks that use or define it, sorted.
@@ -33,10 +37,26 @@ pub fn is_fixed(kind: Kind) -> bool {
     matches!(kind, Kind::Label | Kind::Not)
 }
 
+/// Whether a directive of this kind is tied to the match before it.
+pub fn continues_chain(kind: Kind) -> bool {
+    matches!(kind, Kind::Next | Kind::Same | Kind::Empty)
+}
+
+/// Whether only a comment marker stands before the directive, so that its line can move or go.
+pub fn has_own_line(file: &TestFile, check: &Check) -> bool {
+    let before = &file.lines[check.line].raw[..check.prefix_column];
+    before.trim().is_empty() || comment_text(before) == Some("")
+}
+
 impl<'a> SimulatedCall<'a> {
     pub fn new(checker: &'a Checker, simulation: Simulation<'a>) -> Self {
         let accesses = accesses(&simulation.checks);
-        Self { checker, simulation, line_index: LineIndex::default(), accesses }
+        let mut accessed = vec![Vec::new(); simulation.checks.len() + 1];
+        for (&name, list) in &accesses {
+            list.iter().for_each(|&(index, _)| accessed[index].push(name));
+        }
+        let (line_index, failing_blocks) = (LineIndex::default(), simulation.failing_blocks());
+        Self { checker, simulation, line_index, failing_blocks, accesses, accessed }
     }
 
     /// Moves the cursor past the labels and `-NOT`s from check `index` on. Then it drops the state
@@ -47,7 +67,7 @@ impl<'a> SimulatedCall<'a> {
         cursor: &mut Cursor,
         mut index: usize,
     ) -> Result<(), (usize, MatchError)> {
-        let simulation = &self.simulation;
+        let (simulation, matched) = (&self.simulation, index.saturating_sub(1));
         while simulation.checks.get(index).is_some_and(|check| is_fixed(check.kind)) {
             simulation.advance(cursor, index).map_err(|error| (index, error))?;
             index += 1;
@@ -60,9 +80,11 @@ impl<'a> SimulatedCall<'a> {
                 *cursor = Cursor::default();
             }
         }
-        // Cursors share their variables, and `make_mut` copies them.
-        if !cursor.variables.keys().all(|name| self.is_live(name, index)) {
-            Rc::make_mut(&mut cursor.variables).retain(|name, _| self.is_live(name, index));
+        // Only a variable that was just used or defined can have had its last use.
+        for name in self.accessed[matched..index].iter().flatten() {
+            if !self.is_live(name, index) {
+                cursor.variables.remove(name);
+            }
         }
         Ok(())
     }

@@ -1,17 +1,24 @@
 //! `recheck mend`: the smallest edit that lets a hand-written test pass again.
 
 mod admit;
+mod ask;
 mod call;
+mod choose;
+mod doubt;
 mod edit;
+mod group;
 mod line_index;
+mod plan;
 mod problem;
 mod refusal;
+mod reorder;
 pub mod repair;
+mod review;
 mod rewrite;
 mod search;
 mod show;
 mod symbols;
-mod validate;
+mod trace;
 mod words;
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
@@ -19,7 +26,6 @@ use crate::base::text::excerpt;
 use crate::exec::{Output, Session};
 use crate::filecheck::Checker;
 use crate::model::Test;
-use crate::pipeline::guard::Edit;
 use crate::pipeline::job::Job;
 use crate::pipeline::verdict::{self, Verdict};
 use crate::pipeline::{Policy, Proposal, Rewriter};
@@ -72,19 +78,11 @@ impl Rewriter for Mend {
         // `not FileCheck` wants its directives to fail, so it says nothing of what they should be.
         let wanted = calls.iter().filter(|(checker, _)| !checker.command.is_negated());
         let wanted: Vec<_> = wanted.map(|(checker, input)| (*checker, input.as_str())).collect();
-        match repair::repair(test, &wanted) {
-            Ok(repair) if repair.edits.is_empty() => Err(complaint.into()),
-            Ok(repair) => Ok(Proposal {
-                description: show::repair(&test.file, &repair),
-                text: Some(repair.text),
-                edit: Edit::Directives,
-                ..Proposal::default()
-            }),
-            Err(refusals) => {
-                diagnostics.extend(refusals.iter().map(|each| show::refusal(test, each)));
-                Err(diagnostics.pop().unwrap_or(complaint).into())
-            }
+        let plan = repair::repair(test, &wanted);
+        if plan.repairs.is_empty() && plan.refusals.is_empty() {
+            return Err(complaint.into());
         }
+        self.choose(job, test, &wanted, plan, diagnostics)
     }
 }
 

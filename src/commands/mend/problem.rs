@@ -58,17 +58,19 @@ pub struct Problem<'a> {
 }
 
 impl<'a> Problem<'a> {
-    /// Fails if a pattern cannot be parsed.
+    /// Fails if a pattern cannot be parsed. The blocks of the labels on the lines `missing_labels`,
+    /// which are in order, are left out.
     pub fn new(
         file: &'a TestFile<'a>,
         calls: &[Call<'a>],
         ownership: &Ownership,
         phase: Phase,
+        missing_labels: &[usize],
     ) -> Result<Self, Refusal> {
         let mut simulated = Vec::new();
         for (index, &call) in calls.iter().enumerate() {
             if !calls[..index].iter().any(|&earlier| are_equivalent(earlier, call)) {
-                simulated.push(simulate(file, call, phase)?);
+                simulated.push(simulate(file, call, phase, missing_labels)?);
             }
         }
         let directives = shared_directives(&simulated, ownership);
@@ -88,10 +90,10 @@ impl<'a> Problem<'a> {
         self.simulation(id).checks.get(id.index + 1).map(|check| check.kind)
     }
 
-    /// A check for the first directive on this line or below it.
-    pub fn check_from_line(&self, line: usize) -> Option<CheckId> {
+    /// The first directive on this line or below it.
+    pub fn directive_from_line(&self, line: usize) -> Option<&SharedDirective> {
         let index = self.directives.partition_point(|each| self.check(each.checks[0]).line < line);
-        Some(self.directives.get(index)?.checks[0])
+        self.directives.get(index)
     }
 }
 
@@ -104,10 +106,18 @@ fn simulate<'a>(
     file: &TestFile<'a>,
     (checker, input): Call<'a>,
     phase: Phase,
+    missing_labels: &[usize],
 ) -> Result<SimulatedCall<'a>, Refusal> {
     let mut flags = Flags::of(checker);
     let mut checks = scan(file, checker, &flags)
         .map_err(|(line, why)| Refusal::new(line, checker, Reason::Invalid(why)))?;
+    let mut is_left_out = false;
+    checks.retain(|check| {
+        if check.kind == Kind::Label {
+            is_left_out = missing_labels.binary_search(&check.line).is_ok();
+        }
+        !is_left_out
+    });
     if phase == Phase::Labels {
         checks.retain(|check| check.kind == Kind::Label);
         checks.iter_mut().for_each(|check| check.kind = Kind::Plain);
@@ -118,8 +128,7 @@ fn simulate<'a>(
 
 fn shared_directives(calls: &[SimulatedCall], ownership: &Ownership) -> Vec<SharedDirective> {
     let mut by_position: BTreeMap<(usize, usize), SharedDirective> = BTreeMap::new();
-    for (call, SimulatedCall { simulation, .. }) in calls.iter().enumerate() {
-        let failing_blocks = simulation.failing_blocks();
+    for (call, SimulatedCall { simulation, failing_blocks, .. }) in calls.iter().enumerate() {
         let mut block = 0;
         for (index, check) in simulation.checks.iter().enumerate() {
             match check.kind {

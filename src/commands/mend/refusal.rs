@@ -12,15 +12,13 @@ pub enum Reason {
     Forbidden,
     #[error("the RUN lines that share it now need different text")]
     Disagreement,
-    #[error("several repairs are equally likely, such as `{0}`")]
-    Ambiguous(String),
     #[error("it is part of a generated block")]
     Generated,
     #[error("{0}")]
     Invalid(String),
 }
 
-/// A directive that fails and that mend will not edit. One refusal leaves the whole test alone.
+/// A directive that fails and that mend will not edit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
     /// The index of the directive's line.

@@ -2,34 +2,92 @@
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::edit::Edit;
+use super::doubt::Doubt;
+use super::edit::{Action, Edit};
+use super::plan::Repair;
 use super::refusal::{Reason, Refusal};
-use super::repair::Repair;
 use super::words::tokens;
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::text::excerpt;
+use crate::base::text::{count, excerpt};
 use crate::model::Test;
 use crate::syntax::TestFile;
 
+/// How many refusals and unsafe repairs of one test are shown.
+const MAX_SHOWN: usize = 8;
+
+/// The messages for a repair that is made.
 pub fn repair(file: &TestFile, repair: &Repair) -> Vec<Diagnostic> {
-    let warnings = repair.vacuous_nots.iter().map(|(line, word)| {
-        let message = format!("this directive can no longer fail: no output holds `{word}`");
-        (Diagnostic::warning(Code::DroppedAssertion, message).at(*line))
-            .detail(file.lines[*line].text)
-            .help("mend never edits a -NOT; give it the new spelling by hand")
-    });
-    repair.edits.iter().map(|each| edit(file, each)).chain(warnings).collect()
+    let whole = |message: Diagnostic| vec![message.at(repair.line()).detail(diff(file, repair))];
+    match &repair.doubt {
+        Some(doubt) => whole(Diagnostic::warning(Code::UnsafeRepair, unsafe_because(doubt))),
+        None if repair.is_reorder => {
+            whole(Diagnostic::note(Code::Mended, "reordered to match the output"))
+        }
+        None => repair.edits.iter().map(|each| edit(file, each)).collect(),
+    }
+}
+
+pub fn unsafe_because(doubt: &Doubt) -> String {
+    format!("unsafe repair: {doubt}")
 }
 
 fn edit(file: &TestFile, edit: &Edit) -> Diagnostic {
-    let (old, new) = edit.sides(file);
-    let tidy = |line: &str| line.trim().replace('\t', " ");
-    let (message, detail) = match (old.map(tidy), new.as_deref().map(tidy)) {
-        (Some(old), Some(new)) => ("changed to match the output", with_carets(&old, &new)),
-        (Some(old), None) => ("removed from its chain", format!("- {old}")),
-        (None, new) => ("added to the chain", format!("+ {}", new.unwrap_or_default())),
+    let message = match &edit.action {
+        Action::Replace(lines) if lines.len() > 1 => "split by prefix",
+        Action::Rewrite(..) | Action::Replace(_) => "changed to match the output",
+        Action::Delete => "removed from its chain",
+        Action::Insert(_) => "added to the chain",
     };
+    let detail = lines_diff(edit.old_line(file).into_iter(), edit.new_lines(file));
     Diagnostic::note(Code::Mended, message).at(edit.line).detail(detail)
+}
+
+/// The lines that a repair takes away, and those that it adds.
+pub fn diff(file: &TestFile, repair: &Repair) -> String {
+    let old = repair.edits.iter().filter_map(|edit| edit.old_line(file));
+    lines_diff(old, repair.edits.iter().flat_map(|edit| edit.new_lines(file)).collect())
+}
+
+fn lines_diff<'a>(old: impl Iterator<Item = &'a str>, new: Vec<String>) -> String {
+    let tidy = |line: &str| line.trim().replace('\t', " ");
+    let old: Vec<String> = old.map(tidy).collect();
+    let new: Vec<String> = new.iter().map(|line| tidy(line)).collect();
+    if let ([old], [new]) = (&old[..], &new[..]) {
+        return with_carets(old, new);
+    }
+    let old = old.iter().map(|line| format!("- {line}"));
+    old.chain(new.iter().map(|line| format!("+ {line}"))).collect::<Vec<_>>().join("\n")
+}
+
+/// The error for the unsafe repairs that are not made. `suffice` if the test would pass with them.
+pub fn unsafe_left(file: &TestFile, repairs: &[Repair], suffice: bool) -> Option<Diagnostic> {
+    let first = repairs.first()?;
+    let effect = if suffice { "would let the test pass" } else { "would help" };
+    let message = format!("{} {effect}", count(repairs.len(), "unsafe repair"));
+    let mut left = Diagnostic::error(Code::UnsafeRepair, message).at(first.line());
+    for repair in repairs.iter().take(MAX_SHOWN) {
+        let Some(doubt) = &repair.doubt else { continue };
+        left = left.detail(format!("line {}: {doubt}", repair.line() + 1));
+        left = left.detail(excerpt(&diff(file, repair), MAX_SHOWN));
+    }
+    let fix = if suffice { "mend --unsafe-fixes" } else { "mend --unsafe-fixes --partial" };
+    Some(left.help("such repairs need a reader; --interactive asks about each").fix(fix))
+}
+
+/// The note for safe repairs that are not made, because the test would still fail.
+pub fn safe_left(number: usize) -> Diagnostic {
+    let message = format!("--partial would write {}", count(number, "safe repair"));
+    Diagnostic::note(Code::CannotMend, message).fix("mend --partial")
+}
+
+pub fn refusals(test: &Test, refusals: &[Refusal]) -> Vec<Diagnostic> {
+    let mut shown: Vec<_> = refusals.iter().take(MAX_SHOWN).map(|one| refusal(test, one)).collect();
+    if let Some(next) = refusals.get(MAX_SHOWN) {
+        let message =
+            format!("cannot mend {}", count(refusals.len() - MAX_SHOWN, "more directive"));
+        shown.push(Diagnostic::error(Code::CannotMend, message).at(next.line));
+    }
+    shown
 }
 
 /// Both lines, with carets under the words that differ.
@@ -48,7 +106,7 @@ fn with_carets(old: &str, new: &str) -> String {
     lines.into_iter().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-pub fn refusal(test: &Test, refusal: &Refusal) -> Diagnostic {
+fn refusal(test: &Test, refusal: &Refusal) -> Diagnostic {
     let message = format!("cannot mend this directive: {}", refusal.reason);
     let mut diagnostic = Diagnostic::error(Code::CannotMend, message)
         .at(refusal.line)
@@ -65,11 +123,13 @@ pub fn refusal(test: &Test, refusal: &Refusal) -> Diagnostic {
         Reason::Forbidden => {
             diagnostic.help("the test may have caught a bug; mend never edits a -NOT")
         }
-        Reason::Disagreement => diagnostic.help("split it into one directive for each prefix"),
+        Reason::Disagreement => {
+            diagnostic.help("give those RUN lines prefixes of their own; mend can then split it")
+        }
         Reason::Moved => {
             diagnostic.help("if the new order is right, reorder the directives or use -DAG")
         }
-        _ => diagnostic.help("the test is left alone; if the new output is right, edit it by hand"),
+        _ => diagnostic.help("if the new output is right, edit it by hand"),
     }
 }
 

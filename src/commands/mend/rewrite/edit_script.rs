@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::tokenized::{Element, OutputLine, is_closing_bracket};
+use super::tokenized::{Element, ElementKind, OutputLine, is_closing_bracket};
 use crate::base::text::is_word;
 use crate::commands::mend::words::{TokenKind, differ_only_in_numbers};
+use crate::filecheck::Atom;
 
 /// What happens to one element of the old pattern, or between two. New text is a slice of the line.
 #[derive(Clone, Copy, Debug)]
@@ -92,6 +93,34 @@ impl<'a> EditScript<'a> {
             replaced.max(u32::from(has_change))
         };
         self.steps.split(keeps_content).map(places).sum()
+    }
+
+    /// Whether new text takes over part of what a regular expression beside it stood for, as in
+    /// `0x1C{{[0-9a-f]*}}` for `0x{{[0-9a-f]*}}`.
+    pub fn pins_open_text(&self) -> bool {
+        let pins = |edited: &Step, open: &Step, is_before: bool| {
+            let Some(ElementKind::NonLiteral { atom: Atom::Regex(regex), .. }) =
+                open.old().map(|old| old.kind)
+            else {
+                return false;
+            };
+            let added = match *edited {
+                Step::Insert(new) => Some(new),
+                Step::Replace(old, new) if is_before => new.strip_prefix(old.text),
+                Step::Replace(old, new) => new.strip_suffix(old.text),
+                _ => None,
+            };
+            let is_anchor = matches!(open.new_text(), "{{^}}" | "{{$}}");
+            let Some(added) = added.filter(|added| added.starts_with(is_word) && !is_anchor) else {
+                return false;
+            };
+            let mut empty_matches = Vec::new();
+            regex.ends(b"", 0, &mut empty_matches);
+            added.contains(|c: char| c.is_ascii_digit()) || !empty_matches.is_empty()
+        };
+        self.steps
+            .windows(2)
+            .any(|two| pins(&two[0], &two[1], true) || pins(&two[1], &two[0], false))
     }
 
     /// Whether the new pattern starts and ends where a person would let it. Any pattern can be

@@ -9,6 +9,8 @@ mod edit_script;
 mod similarity;
 mod tokenized;
 
+use super::call::continues_chain;
+use super::doubt::Doubt;
 use super::symbols::Symbols;
 use super::words::{
     RENUMBER_COST, TokenKind, differ_only_in_numbers, is_extension, numeric_distance, words,
@@ -18,7 +20,7 @@ use crate::syntax::Kind;
 use edit_distance::{TieBreak, cheapest_script};
 use edit_script::{EditScript, Step};
 pub use similarity::Similarity;
-use similarity::{percent_kept, similarity};
+use similarity::{NEARLY_EQUAL_PERCENT, percent_kept, similarity};
 pub use tokenized::{OutputLine, TokenizedPattern};
 
 /// The cost of touching a directive at all, so that one larger edit beats two small ones.
@@ -45,6 +47,7 @@ pub struct Rewrite {
     pub numeric_distance: u32,
     /// Never `Unrelated`.
     pub similarity: Similarity,
+    pub doubt: Option<Doubt>,
 }
 
 /// Rewrites one directive for lines of one output.
@@ -71,6 +74,8 @@ impl PatternRewriter<'_> {
             || rewords_for_rest_of_line
             || !self.keeps_non_literals(&text)
             || self.renames_symbol(&script)
+            || self.symbols.loses_name(self.check.pattern.text, &text)
+            || script.pins_open_text()
             || copies_path(&script, line.text)
             || self.is_guess(&script, line);
         (!is_refused).then(|| Rewrite {
@@ -78,7 +83,23 @@ impl PatternRewriter<'_> {
             cost: self.cost(&script),
             numeric_distance: total_numeric_distance(&script),
             similarity,
+            doubt: self.doubt(&script),
         })
+    }
+
+    /// Outside a chain, only its words tie a directive to its line.
+    fn doubt(&self, script: &EditScript) -> Option<Doubt> {
+        if continues_chain(self.kind) {
+            return None;
+        }
+        if self.kind == Kind::Label {
+            let renames = |step: &Step| step.replaces_content() && step.changes_word();
+            return script.steps.iter().any(renames).then_some(Doubt::Label);
+        }
+        let Some(step @ Step::Replace(opcode, _)) = script.opcode() else { return None };
+        let is_respelled =
+            percent_kept(step) >= NEARLY_EQUAL_PERCENT && !self.output.contains(opcode.text);
+        (does_more_than_extend(step) && !is_respelled).then_some(Doubt::Opcode)
     }
 
     /// Whether the directive is a `-LABEL`, or matches a label of the assembly.

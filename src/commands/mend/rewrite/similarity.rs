@@ -8,7 +8,7 @@ use crate::filecheck::{Atom, Input};
 /// Two words this alike, in percent, count as spellings of one.
 const SIMILAR_WORD_PERCENT: u32 = 50;
 /// The same for a word that is all the evidence there is.
-const NEARLY_EQUAL_PERCENT: u32 = 80;
+pub const NEARLY_EQUAL_PERCENT: u32 = 80;
 /// How much of a word counts as kept when only its numbers change.
 const RENUMBERED_PERCENT: u32 = 70;
 /// The percentage of a pattern that must be kept for each level of [`Similarity`].
@@ -32,8 +32,12 @@ const MAX_WEIGHED_LETTERS: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Similarity {
     Unrelated,
+    /// Its only word has changed, so nothing but its place in a chain ties it to the line.
+    Faint,
     /// Enough if a chain leaves no doubt about which line is meant.
     Weak,
+    /// As `Weak`, and all but one word is kept.
+    OneWordApart,
     /// Enough to pick the line out of a whole block.
     Strong,
 }
@@ -42,6 +46,23 @@ pub fn similarity(script: &EditScript, is_label: bool, output: &Input) -> Simila
     if renames_field(script, output) {
         return Similarity::Strong;
     }
+    let by_share = similarity_by_share(script, is_label, output);
+    let changed: Vec<_> = script.steps.iter().filter(|s| !matches!(s, Step::Keep(_))).collect();
+    if !matches!(changed[..], [only] if only.replaces_content()) {
+        return by_share;
+    }
+    by_share.max(match script.content().filter(|step| keeps_word(step)).count() {
+        0 => Similarity::Faint,
+        _ => Similarity::OneWordApart,
+    })
+}
+
+fn keeps_word(step: &Step) -> bool {
+    matches!(step, Step::Keep(old) if !old.is_wildcard())
+}
+
+/// Judges by how much of the pattern is kept, and by which parts.
+fn similarity_by_share(script: &EditScript, is_label: bool, output: &Input) -> Similarity {
     let percent = percent_of_pattern_kept(script);
     if percent < WEAK_PERCENT || loses_main_word(script, is_label) || !keeps_a_name(script, output)
     {
@@ -113,8 +134,7 @@ fn is_specific(element: &Element) -> bool {
 
 /// Whether more than bare numbers, punctuation and wildcards tie the new pattern to the old.
 fn keeps_a_name(script: &EditScript, output: &Input) -> bool {
-    let keeps_any_word =
-        script.content().any(|step| matches!(step, Step::Keep(old) if !old.is_wildcard()));
+    let keeps_any_word = script.content().any(keeps_word);
     script.content().any(|step| {
         let Some(old) = step.old() else { return false };
         if old.is_wildcard() || old.text.starts_with(|c: char| c.is_ascii_digit()) {

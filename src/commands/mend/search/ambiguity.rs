@@ -2,9 +2,9 @@
 
 use super::candidate::Candidate;
 use super::history::History;
+use crate::commands::mend::doubt::Doubt;
 use crate::commands::mend::edit::{Action, Edit};
 use crate::commands::mend::problem::{CheckId, Problem};
-use crate::commands::mend::refusal::{Reason, Refusal};
 use crate::commands::mend::words::differ_only_in_numbers;
 use crate::syntax::Kind;
 
@@ -15,14 +15,14 @@ pub fn is_close(chosen: &Candidate, rival: &Candidate) -> bool {
     rival.cost <= chosen.cost + MARGIN
 }
 
-/// A refusal, if the rival is as good as the chosen candidate and points a directive at another
-/// line. Against edits to numbers alone, only an exact tie is as good.
+/// A line of the chosen candidate and the doubt about it, if the rival is as good and points a
+/// directive at another line. Against edits to numbers alone, only an exact tie is as good.
 pub fn between(
     problem: &Problem,
     history: &History,
     chosen: &Candidate,
     rival: &Candidate,
-) -> Option<Refusal> {
+) -> Option<(usize, Doubt)> {
     if !is_close(chosen, rival) {
         return None;
     }
@@ -33,8 +33,10 @@ pub fn between(
     if rival.rank() != chosen.rank() && !changes_words {
         return None;
     }
-    let Choice { line, check, new } = choices(problem, &theirs, &ours).next()?;
-    Some(Refusal::new(line, problem.calls[check.call].checker, Reason::Ambiguous(new.to_owned())))
+    let Choice { line, new, .. } = choices(problem, &theirs, &ours).next()?;
+    let differing = ours.iter().filter(|edit| !theirs.contains(edit));
+    let nearest = differing.min_by_key(|edit| edit.line.abs_diff(line))?;
+    Some((nearest.line, Doubt::Tie(new.to_owned())))
 }
 
 /// A rewrite that picked one line of output among several.
@@ -53,7 +55,7 @@ fn choices<'a>(
 ) -> impl Iterator<Item = Choice<'a>> {
     edits.iter().filter(move |edit| !others.contains(edit)).filter_map(move |edit| {
         let Action::Rewrite(_, new) = &edit.action else { return None };
-        let check = problem.check_from_line(edit.line)?;
+        let check = problem.directive_from_line(edit.line)?.checks[0];
         (problem.check(check).kind != Kind::Next).then_some(Choice { line: edit.line, check, new })
     })
 }

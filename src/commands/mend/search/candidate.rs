@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::history::EventId;
+use crate::commands::mend::doubt::Doubt;
 use crate::commands::mend::edit::{Action, Edit};
 use crate::commands::mend::problem::{CheckId, Problem};
 use crate::commands::mend::words::bit_length;
@@ -59,7 +60,15 @@ impl Candidate {
 
     pub fn with_edit(mut self, line: usize, action: Action, cost: u32) -> Self {
         self.cost += cost;
-        self.new_edits.push(Edit { line, action });
+        self.new_edits.push(Edit { line, action, doubt: None });
+        self
+    }
+
+    /// Marks its last edit as unsafe, if there is a doubt.
+    pub fn doubting(mut self, doubt: Option<Doubt>) -> Self {
+        if let Some(edit) = self.new_edits.last_mut() {
+            edit.doubt = doubt;
+        }
         self
     }
 

@@ -3,12 +3,13 @@
 use super::candidate::Candidate;
 use super::expand::Expander;
 use super::pattern::Limits;
+use crate::commands::mend::call::has_own_line;
+use crate::commands::mend::doubt::Doubt;
 use crate::commands::mend::edit::Action;
 use crate::commands::mend::problem::CheckId;
 use crate::commands::mend::rewrite::absolute_paths;
 use crate::filecheck::{Check, Pattern};
 use crate::syntax::Kind;
-use crate::syntax::directive::comment_text;
 
 /// The costs of the first, second and later lines that are added in one place. New lines come in
 /// runs, so each is cheaper. The last cost holds for all the rest.
@@ -16,6 +17,8 @@ const INSERT_COSTS: [u32; 6] = [20, 8, 8, 8, 4, 2];
 const DELETE_COST: u32 = 26;
 /// What deleting a line costs more for each regular expression that goes with it.
 const DELETE_REGEX_COST: u32 = 8;
+/// And if nothing after it shows that its line is gone.
+const DELETE_END_COST: u32 = 40;
 /// The most lines that are added in one place, and the most beyond the length of their chain.
 const MAX_INSERTED: usize = 32;
 const MAX_INSERTED_BEYOND_CHAIN: usize = 2;
@@ -33,30 +36,41 @@ impl<'a> Expander<'a> {
 
     /// Whether the directive is part of a chain, and has its line of the test to itself.
     fn is_chain_line(&self) -> bool {
-        let before = self.before_prefix();
-        takes_next_line(self.check().kind)
-            && (before.trim().is_empty() || comment_text(before) == Some(""))
+        takes_next_line(self.check().kind) && has_own_line(self.problem.file, self.check())
     }
 
     /// A directive may go if its chain goes on after it, and so shows that its line is gone. One
     /// with variables says more than its line does, and stays.
     pub fn is_deletable(&self) -> bool {
-        let pattern = &self.check().pattern;
         let chain_goes_on = |&id: &CheckId| self.problem.next_kind(id).is_some_and(takes_next_line);
-        self.is_chain_line()
-            && self.directive.checks.iter().all(chain_goes_on)
-            && pattern.definitions().chain(pattern.uses()).next().is_none()
+        self.is_plain_chain_line() && self.directive.checks.iter().all(chain_goes_on)
+    }
+
+    fn is_plain_chain_line(&self) -> bool {
+        let pattern = &self.check().pattern;
+        self.is_chain_line() && pattern.definitions().chain(pattern.uses()).next().is_none()
     }
 
     pub fn delete_from_chain(&self, candidate: &Candidate) -> Option<Candidate> {
-        if !self.is_deletable() {
+        let doubt = (!self.is_deletable()).then_some(Doubt::EndOfChain);
+        // A chain of two lines would be none without its second, and a `-SAME` would lose its line.
+        let may_end_sooner = |&id: &CheckId| {
+            let before = self.problem.simulation(id).checks[..id.index].last();
+            before.is_some_and(|before| takes_next_line(before.kind))
+                && self.problem.next_kind(id) != Some(Kind::Same)
+        };
+        let is_last_resort = self.is_lenient
+            && self.is_plain_chain_line()
+            && self.directive.checks.iter().all(may_end_sooner);
+        if doubt.is_some() && !is_last_resort {
             return None;
         }
         let next = candidate.after(self.problem, &self.directive.checks, None).ok()?;
         // Literal text and regular expressions mostly alternate.
         let regexes = self.check().pattern.pieces.len() as u32 / 2;
         let cost = DELETE_COST + DELETE_REGEX_COST * regexes;
-        Some(next.with_edit(self.check().line, Action::Delete, cost))
+        let cost = if doubt.is_some() { cost + DELETE_END_COST } else { cost };
+        Some(next.with_edit(self.check().line, Action::Delete, cost).doubting(doubt))
     }
 
     /// Adds directives for new lines of output, one at a time, until the directive matches as it

@@ -1,9 +1,10 @@
 //! The successors of the candidates at one directive.
 //!
 //! Each kind of repair is a method of [`Expander`], in a file of its own, that returns candidates
-//! which are past the directive: `pattern` rewrites its text, and `chain` adds and removes
-//! lines. [`Expander::repairs`] lists them. A new kind builds its candidates with
-//! [`Expander::try_check`] and [`Candidate::with_edit`], and the search weighs them by cost.
+//! which are past the directive: `pattern` rewrites its text, `operands` swaps two of them, `chain`
+//! adds and removes lines, and `split` gives RUN lines their own copies. [`Expander::repairs`] lists
+//! them. A new kind builds its candidates with [`Expander::try_check`] and
+//! [`Candidate::with_edit`], and the search weighs them by cost.
 
 use super::MAX_COST_GAP;
 use super::candidate::{Candidate, MatchFailure};
@@ -27,6 +28,8 @@ pub struct Expander<'a> {
     /// How many lines of output are compared with the directive.
     pub lines_to_compare: usize,
     pub rewrites: RewriteCache,
+    /// Whether to try the repairs that are always unsafe. They are a last resort.
+    pub is_lenient: bool,
     /// Whether an edit suited one RUN line and failed another.
     saw_disagreement: bool,
     /// The cost and the failure of the cheapest candidate that a `-NOT` stopped.
@@ -44,6 +47,7 @@ impl<'a> Expander<'a> {
             directive,
             lines_to_compare,
             rewrites: RewriteCache::new(),
+            is_lenient: false,
             saw_disagreement: false,
             cheapest_forbidden: None,
         }
@@ -83,6 +87,9 @@ impl<'a> Expander<'a> {
             return Err(DeadEnd { failure, reason: None });
         }
         match first_failure {
+            Some(_) if successors.is_empty() && !self.is_lenient => {
+                Self { is_lenient: true, ..self }.expand(beam)
+            }
             Some(failure) if successors.is_empty() => {
                 Err(DeadEnd { failure, reason: self.known_reason() })
             }
@@ -94,8 +101,12 @@ impl<'a> Expander<'a> {
     /// the earlier wins.
     fn repairs(&mut self, candidate: &Candidate, failing: CheckId) -> Vec<Candidate> {
         let mut repairs = self.rewrite_failing(candidate, failing);
+        repairs.extend(self.swap_operands(candidate, failing));
         repairs.extend(self.delete_from_chain(candidate));
         repairs.extend(self.insert_into_chain(candidate, failing));
+        if self.saw_disagreement {
+            repairs.extend(self.split_by_prefix(candidate));
+        }
         repairs
     }
 

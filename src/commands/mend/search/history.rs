@@ -1,12 +1,12 @@
 //! What happened to each candidate, stored so that copying a candidate copies none of it.
 
+use crate::commands::mend::doubt::Doubt;
 use crate::commands::mend::edit::Edit;
-use crate::commands::mend::refusal::Refusal;
 
 pub enum Event {
     Edit(Edit),
-    /// Another candidate was just as good. If this one wins, the test is refused.
-    Ambiguity(Refusal),
+    /// Another candidate was just as good. If this one wins, its edit to this line is unsafe.
+    Ambiguity(usize, Doubt),
 }
 
 /// A later event has a greater id.

@@ -4,7 +4,7 @@
 //! At each one, `expand` gives every candidate its successors, and the cheapest of those are kept.
 //! Each step is matched exactly as FileCheck would match it, so a candidate that gets past the last
 //! directive is a repair. If none gets past a directive, that is refused, and the search goes on
-//! after the next label to report other failures too.
+//! after its chain, or after its block if that has changed too much.
 
 mod ambiguity;
 mod candidate;
@@ -12,14 +12,17 @@ mod chain;
 mod expand;
 mod explain;
 mod history;
+mod operands;
 mod pattern;
+mod split;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 
-use super::call::is_fixed;
+use super::call::{continues_chain, is_fixed};
 use super::edit::Edit;
-use super::problem::{CheckId, Problem, SharedDirective};
+use super::problem::{CheckId, Phase, Problem, SharedDirective};
 use super::refusal::{Reason, Refusal};
 use super::rewrite::MIN_REWRITE_COST;
 use crate::filecheck::{Cursor, MatchError};
@@ -35,15 +38,16 @@ const MAX_COST_GAP: u32 = 8 * MIN_REWRITE_COST;
 const TOTAL_WIDTH: usize = 16_000;
 const MIN_WIDTH: usize = 3;
 const MAX_WIDTH: usize = 64;
-const MAX_REFUSALS: usize = 8;
+/// A block with this many refusals is given up.
+const MAX_REFUSALS_IN_BLOCK: usize = 3;
 
-/// The edits in file order, or the directives that cannot be repaired.
-pub fn cheapest_edits(problem: &Problem) -> Result<Vec<Edit>, Vec<Refusal>> {
+/// The edits, and the directives that cannot be repaired, both in file order.
+pub fn cheapest_edits(problem: &Problem) -> (Vec<Edit>, Vec<Refusal>) {
     let mut search = BeamSearch::new(problem);
     for directive in &problem.directives {
         let checks = directive.checks.iter().filter(|id| id.index >= search.resume_at[id.call]);
         let directive = SharedDirective { checks: checks.copied().collect(), ..*directive };
-        if !directive.checks.is_empty() && search.refusals.len() < MAX_REFUSALS {
+        if !directive.checks.is_empty() {
             search.advance(&directive);
         }
     }
@@ -57,9 +61,13 @@ struct BeamSearch<'a> {
     /// The cheapest first. It is never empty between two directives.
     beam: Vec<Candidate>,
     history: History,
-    /// For each call, the index of the first check after the blocks that were refused.
+    /// For each call, the index of the first check after those that were refused.
     resume_at: Vec<usize>,
     refusals: Vec<Refusal>,
+    /// How many refusals each call has in each block.
+    refusals_in_block: HashMap<(usize, usize), usize>,
+    /// The lines whose edits led up to a refusal, and so may be wrong.
+    given_up: Vec<Range<usize>>,
 }
 
 impl<'a> BeamSearch<'a> {
@@ -73,11 +81,14 @@ impl<'a> BeamSearch<'a> {
             history: History::default(),
             resume_at: vec![0; problem.calls.len()],
             refusals: Vec::new(),
+            refusals_in_block: HashMap::new(),
+            given_up: Vec::new(),
         };
         for call in 0..problem.calls.len() {
             let first = CheckId { call, index: 0 };
             if let Err(failure) = search.beam[0].advance_past_fixed(problem, first) {
                 search.refuse(&failure, None);
+                search.skip_block(failure.check);
             }
         }
         search
@@ -88,9 +99,11 @@ impl<'a> BeamSearch<'a> {
             Ok(successors) => self.keep_best(successors),
             Err(DeadEnd { failure, reason }) => {
                 self.beam.truncate(1);
-                self.refuse(&failure, reason);
-                for &id in directive.checks.iter().filter(|id| id.call != failure.check.call) {
-                    self.skip_block(id);
+                let can_go_on = self.refuse(&failure, reason);
+                for &id in &directive.checks {
+                    if !can_go_on || self.skip_chain(id).is_err() {
+                        self.skip_block(id);
+                    }
                 }
             }
         }
@@ -113,10 +126,10 @@ impl<'a> BeamSearch<'a> {
                 self.beam.push(candidate);
             } else if let Some(&index) = index_in_beam.get(&candidate.cursors) {
                 let chosen = &mut self.beam[index];
-                if let Some(tie) =
+                if let Some((line, doubt)) =
                     ambiguity::between(self.problem, &self.history, chosen, &candidate)
                 {
-                    self.history.record(&mut chosen.last_event, Event::Ambiguity(tie));
+                    self.history.record(&mut chosen.last_event, Event::Ambiguity(line, doubt));
                 }
             } else if self.beam.len() < self.width {
                 index_in_beam.insert(candidate.cursors.clone(), self.beam.len());
@@ -127,17 +140,38 @@ impl<'a> BeamSearch<'a> {
         }
     }
 
-    /// Reports the failure of the best candidate, and skips the rest of the block in that call.
-    fn refuse(&mut self, failure: &MatchFailure, reason: Option<Reason>) {
+    /// Reports the failure of the best candidate. Tells whether the rest of its block is worth a try.
+    fn refuse(&mut self, failure: &MatchFailure, reason: Option<Reason>) -> bool {
         let cursor = &self.beam[0].cursors[failure.check.call];
-        let refusal = explain::explain(self.problem, cursor, failure, reason);
-        // A block that was skipped has not defined its variables.
-        let is_consequence =
-            matches!(failure.error, MatchError::Invalid(_)) && !self.refusals.is_empty();
-        if !is_consequence && self.refusals.iter().all(|other| other.line != refusal.line) {
-            self.refusals.push(refusal);
+        // A directive that was skipped has not defined its variables.
+        if matches!(failure.error, MatchError::Invalid(_)) && !self.refusals.is_empty() {
+            return true;
         }
-        self.skip_block(failure.check);
+        let refusal = explain::explain(self.problem, cursor, failure, reason);
+        let in_block =
+            self.refusals_in_block.entry((failure.check.call, cursor.block)).or_default();
+        *in_block += 1;
+        let is_local = matches!(refusal.reason, Reason::Unlike | Reason::Disagreement);
+        self.refusals.push(refusal);
+        self.problem.phase == Phase::Labels || (is_local && *in_block < MAX_REFUSALS_IN_BLOCK)
+    }
+
+    /// Moves the best candidate, in one call, past a check, its chain and the `-NOT`s after them.
+    fn skip_chain(&mut self, from: CheckId) -> Result<(), MatchFailure> {
+        let checks = &self.problem.simulation(from).checks;
+        let is_tied = |index: &usize| {
+            continues_chain(checks[*index].kind) || checks[*index].kind == Kind::Not
+        };
+        let first = (0..=from.index).rev().find(|index| !is_tied(index)).unwrap_or(0);
+        let end = (from.index + 1..checks.len()).find(|i| !is_tied(i)).unwrap_or(checks.len());
+        self.given_up.push(checks[first].line..checks[from.index].line + 1);
+        let mut next = self.beam[0].clone();
+        checks[from.index..end]
+            .iter()
+            .for_each(|check| next.cursor_mut(from.call).pass_over(check));
+        next.advance_past_fixed(self.problem, CheckId { index: end, ..from })?;
+        (self.beam[0], self.resume_at[from.call]) = (next, end);
+        Ok(())
     }
 
     /// Moves the best candidate, in one call, to the first directive after the next label.
@@ -149,6 +183,10 @@ impl<'a> BeamSearch<'a> {
             .find(|&index| !is_fixed(checks[index].kind))
             .unwrap_or(checks.len());
         self.resume_at[from.call] = resume_at;
+        let before = checks.get(..=from.index).unwrap_or(checks);
+        let label = before.iter().rfind(|check| check.kind == Kind::Label);
+        let start = label.map_or(0, |label| label.line);
+        self.given_up.push(start..before.last().map_or(0, |check| check.line + 1));
         let block = checks[..resume_at].iter().filter(|check| check.kind == Kind::Label).count();
         let cursor = self.beam[0].cursor_mut(from.call);
         while cursor.block < block {
@@ -156,18 +194,23 @@ impl<'a> BeamSearch<'a> {
         }
     }
 
-    fn finish(mut self) -> Result<Vec<Edit>, Vec<Refusal>> {
-        let mut edits = Vec::new();
+    fn finish(mut self) -> (Vec<Edit>, Vec<Refusal>) {
+        let (mut edits, mut ties) = (Vec::new(), HashMap::new());
         for event in self.history.newest_first(self.beam[0].last_event) {
             match event {
                 Event::Edit(edit) => edits.push(edit.clone()),
-                Event::Ambiguity(refusal) => self.refusals.push(refusal.clone()),
+                Event::Ambiguity(line, doubt) => drop(ties.insert(*line, doubt)),
             }
         }
         edits.reverse();
+        let mut is_given_up = vec![false; self.problem.file.lines.len()];
+        self.given_up.into_iter().for_each(|lines| is_given_up[lines].fill(true));
+        edits.retain(|edit| !is_given_up[edit.line]);
+        for edit in edits.iter_mut().filter(|edit| edit.doubt.is_none()) {
+            edit.doubt = ties.get(&edit.line).copied().cloned();
+        }
         self.refusals.sort_by_key(|refusal| refusal.line);
         self.refusals.dedup_by_key(|refusal| refusal.line);
-        self.refusals.truncate(MAX_REFUSALS);
-        if self.refusals.is_empty() { Ok(edits) } else { Err(self.refusals) }
+        (edits, self.refusals)
     }
 }

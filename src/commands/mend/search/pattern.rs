@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::rc::Rc;
 
 use super::candidate::Candidate;
 use super::expand::Expander;
+use crate::commands::mend::call::continues_chain;
+use crate::commands::mend::doubt::Doubt;
 use crate::commands::mend::edit::Action;
 use crate::commands::mend::problem::{CheckId, Phase};
 use crate::commands::mend::rewrite::{
@@ -43,7 +44,7 @@ pub type RewriteCache = HashMap<RewriteKey, Option<Rewrite>>;
 pub struct RewriteKey {
     call: usize,
     output: Range<usize>,
-    variables: Rc<Variables>,
+    variables: Variables,
     budget: u32,
 }
 
@@ -52,9 +53,11 @@ impl Expander<'_> {
     pub fn rewrite_failing(&mut self, candidate: &Candidate, id: CheckId) -> Vec<Candidate> {
         // A chain leaves no doubt about which line is meant, so less similarity will do. But where
         // the directive may be deleted, a line that has changed so much is better replaced whole.
-        let is_line_known =
-            matches!(self.check().kind, Kind::Next | Kind::Same) && !self.is_deletable();
-        let min_similarity = if is_line_known { Similarity::Weak } else { Similarity::Strong };
+        let min_similarity = match continues_chain(self.check().kind) {
+            true if self.is_deletable() => Similarity::OneWordApart,
+            true => Similarity::Weak,
+            false => Similarity::Strong,
+        };
         self.rewrite_within(candidate, id, Limits { min_similarity, ..Limits::FAILING })
     }
 
@@ -82,9 +85,7 @@ impl Expander<'_> {
     /// Whether other directives depend on the very line that this one matches. If none does, a
     /// later line only leaves them less room.
     fn may_need_later_line(&self) -> bool {
-        let starts_chain = |&id: &CheckId| {
-            matches!(self.problem.next_kind(id), Some(Kind::Next | Kind::Same | Kind::Empty))
-        };
+        let starts_chain = |&id: &CheckId| self.problem.next_kind(id).is_some_and(continues_chain);
         self.check().kind == Kind::Dag
             || self.check().pattern.definitions().next().is_some()
             || self.directive.checks.iter().any(starts_chain)
@@ -116,11 +117,17 @@ impl Expander<'_> {
             let span = whole.start.max(cursor.offset)..whole.end.min(simulation.block_end(cursor));
             let Some(text) = input.text.get(span.clone()) else { continue };
             let line = OutputLine { text, starts_line: span.start == whole.start };
-            let (variables, budget) = (Rc::clone(&cursor.variables), limits.budget);
+            let (variables, budget) = (cursor.variables.clone(), limits.budget);
             let key = RewriteKey { call: id.call, output: span, variables, budget };
             let cached = self.rewrites.entry(key).or_insert_with(|| rewriter.rewrite(line, budget));
-            let Some(rewrite) = cached.clone() else { continue };
-            if rewrite.similarity >= limits.min_similarity && !tried.contains(&rewrite.text) {
+            let Some(mut rewrite) = cached.clone() else { continue };
+            let is_like = rewrite.similarity >= limits.min_similarity;
+            if !is_like {
+                rewrite.doubt = Some(Doubt::Unlike);
+            }
+            let is_last_resort = self.is_lenient
+                && (rewrite.similarity >= Similarity::Weak || continues_chain(check.kind));
+            if (is_like || is_last_resort) && !tried.contains(&rewrite.text) {
                 successors.extend(self.try_rewrite(candidate, id, &rewrite));
                 tried.push(rewrite.text);
             }
@@ -170,6 +177,6 @@ impl Expander<'_> {
         let mut next = self.try_check(candidate, &new, id.call, rewrite.cost)?;
         next.tie_breaker += rewrite.numeric_distance;
         let action = Action::Rewrite(old.pattern_span(), text.to_owned());
-        Some(next.with_edit(old.line, action, rewrite.cost))
+        Some(next.with_edit(old.line, action, rewrite.cost).doubting(rewrite.doubt.clone()))
     }
 }

@@ -1,0 +1,73 @@
+//! Decides which of a plan's repairs are made, and what is said of the others.
+
+use std::collections::HashSet;
+
+use super::call::Call;
+use super::edit::{Edit, apply, shifted_lines};
+use super::plan::{Plan, Repair, edits_of};
+use super::{Mend, UnsafeRepairs, ask, show};
+use crate::base::diagnostic::{Diagnostic, Stop};
+use crate::model::Test;
+use crate::pipeline::job::{Job, Mode};
+use crate::pipeline::{Proposal, guard};
+
+impl Mend {
+    /// `plan` must not be empty.
+    pub(super) fn choose(
+        &self,
+        job: &Job,
+        test: &Test,
+        calls: &[Call],
+        Plan { mut repairs, refusals }: Plan,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<Proposal, Stop> {
+        // Answers would be wasted on a test that is not written anyway.
+        let may_be_written = refusals.is_empty() || self.partial;
+        let accepted = match self.unsafe_repairs {
+            UnsafeRepairs::Ask if may_be_written => ask::ask(job, test, calls, &mut repairs),
+            UnsafeRepairs::Apply => (0..repairs.len()).collect(),
+            _ => HashSet::new(),
+        };
+        let keeps_answers = self.unsafe_repairs == UnsafeRepairs::Ask && !accepted.is_empty();
+        let (made, declined) = divide(repairs, &accepted);
+
+        let mut left = show::refusals(test, &refusals);
+        left.extend(show::unsafe_left(&test.file, &declined, refusals.is_empty()));
+        if (made.is_empty() || !(self.partial || keeps_answers))
+            && let Some(last) = left.pop()
+        {
+            let safe = made.iter().filter(|repair| repair.doubt.is_none()).count();
+            diagnostics.extend((safe > 0).then(|| show::safe_left(safe)));
+            diagnostics.append(&mut left);
+            return Err(last.into());
+        }
+        let edits: Vec<Edit> = edits_of(&made).cloned().collect();
+        if job.env.mode == Mode::Write {
+            for line in left.iter_mut().filter_map(|diagnostic| diagnostic.line.as_mut()) {
+                *line = shifted_lines(&[*line - 1], &edits)[0] + 1;
+            }
+        }
+        Ok(Proposal {
+            text: Some(apply(&test.file, &edits)?),
+            edit: guard::Edit::Directives,
+            description: made.iter().flat_map(|each| show::repair(&test.file, each)).collect(),
+            left,
+            ..Proposal::default()
+        })
+    }
+}
+
+/// The repairs that are made, and the unsafe ones that are not. The safe ones that follow one of
+/// those in its chain are in neither list.
+fn divide(repairs: Vec<Repair>, accepted: &HashSet<usize>) -> (Vec<Repair>, Vec<Repair>) {
+    let (mut made, mut declined, mut broken_chains) = (Vec::new(), Vec::new(), HashSet::new());
+    for (index, repair) in repairs.into_iter().enumerate() {
+        if repair.doubt.is_some() && !accepted.contains(&index) {
+            broken_chains.insert(repair.chain);
+            declined.push(repair);
+        } else if accepted.contains(&index) || !broken_chains.contains(&repair.chain) {
+            made.push(repair);
+        }
+    }
+    (made, declined)
+}

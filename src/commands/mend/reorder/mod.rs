@@ -1,0 +1,235 @@
+//! Puts directives in the order that their lines now have in the output. No pattern changes.
+//!
+//! It is an insertion sort. A unit is a directive with its chain. One that fails moves up past
+//! the units before it until all of them match, and failing that, the lines of its chain are put
+//! in another order.
+
+mod risk;
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::call::{continues_chain, has_own_line};
+use super::doubt::Doubt;
+use super::edit::{Action, Edit};
+use super::problem::Problem;
+use crate::filecheck::{Check, Cursor, Simulation};
+use crate::model::Ownership;
+use crate::syntax::{Kind, TestFile};
+
+/// How many units, or lines of a chain, a directive may pass.
+const MAX_JUMP: usize = 16;
+
+/// Directives that have changed places among themselves.
+#[derive(Clone, Debug)]
+pub struct Reorder {
+    /// At least two, in file order.
+    pub edits: Vec<Edit>,
+    pub doubt: Option<Doubt>,
+}
+
+impl Reorder {
+    pub fn lines(&self) -> Range<usize> {
+        let line = |edit: Option<&Edit>| edit.map_or(0, |edit| edit.line);
+        line(self.edits.first())..line(self.edits.last()) + 1
+    }
+}
+
+/// Those that help some call, in file order and without overlaps. They may harm another call.
+pub fn find(problem: &Problem, ownership: &Ownership) -> Vec<Reorder> {
+    let mut found = Vec::new();
+    for call in problem.calls.iter().filter(|call| !call.failing_blocks.is_empty()) {
+        let (file, simulation) = (problem.file, &call.simulation);
+        let is_movable = |check: &Check| {
+            (check.kind == Kind::Plain || continues_chain(check.kind))
+                && has_own_line(file, check)
+                && !ownership.is_generated(check.line)
+                && !check.pattern.text.contains("@LINE")
+        };
+        let (mut cursor, mut start) = (simulation.start(), 0);
+        for run in simulation.checks.chunk_by(|a, b| is_movable(a) && is_movable(b)) {
+            let run = start..start + run.len();
+            start = run.end;
+            if run.len() > 1 && call.failing_blocks.binary_search(&cursor.block).is_ok() {
+                let sorted = Sorter::sort(simulation, &mut cursor, run);
+                found.extend(sorted.reorders(file));
+            } else {
+                run.for_each(|index| drop(simulation.advance_anyway(&mut cursor, index)));
+            }
+        }
+    }
+    found.sort_by_key(|reorder| reorder.lines().start);
+    found.dedup_by(|later, earlier| later.lines().start < earlier.lines().end);
+    found
+}
+
+/// A check in its new place.
+#[derive(Clone)]
+struct Slot {
+    index: usize,
+    /// The check whose suffix it has there. The first line of a chain trades it with another.
+    suffix_of: usize,
+    /// `None` if it matches in no place.
+    found: Option<Range<usize>>,
+}
+
+/// A directive and its chain.
+#[derive(Clone)]
+struct Unit {
+    slots: Vec<Slot>,
+    before: Cursor,
+}
+
+/// Sorts one run of directives, between two that cannot move.
+struct Sorter<'a> {
+    simulation: &'a Simulation<'a>,
+    run: Range<usize>,
+    units: Vec<Unit>,
+}
+
+impl<'a> Sorter<'a> {
+    /// Leaves the cursor after the run.
+    fn sort(simulation: &'a Simulation<'a>, cursor: &mut Cursor, run: Range<usize>) -> Self {
+        let mut sorter = Self { simulation, run: run.clone(), units: Vec::new() };
+        let slots: Vec<_> =
+            run.map(|index| Slot { index, suffix_of: index, found: None }).collect();
+        for slots in slots.chunk_by(|_, next| continues_chain(simulation.checks[next.index].kind)) {
+            if let Some(unit) = sorter.place(cursor, slots) {
+                sorter.units.push(unit);
+            } else if sorter.move_up(cursor, slots).is_none() {
+                let unit = sorter.permute(cursor, slots);
+                let unit = unit.unwrap_or_else(|| sorter.place_anyway(cursor, slots));
+                sorter.units.push(unit);
+            }
+        }
+        sorter
+    }
+
+    /// Matches a slot, and moves the cursor only if that succeeds.
+    fn match_slot(&self, cursor: &mut Cursor, slot: &Slot) -> Option<Slot> {
+        let (checks, mut next) = (&self.simulation.checks, cursor.clone());
+        let check = Check { kind: checks[slot.suffix_of].kind, ..checks[slot.index].clone() };
+        let found = self.simulation.match_check(&mut next, &check).ok()?;
+        *cursor = next;
+        Some(Slot { found: Some(found), ..*slot })
+    }
+
+    /// The same for a unit.
+    fn place(&self, cursor: &mut Cursor, slots: &[Slot]) -> Option<Unit> {
+        let mut next = cursor.clone();
+        let slots = slots.iter().map(|slot| self.match_slot(&mut next, slot));
+        let slots = slots.collect::<Option<_>>()?;
+        Some(Unit { slots, before: std::mem::replace(cursor, next) })
+    }
+
+    /// Goes as far into a unit as it matches. The search may rewrite the rest.
+    fn place_anyway(&self, cursor: &mut Cursor, slots: &[Slot]) -> Unit {
+        let before = cursor.clone();
+        let mut placed: Vec<_> = slots.iter().map_while(|s| self.match_slot(cursor, s)).collect();
+        placed.extend_from_slice(&slots[placed.len()..]);
+        Unit { slots: placed, before }
+    }
+
+    /// Puts a unit before the fewest others that let it match. They must keep their own matches.
+    fn move_up(&mut self, cursor: &mut Cursor, slots: &[Slot]) -> Option<()> {
+        let checks = &self.simulation.checks;
+        let can_pass = |unit: &&Unit| {
+            checks[unit.slots[0].suffix_of].kind == Kind::Plain
+                && !slots.iter().any(|slot| self.depends_on(slot, &unit.slots))
+        };
+        let passable = self.units.iter().rev().take(MAX_JUMP).take_while(can_pass).count();
+        let earliest = self.units.len() - passable;
+        let from = self.units.get(earliest)?.before.offset;
+        let pattern = self.simulation.resolve(cursor, &checks[slots[0].index]).ok()?;
+        self.simulation.input.find(&pattern, from..cursor.offset)?;
+        let (at, units, next) = (earliest..self.units.len()).rev().find_map(|at| {
+            let mut next = self.units[at].before.clone();
+            let mut units = vec![self.place(&mut next, slots)?];
+            for passed in &self.units[at..] {
+                let unit = self.place_anyway(&mut next, &passed.slots);
+                let found = |unit: &Unit| unit.slots.iter().map(|s| s.found.clone()).collect();
+                let (old, new): (Vec<_>, Vec<_>) = (found(passed), found(&unit));
+                let is_in_order = new[0].as_ref().is_none_or(|m| m.start >= unit.before.offset);
+                units.push((old == new && is_in_order).then_some(unit)?);
+            }
+            Some((at, units, next))
+        })?;
+        self.units.splice(at.., units);
+        *cursor = next;
+        Some(())
+    }
+
+    /// Finds an order in which the lines of a chain match.
+    fn permute(&self, cursor: &mut Cursor, slots: &[Slot]) -> Option<Unit> {
+        let checks = &self.simulation.checks;
+        let head = &checks[slots[0].index];
+        if slots.len() < 2 || slots.iter().any(|slot| checks[slot.index].kind == Kind::Same) {
+            return None;
+        }
+        let can_lead = |&at: &usize| {
+            let check = &checks[slots[at].index];
+            at == 0
+                || ((check.prefix, check.literal, check.kind)
+                    == (head.prefix, head.literal, Kind::Next)
+                    && !self.depends_on(&slots[at], &slots[..at]))
+        };
+        let leaders = if head.kind == Kind::Plain { slots.len().min(MAX_JUMP) } else { 1 };
+        let (slots, next) = (0..leaders).filter(can_lead).find_map(|leader| {
+            let (mut waiting, mut next) = (slots.to_vec(), cursor.clone());
+            (waiting[0].suffix_of, waiting[leader].suffix_of) =
+                (slots[leader].index, slots[0].index);
+            waiting[..=leader].rotate_right(1);
+            for done in 0..waiting.len() {
+                let choices = if done == 0 && head.kind == Kind::Plain { 1 } else { MAX_JUMP };
+                let (at, slot) = (done..waiting.len().min(done + choices))
+                    .filter(|&at| !self.depends_on(&waiting[at], &waiting[done..at]))
+                    .find_map(|at| Some((at, self.match_slot(&mut next, &waiting[at])?)))?;
+                waiting[at] = slot;
+                waiting[done..=at].rotate_right(1);
+            }
+            Some((waiting, next))
+        })?;
+        Some(Unit { slots, before: std::mem::replace(cursor, next) })
+    }
+
+    /// Whether a variable would get another value if the check passed these.
+    fn depends_on(&self, slot: &Slot, others: &[Slot]) -> bool {
+        let pattern = |slot: &Slot| &self.simulation.checks[slot.index].pattern;
+        let feeds = |a: &Slot, b: &Slot| {
+            let mut named = pattern(b).uses().chain(pattern(b).definitions());
+            named.any(|name| pattern(a).definitions().any(|defined| defined == name))
+        };
+        others.iter().any(|other| feeds(slot, other) || feeds(other, slot))
+    }
+
+    /// One for each shortest stretch of the run that holds the same checks as before.
+    fn reorders(&self, file: &TestFile) -> Vec<Reorder> {
+        let checks = &self.simulation.checks;
+        let slots: Vec<&Slot> = self.units.iter().flat_map(|unit| &unit.slots).collect();
+        let line_at =
+            |slot: &&Slot| Some(self.simulation.input.line_at(slot.found.as_ref()?.start));
+        let checked_lines: HashSet<usize> = slots.iter().filter_map(line_at).collect();
+        let text = |index: usize| file.lines[checks[index].line].content();
+        let edit = |(at, slot): (usize, &&Slot)| {
+            let header = &text(slot.suffix_of)[..checks[slot.suffix_of].pattern_column];
+            let new = [header, &text(slot.index)[checks[slot.index].pattern_column..]].concat();
+            let line = checks[self.run.start + at].line;
+            let is_new = new != file.lines[line].content();
+            is_new.then(|| Edit { line, action: Action::Replace(vec![new]), doubt: None })
+        };
+        let (mut reorders, mut start, mut highest) = (Vec::new(), 0, 0);
+        for (at, slot) in slots.iter().enumerate() {
+            highest = highest.max(slot.index);
+            if highest > self.run.start + at {
+                continue;
+            }
+            let stretch = std::mem::replace(&mut start, at + 1)..at + 1;
+            let edits: Vec<_> =
+                stretch.clone().zip(&slots[stretch.clone()]).filter_map(edit).collect();
+            if !edits.is_empty() {
+                reorders.push(Reorder { edits, doubt: self.risk(&slots[stretch], &checked_lines) });
+            }
+        }
+        reorders
+    }
+}

@@ -1,0 +1,38 @@
+//! Finds what makes a finished edit unsafe, now that every directive's line of output is known.
+
+mod functions;
+mod moved;
+mod nots;
+mod pins;
+
+use super::edit::{Edit, new_spans};
+use super::problem::Problem;
+use super::trace::Trace;
+use crate::syntax::TestFile;
+use functions::Functions;
+pub use functions::function_started_by;
+pub use moved::MAX_MOVE_LINES;
+pub use nots::mark_vacuous;
+
+/// Gives each unsafe edit its doubt. `edits` lead from the text of `before` to `after`, which has
+/// one of the `traces` for each call.
+pub fn review(before: &Problem, after: &TestFile, traces: &[Trace], edits: &mut [Edit]) {
+    let spans = new_spans(edits);
+    for (call, trace) in before.calls.iter().zip(traces) {
+        let (old, functions) = (&call.simulation, Functions::of(after, trace));
+        let moved = moved::find(old, trace, edits, &spans);
+        let replaced = pins::replaced_regexes(old, edits);
+        for (at, (edit, span)) in edits.iter_mut().zip(&spans).enumerate() {
+            let old_check = old.index_on_line(edit.line).filter(|_| !edit.is_insertion());
+            let old_check = old_check.map(|index| &old.checks[index]);
+            let in_new_check = |index: usize| {
+                nots::steps_over(trace, index, old_check)
+                    .or_else(|| functions.borrows(index))
+                    .or_else(|| pins::in_added_line(trace, index).filter(|_| old_check.is_none()))
+            };
+            edit.doubt = (edit.doubt.take())
+                .or_else(|| trace.checks_on(span).find_map(in_new_check))
+                .or_else(|| moved[at].clone().or(replaced[at].clone()));
+        }
+    }
+}
