@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::{Flags, Match, ResolvedPattern};
+use crate::base::text::is_word;
 
 /// A stretch of this many bytes is read faster than it is looked up.
 const MAX_UNINDEXED_BYTES: usize = 16 << 10;
@@ -47,11 +48,20 @@ impl Input {
     }
 
     pub fn contains(&self, text: &str) -> bool {
+        self.any_part_with(text, |part| part.contains(text))
+    }
+
+    pub fn contains_word(&self, word: &str) -> bool {
+        self.any_part_with(word, |part| has_word(part, word))
+    }
+
+    /// Whether a part that may hold this text passes the test.
+    fn any_part_with(&self, text: &str, passes: impl Fn(&str) -> bool) -> bool {
         if self.text.len() <= MAX_UNINDEXED_BYTES {
-            return self.text.contains(text);
+            return passes(&self.text);
         }
         let mut pages = self.pages_with([text].into_iter(), 0..self.line_count());
-        pages.any(|page| self.text[self.span(page)].contains(text))
+        pages.any(|page| passes(&self.text[self.span(page)]))
     }
 
     /// The first match within a range, with offsets into the whole text.
@@ -83,6 +93,13 @@ impl Input {
             page.start.max(lines.start)..page.end.min(lines.end)
         })
     }
+}
+
+/// Whether the text holds this word, and not only as a part of a longer one.
+pub fn has_word(text: &str, word: &str) -> bool {
+    let is_whole =
+        |(at, _)| !text[..at].ends_with(is_word) && !text[at + word.len()..].starts_with(is_word);
+    text.match_indices(word).any(is_whole)
 }
 
 const PAGE_LINES: usize = 64;

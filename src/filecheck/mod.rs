@@ -18,7 +18,7 @@ mod variables;
 
 pub use checker::{Checker, checkers, part_named};
 pub use flags::Flags;
-pub use input::Input;
+pub use input::{Input, has_word};
 pub use matcher::{Matcher, Undefined};
 pub use pattern::{Pattern, Piece};
 pub use resolved::{Atom, Match, ResolvedPattern};

@@ -16,6 +16,8 @@ mod lit;
 mod lit_property;
 mod llvm_mc;
 mod mend;
+#[cfg(unix)]
+mod mend_interactive;
 mod output;
 mod report;
 mod selection;

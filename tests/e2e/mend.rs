@@ -79,6 +79,29 @@ fn a_refusal_shows_the_directive_the_output_and_the_reason() {
 }
 
 #[test]
+fn a_partial_repair_is_written_each_time_and_still_fails() {
+    let sandbox = Sandbox::new();
+    let with_loss = |text: &str| text.replace("define", "; CHECK: retire\ndefine");
+    for _ in 0..2 {
+        sandbox.write("t.ll", with_loss(&broken()));
+        sandbox.recheck(&["mend", "--partial", "t.ll"]).exits(1).says("t.ll:3: error: cannot mend");
+        assert_eq!(sandbox.read("t.ll"), with_loss(ADD));
+    }
+}
+
+#[test]
+fn the_cache_tells_the_flags_apart() {
+    let (sandbox, other_opcode) = (Sandbox::new(), ADD.replace("addi", "xori"));
+    leaves(&sandbox, &other_opcode, &["--check", "--unsafe-fixes"]).says("1 to update");
+    leaves(&sandbox, &other_opcode, &["--check"]).exits(1).says("mend --unsafe-fixes");
+}
+
+#[test]
+fn questions_need_a_terminal() {
+    leaves(&Sandbox::new(), &broken(), &["--interactive"]).exits(2).says("needs a terminal");
+}
+
+#[test]
 fn a_folder_yields_only_hand_written_tests() {
     let sandbox = Sandbox::new();
     sandbox.write("d/hand.ll", broken());

@@ -1,6 +1,7 @@
 //! Asks the user about each unsafe repair of a test.
 
 use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
 use dialoguer::Input;
 use dialoguer::console::{Key, Term};
@@ -10,6 +11,7 @@ use super::edit::{Action, Edit};
 use super::plan::Repair;
 use super::repair::failure_count;
 use super::show;
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::text::{excerpt, printable};
 use crate::exec::process;
 use crate::model::Test;
@@ -18,13 +20,18 @@ use crate::pipeline::job::Job;
 use crate::syntax::{Directive, TestFile};
 
 /// The indices of the unsafe repairs that the user accepts. Those that were edited are changed in
-/// place. After Ctrl-C, or if the terminal goes away, none is accepted.
-pub fn ask(job: &Job, test: &Test, calls: &[Call], repairs: &mut [Repair]) -> HashSet<usize> {
+/// place. Fails after Ctrl-C, or if the terminal goes away.
+pub fn ask(
+    job: &Job,
+    test: &Test,
+    calls: &[Call],
+    repairs: &mut [Repair],
+) -> Result<HashSet<usize>, Stop> {
     let doubtful: Vec<usize> = (0..repairs.len()).filter(|&i| repairs[i].doubt.is_some()).collect();
     if doubtful.is_empty() {
-        return HashSet::new();
+        return Ok(HashSet::new());
     }
-    let ask_all = || {
+    let mut ask_all = || {
         let mut accepted = HashSet::new();
         for (asked, &index) in doubtful.iter().enumerate() {
             process::interruption().is_none().then_some(())?;
@@ -37,7 +44,23 @@ pub fn ask(job: &Job, test: &Test, calls: &[Call], repairs: &mut [Repair]) -> Ha
         }
         Some(accepted)
     };
-    console::exclusively(ask_all).unwrap_or_default()
+    let accepted = console::exclusively(|| {
+        ask_all().or_else(|| {
+            await_interruption();
+            None
+        })
+    });
+    let message = "a question was not answered, so the test is left alone";
+    accepted.ok_or_else(|| Diagnostic::error(Code::UnsafeRepair, message).into())
+}
+
+/// Ctrl-C at a prompt reaches the rest of the program by way of another thread. Until it has, the
+/// next test must not start to ask.
+fn await_interruption() {
+    let deadline = Instant::now() + Duration::from_secs(1);
+    while process::interruption().is_none() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(5));
+    }
 }
 
 fn say(text: &str) {

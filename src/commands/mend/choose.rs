@@ -24,28 +24,26 @@ impl Mend {
         // Answers would be wasted on a test that is not written anyway.
         let may_be_written = refusals.is_empty() || self.partial;
         let accepted = match self.unsafe_repairs {
-            UnsafeRepairs::Ask if may_be_written => ask::ask(job, test, calls, &mut repairs),
+            UnsafeRepairs::Ask if may_be_written => ask::ask(job, test, calls, &mut repairs)?,
             UnsafeRepairs::Apply => (0..repairs.len()).collect(),
             _ => HashSet::new(),
         };
         let keeps_answers = self.unsafe_repairs == UnsafeRepairs::Ask && !accepted.is_empty();
         let (made, declined) = divide(repairs, &accepted);
 
-        let mut left = show::refusals(test, &refusals);
-        left.extend(show::unsafe_left(&test.file, &declined, refusals.is_empty()));
-        if (made.is_empty() || !(self.partial || keeps_answers))
-            && let Some(last) = left.pop()
-        {
+        let is_complete = refusals.is_empty() && declined.is_empty();
+        let is_proposed = is_complete || (!made.is_empty() && (self.partial || keeps_answers));
+        let edits: Vec<Edit> = edits_of(&made).cloned().collect();
+        // What is left is reported at its line in the file as that will stand.
+        let written = if is_proposed && job.env.mode == Mode::Write { &edits[..] } else { &[] };
+        let place = |line| shifted_lines(&[line], written)[0];
+        let mut left = show::refusals(test, &refusals, place);
+        left.extend(show::unsafe_left(&test.file, &declined, refusals.is_empty(), place));
+        if !is_proposed && let Some(last) = left.pop() {
             let safe = made.iter().filter(|repair| repair.doubt.is_none()).count();
             diagnostics.extend((safe > 0).then(|| show::safe_left(safe)));
             diagnostics.append(&mut left);
             return Err(last.into());
-        }
-        let edits: Vec<Edit> = edits_of(&made).cloned().collect();
-        if job.env.mode == Mode::Write {
-            for line in left.iter_mut().filter_map(|diagnostic| diagnostic.line.as_mut()) {
-                *line = shifted_lines(&[*line - 1], &edits)[0] + 1;
-            }
         }
         Ok(Proposal {
             text: Some(apply(&test.file, &edits)?),

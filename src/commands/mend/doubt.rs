@@ -5,7 +5,7 @@
 pub enum Doubt {
     #[error("the new line is only a little like the old one")]
     Unlike,
-    #[error("it checks another operation")]
+    #[error("it checks another operation or field")]
     Opcode,
     #[error("the label names something else")]
     Label,

@@ -60,14 +60,20 @@ fn lines_diff<'a>(old: impl Iterator<Item = &'a str>, new: Vec<String>) -> Strin
 }
 
 /// The error for the unsafe repairs that are not made. `suffice` if the test would pass with them.
-pub fn unsafe_left(file: &TestFile, repairs: &[Repair], suffice: bool) -> Option<Diagnostic> {
+/// `place` gives the line at which to report a line of `file`.
+pub fn unsafe_left(
+    file: &TestFile,
+    repairs: &[Repair],
+    suffice: bool,
+    place: impl Fn(usize) -> usize,
+) -> Option<Diagnostic> {
     let first = repairs.first()?;
     let effect = if suffice { "would let the test pass" } else { "would help" };
     let message = format!("{} {effect}", count(repairs.len(), "unsafe repair"));
-    let mut left = Diagnostic::error(Code::UnsafeRepair, message).at(first.line());
+    let mut left = Diagnostic::error(Code::UnsafeRepair, message).at(place(first.line()));
     for repair in repairs.iter().take(MAX_SHOWN) {
         let Some(doubt) = &repair.doubt else { continue };
-        left = left.detail(format!("line {}: {doubt}", repair.line() + 1));
+        left = left.detail(format!("line {}: {doubt}", place(repair.line()) + 1));
         left = left.detail(excerpt(&diff(file, repair), MAX_SHOWN));
     }
     let fix = if suffice { "mend --unsafe-fixes" } else { "mend --unsafe-fixes --partial" };
@@ -80,12 +86,17 @@ pub fn safe_left(number: usize) -> Diagnostic {
     Diagnostic::note(Code::CannotMend, message).fix("mend --partial")
 }
 
-pub fn refusals(test: &Test, refusals: &[Refusal]) -> Vec<Diagnostic> {
-    let mut shown: Vec<_> = refusals.iter().take(MAX_SHOWN).map(|one| refusal(test, one)).collect();
+pub fn refusals(
+    test: &Test,
+    refusals: &[Refusal],
+    place: impl Fn(usize) -> usize,
+) -> Vec<Diagnostic> {
+    let mut shown: Vec<_> =
+        refusals.iter().take(MAX_SHOWN).map(|one| refusal(test, one).at(place(one.line))).collect();
     if let Some(next) = refusals.get(MAX_SHOWN) {
         let message =
             format!("cannot mend {}", count(refusals.len() - MAX_SHOWN, "more directive"));
-        shown.push(Diagnostic::error(Code::CannotMend, message).at(next.line));
+        shown.push(Diagnostic::error(Code::CannotMend, message).at(place(next.line)));
     }
     shown
 }
@@ -109,7 +120,6 @@ fn with_carets(old: &str, new: &str) -> String {
 fn refusal(test: &Test, refusal: &Refusal) -> Diagnostic {
     let message = format!("cannot mend this directive: {}", refusal.reason);
     let mut diagnostic = Diagnostic::error(Code::CannotMend, message)
-        .at(refusal.line)
         .detail(excerpt(test.file.lines[refusal.line].text.trim(), 1));
     if let Some((index, text)) = &refusal.nearest {
         let shown = format!("nearest output, line {}: {text}", index + 1);

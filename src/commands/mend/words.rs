@@ -17,6 +17,8 @@ const COST_PER_BIT: u32 = 2;
 const NUMBER_IN_NAME_COST: u32 = 1;
 /// A register has at most this many letters before its number, as `xmm0` has.
 const MAX_REGISTER_LETTERS: usize = 3;
+/// With fewer letters at each end, `fadd` would have grown into `fmadd`.
+const MIN_KEPT_END: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
@@ -109,6 +111,14 @@ pub fn word_similarity(old: &str, new: &str) -> u32 {
 /// Whether a word has only grown at one end, as from `LI` to `LI8`.
 pub fn is_extension(old: &str, new: &str) -> bool {
     old.len() > 1 && (new.starts_with(old) || new.ends_with(old))
+}
+
+/// Whether a word has only grown in the middle, as from `LDSSize` to `LDSByteSize`.
+pub fn has_grown_inside(old: &str, new: &str) -> bool {
+    let holds_both = |(start, end)| new.starts_with(start) && new.ends_with(end);
+    let mut halves = (MIN_KEPT_END..=old.len().saturating_sub(MIN_KEPT_END))
+        .flat_map(|at| old.split_at_checked(at));
+    new.len() > old.len() && halves.any(holds_both)
 }
 
 /// The cost of replacing one word with another, from [`RENUMBER_COST`] to [`REWORD_COST`].

@@ -1,8 +1,7 @@
 //! Puts directives in the order that their lines now have in the output. No pattern changes.
 //!
-//! It is an insertion sort. A unit is a directive with its chain. One that fails moves up past
-//! the units before it until all of them match, and failing that, the lines of its chain are put
-//! in another order.
+//! It is an insertion sort. A unit is a directive with its chain. Where one fails, an earlier unit
+//! moves down past it, or it moves up past earlier ones, or the lines of its chain change places.
 
 mod risk;
 
@@ -96,7 +95,7 @@ impl<'a> Sorter<'a> {
         for slots in slots.chunk_by(|_, next| continues_chain(simulation.checks[next.index].kind)) {
             if let Some(unit) = sorter.place(cursor, slots) {
                 sorter.units.push(unit);
-            } else if sorter.move_up(cursor, slots).is_none() {
+            } else if sorter.make_room(cursor, slots).is_none() {
                 let unit = sorter.permute(cursor, slots);
                 let unit = unit.unwrap_or_else(|| sorter.place_anyway(cursor, slots));
                 sorter.units.push(unit);
@@ -130,33 +129,58 @@ impl<'a> Sorter<'a> {
         Unit { slots: placed, before }
     }
 
-    /// Puts a unit before the fewest others that let it match. They must keep their own matches.
-    fn move_up(&mut self, cursor: &mut Cursor, slots: &[Slot]) -> Option<()> {
+    /// Moves one unit so that these slots match, and most of the output is left for the rest.
+    fn make_room(&mut self, cursor: &mut Cursor, slots: &[Slot]) -> Option<()> {
         let checks = &self.simulation.checks;
-        let can_pass = |unit: &&Unit| {
-            checks[unit.slots[0].suffix_of].kind == Kind::Plain
-                && !slots.iter().any(|slot| self.depends_on(slot, &unit.slots))
-        };
-        let passable = self.units.iter().rev().take(MAX_JUMP).take_while(can_pass).count();
-        let earliest = self.units.len() - passable;
-        let from = self.units.get(earliest)?.before.offset;
+        let is_free = |unit: &&Unit| checks[unit.slots[0].suffix_of].kind == Kind::Plain;
+        let free = self.units.iter().rev().take(MAX_JUMP).take_while(is_free).count();
+        let starts = self.units.len() - free..self.units.len();
+        let from = self.units.get(starts.start)?.before.offset;
         let pattern = self.simulation.resolve(cursor, &checks[slots[0].index]).ok()?;
         self.simulation.input.find(&pattern, from..cursor.offset)?;
-        let (at, units, next) = (earliest..self.units.len()).rev().find_map(|at| {
-            let mut next = self.units[at].before.clone();
-            let mut units = vec![self.place(&mut next, slots)?];
-            for passed in &self.units[at..] {
-                let unit = self.place_anyway(&mut next, &passed.slots);
-                let found = |unit: &Unit| unit.slots.iter().map(|s| s.found.clone()).collect();
-                let (old, new): (Vec<_>, Vec<_>) = (found(passed), found(&unit));
-                let is_in_order = new[0].as_ref().is_none_or(|m| m.start >= unit.before.offset);
-                units.push((old == new && is_in_order).then_some(unit)?);
-            }
-            Some((at, units, next))
-        })?;
+        let moved_down = |at| Some((at, self.move_down(at, slots)?));
+        let moved_up = |at| Some((at, self.move_up(at, slots)?));
+        let moves =
+            (starts.clone().rev().filter_map(moved_down)).chain(starts.rev().filter_map(moved_up));
+        let (at, (units, next)) = moves.min_by_key(|(_, (_, next))| next.offset)?;
         self.units.splice(at.., units);
         *cursor = next;
         Some(())
+    }
+
+    /// The units from `at` on, with that one after the others and `slots`. It must keep its match.
+    fn move_down(&self, at: usize, slots: &[Slot]) -> Option<(Vec<Unit>, Cursor)> {
+        let (moved, mut units) = (&self.units[at], Vec::new());
+        let mut cursor = moved.before.clone();
+        for passed in self.units[at + 1..].iter().map(|unit| &unit.slots[..]).chain([slots]) {
+            self.can_pass(&moved.slots, passed).then_some(())?;
+            units.push(self.place(&mut cursor, passed)?);
+        }
+        units.push(self.place_again(&mut cursor, moved)?);
+        Some((units, cursor))
+    }
+
+    /// The units from `at` on, with `slots` before them. They must keep their matches.
+    fn move_up(&self, at: usize, slots: &[Slot]) -> Option<(Vec<Unit>, Cursor)> {
+        let mut cursor = self.units[at].before.clone();
+        let mut units = vec![self.place(&mut cursor, slots)?];
+        for passed in &self.units[at..] {
+            self.can_pass(slots, &passed.slots).then_some(())?;
+            units.push(self.place_again(&mut cursor, passed)?);
+        }
+        Some((units, cursor))
+    }
+
+    /// The unit at the cursor, if it matches the same text from there.
+    fn place_again(&self, cursor: &mut Cursor, old: &Unit) -> Option<Unit> {
+        let unmatched: Vec<_> =
+            old.slots.iter().map(|slot| Slot { found: None, ..*slot }).collect();
+        let new = self.place_anyway(cursor, &unmatched);
+        new.slots.iter().zip(&old.slots).all(|(new, old)| new.found == old.found).then_some(new)
+    }
+
+    fn can_pass(&self, slots: &[Slot], others: &[Slot]) -> bool {
+        !slots.iter().any(|slot| self.depends_on(slot, others))
     }
 
     /// Finds an order in which the lines of a chain match.

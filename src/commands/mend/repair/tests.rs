@@ -3,13 +3,17 @@ use proptest::prelude::*;
 use super::*;
 use crate::model::Test;
 
-/// Mends `checks` for RUN lines with these flags and outputs, and gives the text below them.
+/// Makes all repairs to `checks` for RUN lines with these flags and outputs, and gives the result.
 fn mend_for(runs: &[(&str, &str)], checks: &str) -> Result<String, Vec<Refusal>> {
     let head: String = runs.iter().map(|run| format!("; RUN: FileCheck %s {}\n", run.0)).collect();
     let text = head.clone() + checks;
     let test = Test::read("t.ll", &text).unwrap();
     let calls: Vec<Call> = test.checkers.iter().zip(runs.iter().map(|run| run.1)).collect();
-    Ok(repair(&test, &calls)?.text[head.len()..].to_owned())
+    let plan = repair(&test, &calls);
+    if !plan.refusals.is_empty() {
+        return Err(plan.refusals);
+    }
+    Ok(apply(&test.file, edits_of(&plan.repairs)).unwrap()[head.len()..].to_owned())
 }
 
 const WORDS: &[&str] = &[
@@ -54,7 +58,9 @@ proptest! {
             let skeleton = |text: &str| -> Vec<String> {
                 let lines = text.lines().filter(|line| !line.contains("-NEXT"));
                 let kept = |line: &str| if line.contains("-NOT") { line.len() } else { line.find(':').unwrap() };
-                lines.map(|line| line[..kept(line)].to_owned()).collect()
+                let mut kinds: Vec<_> = lines.map(|line| line[..kept(line)].to_owned()).collect();
+                kinds.sort();
+                kinds
             };
             prop_assert_eq!(skeleton(&mended), skeleton(&checks));
         }

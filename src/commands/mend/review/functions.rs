@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use crate::commands::mend::doubt::Doubt;
 use crate::commands::mend::trace::Trace;
-use crate::syntax::{TestFile, is_name_char};
+use crate::filecheck::has_word;
+use crate::syntax::{Kind, TestFile};
 
 /// The functions in one call's output, and which of them each directive is about.
 pub struct Functions<'a> {
@@ -15,7 +16,7 @@ pub struct Functions<'a> {
     defined: HashSet<&'a str>,
     /// Each name with its lines of output, in order.
     printed: Vec<(&'a str, Range<usize>)>,
-    /// For each check, the last one up to it that matched a function's name in that function.
+    /// For each check, the last one up to it that matches the name of its own function.
     named_by: Vec<Option<usize>>,
 }
 
@@ -42,11 +43,16 @@ impl<'a> Functions<'a> {
         let mut functions = Self { file, trace, defined, printed, named_by: Vec::new() };
         let mut last = None;
         for index in 0..trace.checks().len() {
-            let names = |name| {
-                let text = trace.text_of(index).unwrap_or_default();
-                text.split(|c| !is_name_char(c)).any(|word| bare(word) == name)
-            };
-            if functions.matched_by(index).is_some_and(names) {
+            // A label may match a mention of its function, above the function itself.
+            let is_label = trace.checks()[index].kind == Kind::Label;
+            let next = trace.line_of(index).filter(|_| is_label).and_then(|line| {
+                functions
+                    .printed
+                    .get(functions.printed.partition_point(|(_, lines)| lines.start <= line))
+            });
+            let mut near =
+                functions.matched_by(index).into_iter().chain(next.map(|(name, _)| *name));
+            if near.any(|name| functions.names(index, name)) {
                 last = Some(index);
             }
             functions.named_by.push(last);
@@ -61,6 +67,11 @@ impl<'a> Functions<'a> {
         self.printed.get(after).filter(|(_, lines)| lines.contains(&line)).map(|(name, _)| *name)
     }
 
+    fn names(&self, index: usize, function: &str) -> bool {
+        let text = self.trace.text_of(index).unwrap_or_default();
+        has_word(text, function) || has_word(text, &format!("_{function}"))
+    }
+
     /// A directive is about the function that was last named, or about the one that it stands in
     /// or beside if the test has moved on since.
     pub fn borrows(&self, index: usize) -> Option<Doubt> {
@@ -70,7 +81,7 @@ impl<'a> Functions<'a> {
         let inside = self.file.function_at(line_of(index));
         let named_by = self.named_by[index];
         let is_still_named = |at: usize| inside.is_none() || passed(at) == passed(index);
-        if named_by.is_some_and(|at| self.matched_by(at) == Some(found) && is_still_named(at)) {
+        if named_by.is_some_and(|at| self.names(at, found) && is_still_named(at)) {
             return None;
         }
         let beside = match (inside, named_by) {

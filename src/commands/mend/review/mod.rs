@@ -5,19 +5,31 @@ mod moved;
 mod nots;
 mod pins;
 
+use std::ops::Range;
+
+use super::doubt::Doubt;
 use super::edit::{Edit, new_spans};
 use super::problem::Problem;
 use super::trace::Trace;
-use crate::syntax::TestFile;
+use crate::syntax::{Kind, TestFile};
 use functions::Functions;
 pub use functions::function_started_by;
 pub use moved::MAX_MOVE_LINES;
 pub use nots::mark_vacuous;
 
+/// This many unedited `-NEXT`s after a directive show which line it means.
+const INTACT_LINES: usize = 2;
+
 /// Gives each unsafe edit its doubt. `edits` lead from the text of `before` to `after`, which has
 /// one of the `traces` for each call.
 pub fn review(before: &Problem, after: &TestFile, traces: &[Trace], edits: &mut [Edit]) {
     let spans = new_spans(edits);
+    for (edit, span) in edits.iter_mut().zip(&spans) {
+        let is_held = |trace| leads_intact_chain(trace, span, &spans);
+        if edit.doubt == Some(Doubt::Opcode) && traces.iter().all(is_held) {
+            edit.doubt = None;
+        }
+    }
     for (call, trace) in before.calls.iter().zip(traces) {
         let (old, functions) = (&call.simulation, Functions::of(after, trace));
         let moved = moved::find(old, trace, edits, &spans);
@@ -35,4 +47,17 @@ pub fn review(before: &Problem, after: &TestFile, traces: &[Trace], edits: &mut 
                 .or_else(|| moved[at].clone().or(replaced[at].clone()));
         }
     }
+}
+
+/// Whether a chain holds the directive on these lines in place, or the call does not read it.
+fn leads_intact_chain(trace: &Trace, lines: &Range<usize>, edited: &[Range<usize>]) -> bool {
+    let is_edited = |line: usize| {
+        edited
+            .get(edited.partition_point(|span| span.end <= line))
+            .is_some_and(|s| s.contains(&line))
+    };
+    trace.checks_on(lines).all(|index| {
+        let chain = trace.checks().get(index + 1..=index + INTACT_LINES);
+        chain.is_some_and(|chain| chain.iter().all(|c| c.kind == Kind::Next && !is_edited(c.line)))
+    })
 }

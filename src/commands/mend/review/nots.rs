@@ -8,7 +8,7 @@ use crate::commands::mend::doubt::Doubt;
 use crate::commands::mend::edit::{Action, Edit};
 use crate::commands::mend::problem::Problem;
 use crate::commands::mend::trace::Trace;
-use crate::commands::mend::words::words;
+use crate::commands::mend::words::{TokenKind, words};
 use crate::filecheck::{Check, Pattern, Simulation, Undefined};
 use crate::syntax::{Kind, TestFile};
 
@@ -64,15 +64,18 @@ pub fn steps_over(trace: &Trace, index: usize, old: Option<&Check>) -> Option<Do
         .or_else(|| above().find_map(|not| is_crossed(not, last..next.max(last), false)))
 }
 
-/// Whether a gap beside the check's match has a line with the same first word, such that forbidden
+/// Whether a gap beside the check's match has an unchecked line with one of its names, such that forbidden
 /// text stands between the two.
 fn has_rival(trace: &Trace, index: usize, not: &Check, gap: Range<usize>, is_before: bool) -> bool {
     let (simulation, input) = (trace.simulation, &trace.simulation.input);
-    let first_word = trace.text_of(index).and_then(|text| words(text).next());
+    let all_words = || trace.checks()[index].pattern.literals().flat_map(words);
+    let has_name = all_words().any(|word| TokenKind::of(word) == TokenKind::Name);
+    let telling: Vec<&str> =
+        all_words().filter(|word| !has_name || TokenKind::of(word) == TokenKind::Name).collect();
     let lines = input.line_at(gap.start)..=input.line_at(gap.end);
     let mut rivals = lines.filter(|&line| {
         !trace.checked_lines.contains(&line)
-            && words(input.line(line)).any(|w| Some(w) == first_word)
+            && words(input.line(line)).any(|word| telling.contains(&word))
     });
     let between = match is_before {
         true => rivals.next().map(|line| input.span(line..line + 1).start..gap.end),

@@ -123,6 +123,21 @@ impl<'a> EditScript<'a> {
             .any(|two| pins(&two[0], &two[1], true) || pins(&two[1], &two[0], false))
     }
 
+    /// Whether a non-literal becomes part of another word, as from `add32 v{{.+}}` to `add{{.+}}`.
+    pub fn moves_non_literal(&self) -> bool {
+        let drops_blank =
+            |step: &Step| matches!(step, Step::Delete(old) if old.is_token(TokenKind::Space));
+        self.steps.iter().enumerate().any(|(at, step)| {
+            let before = || self.steps[..at].iter().rev();
+            step.old().is_some_and(Element::is_non_literal)
+                && before().take_while(|step| step.new_text().is_empty()).any(drops_blank)
+                && before()
+                    .map(Step::new_text)
+                    .find(|text| !text.is_empty())
+                    .is_some_and(|text| text.ends_with(is_word))
+        })
+    }
+
     /// Whether the new pattern starts and ends where a person would let it. Any pattern can be
     /// made to match by cutting it short.
     pub fn is_well_formed(&self, line: OutputLine) -> bool {

@@ -13,14 +13,15 @@ use super::call::continues_chain;
 use super::doubt::Doubt;
 use super::symbols::Symbols;
 use super::words::{
-    RENUMBER_COST, TokenKind, differ_only_in_numbers, is_extension, numeric_distance, words,
+    RENUMBER_COST, TokenKind, differ_only_in_numbers, has_grown_inside, is_extension,
+    numeric_distance, words,
 };
 use crate::filecheck::{Check, Input, Pattern, Piece};
 use crate::syntax::Kind;
 use edit_distance::{TieBreak, cheapest_script};
 use edit_script::{EditScript, Step};
 pub use similarity::Similarity;
-use similarity::{NEARLY_EQUAL_PERCENT, percent_kept, similarity};
+use similarity::{NEARLY_EQUAL_PERCENT, keeps_subject, percent_kept, similarity};
 pub use tokenized::{OutputLine, TokenizedPattern};
 
 /// The cost of touching a directive at all, so that one larger edit beats two small ones.
@@ -47,6 +48,8 @@ pub struct Rewrite {
     pub numeric_distance: u32,
     /// Never `Unrelated`.
     pub similarity: Similarity,
+    /// Whether it keeps enough to be a last resort outside a chain.
+    pub keeps_subject: bool,
     pub doubt: Option<Doubt>,
 }
 
@@ -76,6 +79,7 @@ impl PatternRewriter<'_> {
             || self.renames_symbol(&script)
             || self.symbols.loses_name(self.check.pattern.text, &text)
             || script.pins_open_text()
+            || script.moves_non_literal()
             || copies_path(&script, line.text)
             || self.is_guess(&script, line);
         (!is_refused).then(|| Rewrite {
@@ -83,6 +87,7 @@ impl PatternRewriter<'_> {
             cost: self.cost(&script),
             numeric_distance: total_numeric_distance(&script),
             similarity,
+            keeps_subject: similarity >= Similarity::Weak && keeps_subject(&script),
             doubt: self.doubt(&script),
         })
     }
@@ -96,9 +101,14 @@ impl PatternRewriter<'_> {
             let renames = |step: &Step| step.replaces_content() && step.changes_word();
             return script.steps.iter().any(renames).then_some(Doubt::Label);
         }
-        let Some(step @ Step::Replace(opcode, _)) = script.opcode() else { return None };
-        let is_respelled =
-            percent_kept(step) >= NEARLY_EQUAL_PERCENT && !self.output.contains(opcode.text);
+        // A line that starts with a string, as a driver's commands do, has no opcode.
+        if self.check.pattern.text.starts_with('"') {
+            return None;
+        }
+        let Some(step @ Step::Replace(opcode, new)) = script.opcode() else { return None };
+        let is_respelled = (percent_kept(step) >= NEARLY_EQUAL_PERCENT
+            || has_grown_inside(opcode.text, new))
+            && !self.output.contains_word(opcode.text);
         (does_more_than_extend(step) && !is_respelled).then_some(Doubt::Opcode)
     }
 

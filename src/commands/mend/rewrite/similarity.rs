@@ -107,13 +107,15 @@ fn is_same_operation(script: &EditScript, pattern_percent: u32) -> bool {
         Some(changed) => changed,
     };
     let operands = || script.steps.iter().filter(|step| !std::ptr::eq(*step, opcode));
+    let is_respelled =
+        percent_kept(opcode) >= NEARLY_EQUAL_PERCENT && opcode.new_text().len() >= LONG_OPCODE;
+    // Under nearly the same name, only commas count: a flag such as `killed` is no operand.
     let changes_operand_count = operands().any(|step| match step {
+        Step::Insert(text) | Step::Delete(Element { text, .. }) if is_respelled => *text == ",",
         Step::Insert(new) => TokenKind::of(new).is_word(),
         Step::Delete(old) => old.is_content(),
         _ => false,
     });
-    let is_respelled =
-        percent_kept(opcode) >= NEARLY_EQUAL_PERCENT && opcode.new_text().len() >= LONG_OPCODE;
     let is_identified = is_respelled
         || matches!(opcode, Step::Delete(_))
         || operands().any(|step| matches!(step, Step::Keep(old) if is_specific(old)));
@@ -121,6 +123,13 @@ fn is_same_operation(script: &EditScript, pattern_percent: u32) -> bool {
         || percent_kept(opcode) > 0
         || pattern_percent >= STRONG_WITHOUT_OPCODE_PERCENT;
     !changes_operand_count && is_identified && keeps_enough
+}
+
+/// Whether most of the opcode is kept, or a variable that says which value is meant.
+pub fn keeps_subject(script: &EditScript) -> bool {
+    let is_use = |old: &Element| old.is_variable() && is_specific(old);
+    script.opcode().is_none_or(|opcode| percent_kept(opcode) >= STRONG_WITHOUT_OPCODE_PERCENT)
+        || script.steps.iter().filter_map(Step::old).any(is_use)
 }
 
 /// Whether an element tells one operand from another. Neither part of `v{{[0-9]+}}` does.

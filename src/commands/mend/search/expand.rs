@@ -8,6 +8,7 @@
 
 use super::MAX_COST_GAP;
 use super::candidate::{Candidate, MatchFailure};
+use super::explain::explain;
 use super::pattern::RewriteCache;
 use crate::commands::mend::problem::{CheckId, Problem, SharedDirective};
 use crate::commands::mend::refusal::Reason;
@@ -31,7 +32,7 @@ pub struct Expander<'a> {
     /// Whether to try the repairs that are always unsafe. They are a last resort.
     pub is_lenient: bool,
     /// Whether an edit suited one RUN line and failed another.
-    saw_disagreement: bool,
+    pub saw_disagreement: bool,
     /// The cost and the failure of the cheapest candidate that a `-NOT` stopped.
     cheapest_forbidden: Option<(u32, MatchFailure)>,
 }
@@ -87,7 +88,9 @@ impl<'a> Expander<'a> {
             return Err(DeadEnd { failure, reason: None });
         }
         match first_failure {
-            Some(_) if successors.is_empty() && !self.is_lenient => {
+            Some(failure)
+                if successors.is_empty() && self.needs_last_resort(&beam[0], &failure) =>
+            {
                 Self { is_lenient: true, ..self }.expand(beam)
             }
             Some(failure) if successors.is_empty() => {
@@ -108,6 +111,13 @@ impl<'a> Expander<'a> {
             repairs.extend(self.split_by_prefix(candidate));
         }
         repairs
+    }
+
+    /// A directive whose own text is still there is not helped by an unlike line.
+    fn needs_last_resort(&self, best: &Candidate, failure: &MatchFailure) -> bool {
+        let reason =
+            || explain(self.problem, &best.cursors[failure.check.call], failure, None).reason;
+        !self.is_lenient && reason() != Reason::Moved
     }
 
     fn known_reason(&self) -> Option<Reason> {

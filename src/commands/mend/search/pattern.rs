@@ -126,7 +126,8 @@ impl Expander<'_> {
                 rewrite.doubt = Some(Doubt::Unlike);
             }
             let is_last_resort = self.is_lenient
-                && (rewrite.similarity >= Similarity::Weak || continues_chain(check.kind));
+                && !self.saw_disagreement
+                && (rewrite.keeps_subject || continues_chain(check.kind));
             if (is_like || is_last_resort) && !tried.contains(&rewrite.text) {
                 successors.extend(self.try_rewrite(candidate, id, &rewrite));
                 tried.push(rewrite.text);

@@ -18,7 +18,13 @@ impl Expander<'_> {
         let is_splittable = self.directive.checks.len() > 1
             && problem.phase == Phase::Blocks
             && has_own_line(problem.file, old);
-        if !is_splittable {
+        // FileCheck rejects a prefix that no directive has.
+        let keeps_prefix = |&id: &CheckId| {
+            let mut checks = problem.simulation(id).checks.iter();
+            problem.calls[id.call].checker.allows_unused_prefixes()
+                || checks.any(|check| check.prefix == old.prefix && check.line != old.line)
+        };
+        if !is_splittable || !self.directive.checks.iter().all(keeps_prefix) {
             return None;
         }
         let (mut next, mut doubt) = (candidate.clone(), None);
