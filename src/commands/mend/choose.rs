@@ -37,8 +37,9 @@ impl Mend {
         // What is left is reported at its line in the file as that will stand.
         let written = if is_proposed && job.env.mode == Mode::Write { &edits[..] } else { &[] };
         let place = |line| shifted_lines(&[line], written)[0];
-        let mut left = show::refusals(test, &refusals, place);
-        left.extend(show::unsafe_left(&test.file, &declined, refusals.is_empty(), place));
+        let unsafe_left = show::unsafe_left(&test.file, &declined, refusals.is_empty(), place);
+        let mut left = Vec::from_iter(unsafe_left);
+        left.extend(show::refusals(test, &refusals, place));
         if !is_proposed && let Some(last) = left.pop() {
             let safe = made.iter().filter(|repair| repair.doubt.is_none()).count();
             diagnostics.extend((safe > 0).then(|| show::safe_left(safe)));

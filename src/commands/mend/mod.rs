@@ -69,6 +69,7 @@ impl Rewriter for Mend {
         test: &Test,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<Proposal, Stop> {
+        admit::require_no_conflict(test)?;
         let checkers: Vec<&Checker> = test.checkers.iter().collect();
         let inputs = session
             .outputs(test, &checkers, &[])

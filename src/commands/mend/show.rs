@@ -7,7 +7,7 @@ use super::edit::{Action, Edit};
 use super::plan::Repair;
 use super::refusal::{Reason, Refusal};
 use super::words::tokens;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, FailureKind, Severity};
 use crate::base::text::{count, excerpt};
 use crate::model::Test;
 use crate::syntax::TestFile;
@@ -59,7 +59,7 @@ fn lines_diff<'a>(old: impl Iterator<Item = &'a str>, new: Vec<String>) -> Strin
     old.chain(new.iter().map(|line| format!("+ {line}"))).collect::<Vec<_>>().join("\n")
 }
 
-/// The error for the unsafe repairs that are not made. `suffice` if the test would pass with them.
+/// The message for the unsafe repairs that are not made. `suffice` if the test would pass with them.
 /// `place` gives the line at which to report a line of `file`.
 pub fn unsafe_left(
     file: &TestFile,
@@ -70,7 +70,9 @@ pub fn unsafe_left(
     let first = repairs.first()?;
     let effect = if suffice { "would let the test pass" } else { "would help" };
     let message = format!("{} {effect}", count(repairs.len(), "unsafe repair"));
-    let mut left = Diagnostic::error(Code::UnsafeRepair, message).at(place(first.line()));
+    let severity = if suffice { Severity::Error } else { Severity::Note };
+    let mut left =
+        Diagnostic::note(Code::UnsafeRepair, message).severity(severity).at(place(first.line()));
     for repair in repairs.iter().take(MAX_SHOWN) {
         let Some(doubt) = &repair.doubt else { continue };
         left = left.detail(format!("line {}: {doubt}", place(repair.line()) + 1));
@@ -130,9 +132,9 @@ fn refusal(test: &Test, refusal: &Refusal) -> Diagnostic {
     }
     match refusal.reason {
         Reason::Generated => diagnostic.help("generated checks are regenerated").fix("update"),
-        Reason::Forbidden => {
-            diagnostic.help("the test may have caught a bug; mend never edits a -NOT")
-        }
+        Reason::Forbidden => diagnostic
+            .help("the test may have caught a bug; mend never edits a -NOT")
+            .kind(FailureKind::Forbidden),
         Reason::Disagreement => {
             diagnostic.help("give those RUN lines prefixes of their own; mend can then split it")
         }

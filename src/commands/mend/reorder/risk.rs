@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Slot, Sorter};
 use crate::base::text::is_word;
 use crate::commands::mend::doubt::Doubt;
-use crate::commands::mend::review::{MAX_MOVE_LINES, function_started_by};
+use crate::commands::mend::review::{MAX_MOVE_LINES, function_started_by, label_of};
 use crate::filecheck::Undefined;
 use crate::syntax::Kind;
 
@@ -67,8 +67,7 @@ impl Sorter<'_> {
 
 /// Whether a line of output starts a function or a basic block.
 fn starts_block(line: &str) -> bool {
-    let mut words = line.split_whitespace();
-    let is_label = words.next().is_some_and(|first| first.ends_with(':') && !first.contains("tmp"))
-        && words.next().is_none_or(|rest| rest.starts_with([';', '#', '/', '@', '!']));
-    is_label || line.contains(" %bb.") && line.contains(':') || function_started_by(line).is_some()
+    label_of(line).is_some_and(|label| !label.contains("tmp"))
+        || (line.contains(" %bb.") && line.contains(':'))
+        || function_started_by(line).is_some()
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use crate::commands::mend::call::continues_chain;
 use crate::commands::mend::doubt::Doubt;
 use crate::commands::mend::trace::Trace;
 use crate::filecheck::has_word;
@@ -27,7 +28,7 @@ impl<'a> Functions<'a> {
         let mut printed: Vec<(&str, Range<usize>)> = Vec::new();
         for line in 0..input.line_count() {
             let text = input.line(line);
-            let label = text.split_once(':').map(|(label, _)| label);
+            let label = label_of(text);
             let label = label.filter(|label| defined.contains(bare(label)));
             let open = printed.last_mut().filter(|(_, lines)| lines.end > line);
             match (function_started_by(text).or(label).map(bare), open) {
@@ -76,6 +77,10 @@ impl<'a> Functions<'a> {
     /// or beside if the test has moved on since.
     pub fn borrows(&self, index: usize) -> Option<Doubt> {
         let found = self.matched_by(index)?;
+        let previous = index.checked_sub(1).and_then(|previous| self.matched_by(previous));
+        if continues_chain(self.trace.checks()[index].kind) && previous == Some(found) {
+            return None;
+        }
         let (functions, line_of) = (&self.file.functions, |at: usize| self.trace.checks()[at].line);
         let passed = |at| functions.partition_point(|function| function.span.end <= line_of(at));
         let inside = self.file.function_at(line_of(index));
@@ -115,6 +120,13 @@ pub fn function_started_by(line: &str) -> Option<&str> {
         let name = line.strip_suffix(">:")?.split_once(" <")?.1;
         (!name.starts_with(['.', '$'])).then_some(name)
     }
+}
+
+/// The label that a line of output defines, if at most a comment follows it.
+pub fn label_of(line: &str) -> Option<&str> {
+    let mut words = line.split_whitespace();
+    let label = words.next()?.strip_suffix(':')?;
+    words.next().is_none_or(|rest| rest.starts_with([';', '#', '/', '@', '!'])).then_some(label)
 }
 
 fn ends_function(line: &str) -> bool {

@@ -13,7 +13,7 @@ use super::problem::Problem;
 use super::trace::Trace;
 use crate::syntax::{Kind, TestFile};
 use functions::Functions;
-pub use functions::function_started_by;
+pub use functions::{function_started_by, label_of};
 pub use moved::MAX_MOVE_LINES;
 pub use nots::mark_vacuous;
 

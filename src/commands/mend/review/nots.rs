@@ -128,6 +128,11 @@ fn forbids_repeat(simulation: &Simulation, index: usize, old: &str, new: &str) -
     let near = (before.iter().rev().take(REACH).take_while(in_block))
         .chain(after.iter().skip(1).take(REACH).take_while(in_block));
     let forbids = |not: &Check, text| simulation.matcher.could_match(&not.pattern, text);
-    let is_literal = |not: &&Check| not.kind == Kind::Not && not.pattern.uses().next().is_none();
+    // One that only names a register is about that register, wherever it is used.
+    let is_literal = |not: &&Check| {
+        not.kind == Kind::Not
+            && not.pattern.uses().next().is_none()
+            && not.pattern.literals().flat_map(words).any(|w| TokenKind::of(w) == TokenKind::Name)
+    };
     near.filter(is_literal).find(|not| forbids(not, old) && !forbids(not, new)).map(|not| not.line)
 }
