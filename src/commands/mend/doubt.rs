@@ -7,6 +7,10 @@ pub enum Doubt {
     Unlike,
     #[error("it checks another operation or field")]
     Opcode,
+    #[error("it no longer asks for `{0}`")]
+    LosesPart(String),
+    #[error("a fence or a wait is no longer in its place")]
+    Barrier,
     #[error("the label names something else")]
     Label,
     #[error("another repair is as likely: `{0}`")]

@@ -121,6 +121,22 @@ pub fn has_grown_inside(old: &str, new: &str) -> bool {
     new.len() > old.len() && halves.any(holds_both)
 }
 
+/// A part that a word such as `rv32i_zba_zbb` has lost, while it keeps another.
+pub fn lost_part<'a>(old: &'a str, new: &str) -> Option<&'a str> {
+    let is_kept = |part: &&str| {
+        new.split('_').any(|other| differ_only_in_numbers(part, other) || is_extension(part, other))
+    };
+    let mut parts = old.split('_').filter(|part| !part.is_empty());
+    parts.clone().any(|part| is_kept(&part)).then(|| parts.find(|part| !is_kept(part)))?
+}
+
+/// Whether a pattern names an instruction whose place among the others is its whole purpose.
+pub fn is_barrier(pattern: &str) -> bool {
+    const NAMES: &[&str] = &["barrier", "dmb", "dsb", "fence", "isb", "membar", "sync", "wait"];
+    let opcode = words(pattern).next().unwrap_or_default().to_ascii_lowercase();
+    NAMES.iter().any(|name| opcode.contains(name))
+}
+
 /// The cost of replacing one word with another, from [`RENUMBER_COST`] to [`REWORD_COST`].
 pub fn word_replacement_cost(old: &str, new: &str) -> u32 {
     let old_kind = TokenKind::of(old);

@@ -5,12 +5,10 @@ use std::collections::HashSet;
 use super::{Slot, Sorter};
 use crate::base::text::is_word;
 use crate::commands::mend::doubt::Doubt;
-use crate::commands::mend::review::{MAX_MOVE_LINES, function_started_by, label_of};
+use crate::commands::mend::review::{MAX_MOVE_LINES, starts_block};
+use crate::commands::mend::words::is_barrier;
 use crate::filecheck::Undefined;
 use crate::syntax::Kind;
-
-/// Parts of the names of instructions whose place among the others is their whole purpose.
-const BARRIERS: &[&str] = &["barrier", "dmb", "dsb", "fence", "isb", "membar", "sync", "wait"];
 
 impl Sorter<'_> {
     /// `slots` have changed places among themselves. `checked` are the lines that the run matches.
@@ -19,10 +17,8 @@ impl Sorter<'_> {
         let found = || slots.iter().filter_map(|slot| slot.found.as_ref());
         let first = input.line_at(found().next()?.start);
         let last = input.line_at(found().next_back()?.start);
-        let is_barrier = |slot: &&Slot| {
-            BARRIERS.iter().any(|name| checks[slot.index].pattern.text.contains(name))
-        };
-        if slots.iter().any(is_barrier) || (first + 1..=last).any(|l| starts_block(input.line(l))) {
+        let has_barrier = slots.iter().any(|slot| is_barrier(checks[slot.index].pattern.text));
+        if has_barrier || (first..=last).any(|l| starts_block(input.line(l))) {
             return Some(Doubt::Order);
         }
         // The lines of one chain cover the same stretch of output in any order.
@@ -63,11 +59,4 @@ impl Sorter<'_> {
         let is_far = last - first > MAX_MOVE_LINES + slots.len();
         (is_far || moved.iter().filter(is_head).any(is_vague)).then_some(Doubt::VagueMove)
     }
-}
-
-/// Whether a line of output starts a function or a basic block.
-fn starts_block(line: &str) -> bool {
-    label_of(line).is_some_and(|label| !label.contains("tmp"))
-        || (line.contains(" %bb.") && line.contains(':'))
-        || function_started_by(line).is_some()
 }

@@ -109,7 +109,7 @@ fn bare(name: &str) -> &str {
 }
 
 /// The function whose assembly, IR, MIR or disassembly starts with this line of output.
-pub fn function_started_by(line: &str) -> Option<&str> {
+fn function_started_by(line: &str) -> Option<&str> {
     if let Some((_, name)) = line.split_once("-- Begin function ") {
         Some(name.trim())
     } else if let Some(header) = line.strip_prefix("define ") {
@@ -123,10 +123,17 @@ pub fn function_started_by(line: &str) -> Option<&str> {
 }
 
 /// The label that a line of output defines, if at most a comment follows it.
-pub fn label_of(line: &str) -> Option<&str> {
+fn label_of(line: &str) -> Option<&str> {
     let mut words = line.split_whitespace();
     let label = words.next()?.strip_suffix(':')?;
     words.next().is_none_or(|rest| rest.starts_with([';', '#', '/', '@', '!'])).then_some(label)
+}
+
+/// Whether a line of output starts a function or a basic block.
+pub fn starts_block(line: &str) -> bool {
+    label_of(line).is_some_and(|label| !label.contains("tmp"))
+        || (line.contains(" %bb.") && line.contains(':'))
+        || function_started_by(line).is_some()
 }
 
 fn ends_function(line: &str) -> bool {

@@ -4,6 +4,7 @@ mod functions;
 mod moved;
 mod nots;
 mod pins;
+mod removals;
 
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ use super::problem::Problem;
 use super::trace::Trace;
 use crate::syntax::{Kind, TestFile};
 use functions::Functions;
-pub use functions::{function_started_by, label_of};
+pub use functions::starts_block;
 pub use moved::MAX_MOVE_LINES;
 pub use nots::mark_vacuous;
 
@@ -33,7 +34,7 @@ pub fn review(before: &Problem, after: &TestFile, traces: &[Trace], edits: &mut 
     for (call, trace) in before.calls.iter().zip(traces) {
         let (old, functions) = (&call.simulation, Functions::of(after, trace));
         let moved = moved::find(old, trace, edits, &spans);
-        let replaced = pins::replaced_regexes(old, edits);
+        let replaced = removals::find(old, edits);
         for (at, (edit, span)) in edits.iter_mut().zip(&spans).enumerate() {
             let old_check = old.index_on_line(edit.line).filter(|_| !edit.is_insertion());
             let old_check = old_check.map(|index| &old.checks[index]);

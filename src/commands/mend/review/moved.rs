@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::functions::starts_block;
+use super::removals::leaves_text_open;
 use crate::commands::mend::doubt::Doubt;
 use crate::commands::mend::edit::{Action, Edit};
 use crate::commands::mend::trace::Trace;
@@ -38,9 +40,19 @@ pub fn find(
         let old_pattern = new.resolve(cursor, old_check).ok()?;
         let block = input.line_at(new.block_start(cursor))..=input.line_at(new.block_end(cursor));
         let around = |line: usize| line.saturating_sub(MAX_MOVE_LINES)..line + MAX_MOVE_LINES;
+        // In another basic block, what a regular expression matches is some other instruction.
+        let is_generic = edit.action == Action::Delete && leaves_text_open(&old_check.pattern);
+        let last_match = input.line_at(cursor.offset);
+        let is_elsewhere = |other: usize| {
+            is_generic
+                && (other.min(last_match)..=other.max(last_match))
+                    .any(|l| starts_block(input.line(l)))
+        };
         (around(line).chain(around(group_start)))
             .filter(|line| block.contains(line) && !trace.checked_lines.contains(line))
-            .find(|&line| old_pattern.find(input.line(line).as_bytes()).is_some())
+            .find(|&line| {
+                old_pattern.find(input.line(line).as_bytes()).is_some() && !is_elsewhere(line)
+            })
             .map(Doubt::Moved)
     };
     edits.iter().zip(spans).map(doubt).collect()

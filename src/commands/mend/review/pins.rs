@@ -5,10 +5,8 @@ use std::collections::HashSet;
 use crate::base::text::is_word;
 use crate::commands::mend::call::continues_chain;
 use crate::commands::mend::doubt::Doubt;
-use crate::commands::mend::edit::{Action, Edit};
 use crate::commands::mend::trace::Trace;
 use crate::commands::mend::words::{TokenKind, mask_numbers};
-use crate::filecheck::{Piece, Simulation};
 
 /// How many directives on each side show a chain's style.
 const REACH: usize = 40;
@@ -40,20 +38,4 @@ fn registers(text: &str) -> impl Iterator<Item = &str> {
         TokenKind::of(word.trim_start_matches(['%', '$'])) == TokenKind::Number
             && !word.starts_with(|c: char| c.is_ascii_digit())
     })
-}
-
-/// For each edit, a doubt if it removes a regular expression where literal lines are added.
-pub fn replaced_regexes(old: &Simulation, edits: &[Edit]) -> Vec<Option<Doubt>> {
-    let doubt = |edit: &Edit| {
-        let index = old.index_on_line(edit.line).filter(|_| edit.action == Action::Delete)?;
-        let leaves_open = |piece: &Piece| matches!(piece, Piece::Regex(regex) if regex.contains(['[', '*', '+', '|', '?']));
-        old.checks[index].pattern.pieces.iter().find(|(_, piece)| leaves_open(piece))?;
-        Some(Doubt::DropsRegex)
-    };
-    let one_place = |a: &Edit, b: &Edit| b.line <= a.line + 1;
-    let in_place = |place: &[Edit]| {
-        let adds = place.iter().any(Edit::is_insertion);
-        place.iter().map(|edit| doubt(edit).filter(|_| adds)).collect::<Vec<_>>()
-    };
-    edits.chunk_by(one_place).flat_map(in_place).collect()
 }

@@ -123,6 +123,15 @@ impl<'a> EditScript<'a> {
             .any(|two| pins(&two[0], &two[1], true) || pins(&two[1], &two[0], false))
     }
 
+    /// Whether the last two words are both replaced, and the line has more operands after them.
+    /// `save_pair 8` would become `save 30`, where the line is `save 30, 16`.
+    pub fn stops_among_new_operands(&self, line: OutputLine) -> bool {
+        let is_new = |step: &Step| matches!(step, Step::Replace(..)) && step.changes_word();
+        matches!(self.steps.last(), Some(Step::Replace(..)))
+            && self.content().rev().nth(1).is_some_and(is_new)
+            && line.text[self.covered.end..].starts_with(',')
+    }
+
     /// Whether a non-literal becomes part of another word, as from `add32 v{{.+}}` to `add{{.+}}`.
     pub fn moves_non_literal(&self) -> bool {
         let drops_blank =

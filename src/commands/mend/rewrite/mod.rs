@@ -13,7 +13,7 @@ use super::call::continues_chain;
 use super::doubt::Doubt;
 use super::symbols::Symbols;
 use super::words::{
-    RENUMBER_COST, TokenKind, differ_only_in_numbers, has_grown_inside, is_extension,
+    RENUMBER_COST, TokenKind, differ_only_in_numbers, has_grown_inside, is_extension, lost_part,
     numeric_distance, words,
 };
 use crate::filecheck::{Check, Input, Pattern, Piece};
@@ -36,6 +36,9 @@ const NEW_WORD_COST: u32 = 3;
 const UNRELATED_OPCODE_COST: u32 = 6;
 /// What it costs more to replace an opcode that the output still has.
 const OPCODE_STILL_IN_OUTPUT_COST: u32 = 6;
+/// What it costs less to let a word grow, if a number of this many digits stays to tell the line.
+const LONG_NUMBER_DISCOUNT: u32 = 4;
+const LONG_NUMBER_DIGITS: usize = 3;
 /// The cost of changing one number by a little.
 pub const MIN_REWRITE_COST: u32 = BASE_COST + RENUMBER_COST;
 
@@ -75,6 +78,7 @@ impl PatternRewriter<'_> {
         let is_refused = text == self.check.pattern.text
             || similarity == Similarity::Unrelated
             || rewords_for_rest_of_line
+            || script.stops_among_new_operands(line)
             || !self.keeps_non_literals(&text)
             || self.renames_symbol(&script)
             || self.symbols.loses_name(self.check.pattern.text, &text)
@@ -100,6 +104,13 @@ impl PatternRewriter<'_> {
         if self.kind == Kind::Label {
             let renames = |step: &Step| step.replaces_content() && step.changes_word();
             return script.steps.iter().any(renames).then_some(Doubt::Label);
+        }
+        let lost = script.steps.iter().find_map(|step| match step {
+            Step::Replace(old, new) => lost_part(old.text, new),
+            _ => None,
+        });
+        if let Some(part) = lost {
+            return Some(Doubt::LosesPart(part.to_owned()));
         }
         // A line that starts with a string, as a driver's commands do, has no opcode.
         if self.check.pattern.text.starts_with('"') {
@@ -158,6 +169,8 @@ impl PatternRewriter<'_> {
         }
         if script.steps.iter().any(does_more_than_extend) {
             cost += NEW_WORD_COST;
+        } else if script.changes_words() && script.steps.iter().any(keeps_long_number) {
+            cost -= LONG_NUMBER_DISCOUNT;
         }
         if let Some(step @ Step::Replace(opcode, _)) = script.opcode() {
             if percent_kept(step) == 0 {
@@ -174,6 +187,11 @@ impl PatternRewriter<'_> {
 /// Whether a step does more than change a number or let a word grow at one end.
 fn does_more_than_extend(step: &Step) -> bool {
     step.changes_word() && !matches!(step, Step::Replace(old, new) if is_extension(old.text, new))
+}
+
+fn keeps_long_number(step: &Step) -> bool {
+    let is_long = |text: &str| text.len() >= LONG_NUMBER_DIGITS && text.parse::<u64>().is_ok();
+    matches!(step, Step::Keep(old) if is_long(old.text))
 }
 
 fn total_numeric_distance(script: &EditScript) -> u32 {

@@ -2,7 +2,7 @@
 
 use super::edit_script::{EditScript, Step};
 use super::tokenized::{Element, ElementKind};
-use crate::commands::mend::words::{TokenKind, is_extension, word_similarity};
+use crate::commands::mend::words::{TokenKind, has_grown_inside, is_extension, word_similarity};
 use crate::filecheck::{Atom, Input};
 
 /// Two words this alike, in percent, count as spellings of one.
@@ -93,9 +93,15 @@ fn loses_main_word(script: &EditScript, is_label: bool) -> bool {
     let words = script.content().filter(|step| !step.old().is_some_and(Element::is_wildcard));
     match words.collect::<Vec<_>>()[..] {
         [only] => !is_label && !matches!(only, Step::Keep(_)),
-        [first, _] => percent_kept(first) == 0,
+        [first, _] => percent_kept(first) == 0 && !drops_set(script),
         _ => false,
     }
+}
+
+/// Whether `.set a, b` becomes `a = b`, which says the same.
+fn drops_set(script: &EditScript) -> bool {
+    matches!(script.content().next(), Some(Step::Delete(old)) if old.text == "set")
+        && script.steps.iter().any(|step| step.new_text() == "=")
 }
 
 /// An opcode may change only if the operands show that this is the same operation under another
@@ -103,15 +109,17 @@ fn loses_main_word(script: &EditScript, is_label: bool) -> bool {
 fn is_same_operation(script: &EditScript, pattern_percent: u32) -> bool {
     let opcode = match script.opcode() {
         None | Some(Step::Keep(_)) => return true,
-        Some(Step::Replace(old, new)) if is_extension(old.text, new) => return true,
+        Some(Step::Replace(old, new))
+            if is_extension(old.text, new) || has_grown_inside(old.text, new) =>
+        {
+            return true;
+        }
         Some(changed) => changed,
     };
     let operands = || script.steps.iter().filter(|step| !std::ptr::eq(*step, opcode));
     let is_respelled =
         percent_kept(opcode) >= NEARLY_EQUAL_PERCENT && opcode.new_text().len() >= LONG_OPCODE;
-    // Under nearly the same name, only commas count: a flag such as `killed` is no operand.
     let changes_operand_count = operands().any(|step| match step {
-        Step::Insert(text) | Step::Delete(Element { text, .. }) if is_respelled => *text == ",",
         Step::Insert(new) => TokenKind::of(new).is_word(),
         Step::Delete(old) => old.is_content(),
         _ => false,

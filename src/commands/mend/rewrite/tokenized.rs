@@ -1,7 +1,7 @@
 //! A pattern split into the elements that an edit works on, and what it costs to edit each.
 
 use crate::commands::mend::words::{REWORD_COST, TokenKind, tokens, word_replacement_cost};
-use crate::filecheck::{Atom, Flags, Pattern, Piece, ResolvedPattern};
+use crate::filecheck::{Atom, Flags, Pattern, Piece, ResolvedPattern, has_word};
 
 /// The cost of adding, removing or changing a run of blanks.
 const SPACE_COST: u32 = 1;
@@ -143,12 +143,25 @@ impl<'a> TokenizedPattern<'a> {
         match kind {
             _ if self.deletion_truncates(index, line, at) => None,
             TokenKind::Space => Some(SPACE_COST),
-            _ if self.wildcard_would_absorb(index) => None,
+            _ if self.wildcard_would_absorb(index) && !self.is_set_keyword(index, line) => None,
+            // The pattern would stop short of a word that is still there.
+            TokenKind::Name if has_word(&line.text[at..], text) && self.is_only(index) => None,
             TokenKind::Punctuation if matches!(text, "[" | "{") => Some(DELETE_BRACKET_COST),
             TokenKind::Punctuation => Some(PUNCTUATION_COST),
             TokenKind::Number => Some(DELETE_NUMBER_COST),
             TokenKind::Name => Some(DELETE_NAME_COST),
         }
+    }
+
+    /// Whether this is part of a leading `.set`, and the line assigns with `=` instead.
+    fn is_set_keyword(&self, index: usize, line: OutputLine) -> bool {
+        let keyword = self.elements.iter().take(2).map(|element| element.text);
+        index < 2 && keyword.eq([".", "set"]) && line.text.split_whitespace().nth(1) == Some("=")
+    }
+
+    /// Whether no other element has this one's text.
+    fn is_only(&self, index: usize) -> bool {
+        self.elements.iter().filter(|other| other.text == self.elements[index].text).count() == 1
     }
 
     /// Whether removing this element would only cut the pattern short, where the line goes on.

@@ -5,7 +5,7 @@ use super::history::History;
 use crate::commands::mend::doubt::Doubt;
 use crate::commands::mend::edit::{Action, Edit};
 use crate::commands::mend::problem::{CheckId, Problem};
-use crate::commands::mend::words::differ_only_in_numbers;
+use crate::commands::mend::words::{differ_only_in_numbers, words};
 use crate::syntax::Kind;
 
 /// A candidate that changes words must be cheaper than any other by more than this.
@@ -16,7 +16,8 @@ pub fn is_close(chosen: &Candidate, rival: &Candidate) -> bool {
 }
 
 /// A line of the chosen candidate and the doubt about it, if the rival is as good and points a
-/// directive at another line. Against edits to numbers alone, only an exact tie is as good.
+/// directive at another line. Against edits to numbers alone, only an exact tie is as good, or a
+/// rival that keeps the numbers.
 pub fn between(
     problem: &Problem,
     history: &History,
@@ -30,13 +31,21 @@ pub fn between(
     let changes_words = choices(problem, &ours, &theirs).any(|choice| {
         !differ_only_in_numbers(problem.check(choice.check).pattern.text, choice.new)
     });
-    if rival.rank() != chosen.rank() && !changes_words {
+    let rival_keeps_numbers = choices(problem, &theirs, &ours).any(|choice| {
+        let old = problem.check(choice.check).pattern.text;
+        numbers(old).next().is_some() && numbers(old).eq(numbers(choice.new))
+    });
+    if rival.rank() != chosen.rank() && !changes_words && !rival_keeps_numbers {
         return None;
     }
     let Choice { line, new, .. } = choices(problem, &theirs, &ours).next()?;
     let differing = ours.iter().filter(|edit| !theirs.contains(edit));
     let nearest = differing.min_by_key(|edit| edit.line.abs_diff(line))?;
     Some((nearest.line, Doubt::Tie(new.to_owned())))
+}
+
+fn numbers(pattern: &str) -> impl Iterator<Item = &str> {
+    words(pattern).filter(|word| word.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 /// A rewrite that picked one line of output among several.
