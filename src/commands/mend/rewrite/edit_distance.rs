@@ -28,12 +28,14 @@ pub enum TieBreak {
     Last,
 }
 
-/// The cheapest well-formed script that makes the pattern match and costs at most `budget`.
+/// The cheapest well-formed script that makes the pattern match and costs at most `budget`. It
+/// leaves the word `kept` alone.
 pub fn cheapest_script<'a>(
     pattern: &'a TokenizedPattern<'a>,
     line: OutputLine<'a>,
     budget: u32,
     tie_break: TieBreak,
+    kept: Option<&str>,
 ) -> Option<EditScript<'a>> {
     let mut table = Table::new(pattern, line, tie_break)?;
     for row in 0..=pattern.elements.len() {
@@ -42,7 +44,7 @@ pub fn cheapest_script<'a>(
             if table.cell(row, at).cost <= budget {
                 is_within_budget = true;
                 table.try_insertion(row, at);
-                table.try_element(row, at);
+                table.try_element(row, at, kept);
             }
         }
         if !is_within_budget {
@@ -150,14 +152,16 @@ impl<'a> Table<'a> {
     }
 
     /// Tries every way to use up the row's element, starting at `at`.
-    fn try_element(&mut self, row: usize, at: usize) {
+    fn try_element(&mut self, row: usize, at: usize, kept: Option<&str>) {
         let Some(element) = self.pattern.elements.get(row) else { return };
         match element.kind {
             ElementKind::Token(kind) => {
                 let is_any_blank =
                     kind == TokenKind::Space && !self.pattern.flags.strict_whitespace;
                 self.try_text(row, at, if is_any_blank { " " } else { element.text });
-                self.try_edits(row, at, kind);
+                if kept != Some(element.text) {
+                    self.try_edits(row, at, kind);
+                }
             }
             ElementKind::NonLiteral { atom: Atom::Text(value), .. } => {
                 self.try_text(row, at, value)
@@ -217,7 +221,10 @@ impl<'a> Table<'a> {
     }
 
     fn try_replacement(&mut self, row: usize, bytes: Range<usize>) {
-        if let Some(cost) = self.pattern.replacement_cost(row, &self.line.text[bytes.clone()]) {
+        let (before, new) = (&self.line.text[..bytes.start], &self.line.text[bytes.clone()]);
+        if let Some(cost) = self.pattern.replacement_cost(row, new)
+            && !self.pattern.slides_to_operand(row, cost, before)
+        {
             self.relax(row, bytes, Operation::Replace, cost);
         }
     }

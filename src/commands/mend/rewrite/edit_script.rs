@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::tokenized::{Element, ElementKind, OutputLine, is_closing_bracket};
 use crate::base::text::is_word;
 use crate::commands::mend::words::{TokenKind, differ_only_in_numbers};
-use crate::filecheck::Atom;
+use crate::filecheck::{Atom, has_word};
 
 /// What happens to one element of the old pattern, or between two. New text is a slice of the line.
 #[derive(Clone, Copy, Debug)]
@@ -130,6 +130,18 @@ impl<'a> EditScript<'a> {
         matches!(self.steps.last(), Some(Step::Replace(..)))
             && self.content().rev().nth(1).is_some_and(is_new)
             && line.text[self.covered.end..].starts_with(',')
+    }
+
+    pub fn deletes_no_word(&self) -> bool {
+        !self.content().any(|step| matches!(step, Step::Delete(_)))
+    }
+
+    /// A name that the new pattern lacks, although the line has it after the match.
+    pub fn name_left_behind(&self, line: OutputLine) -> Option<&'a str> {
+        let (new, rest) = (self.new_text(), &line.text[self.covered.end..]);
+        let names =
+            self.steps.iter().filter_map(Step::old).filter(|old| old.is_token(TokenKind::Name));
+        names.map(|old| old.text).find(|name| has_word(rest, name) && !has_word(&new, name))
     }
 
     /// Whether a non-literal becomes part of another word, as from `add32 v{{.+}}` to `add{{.+}}`.

@@ -69,9 +69,14 @@ pub struct PatternRewriter<'a> {
 impl PatternRewriter<'_> {
     /// The pattern edited to match `line`, by a script that costs at most `budget`.
     pub fn rewrite(&self, line: OutputLine, budget: u32) -> Option<Rewrite> {
-        let script = cheapest_script(&self.pattern, line, budget, TieBreak::First)?;
+        let keeping = |name| cheapest_script(&self.pattern, line, budget, TieBreak::First, name);
+        let cheapest = keeping(None)?;
+        let similarity = similarity(&cheapest, self.is_label(), self.output);
+        // If that stops short of one of the pattern's names, a script that reaches it is better.
+        let name = cheapest.name_left_behind(line);
+        let longer = name.and_then(|name| keeping(Some(name))).filter(EditScript::deletes_no_word);
+        let (script, kept) = longer.map_or((cheapest, None), |longer| (longer, name));
         let text = script.new_text();
-        let similarity = similarity(&script, self.is_label(), self.output);
         // The rest of a line that another directive has matched is seldom what was meant.
         let rewords_for_rest_of_line =
             !line.starts_line && script.changes_words() && self.kind != Kind::Same;
@@ -85,7 +90,7 @@ impl PatternRewriter<'_> {
             || script.pins_open_text()
             || script.moves_non_literal()
             || copies_path(&script, line.text)
-            || self.is_guess(&script, line);
+            || self.is_guess(&script, line, kept);
         (!is_refused).then(|| Rewrite {
             text,
             cost: self.cost(&script),
@@ -129,9 +134,9 @@ impl PatternRewriter<'_> {
     }
 
     /// Beside a wildcard, any of several words may do. To take one of them would be a guess.
-    fn is_guess(&self, script: &EditScript, line: OutputLine) -> bool {
+    fn is_guess(&self, script: &EditScript, line: OutputLine, kept: Option<&str>) -> bool {
         self.pattern.has_wildcard()
-            && cheapest_script(&self.pattern, line, script.cost, TieBreak::Last)
+            && cheapest_script(&self.pattern, line, script.cost, TieBreak::Last, kept)
                 .is_none_or(|other| !words(&other.new_text()).eq(words(&script.new_text())))
     }
 

@@ -1,7 +1,7 @@
 //! A pattern split into the elements that an edit works on, and what it costs to edit each.
 
 use crate::commands::mend::words::{REWORD_COST, TokenKind, tokens, word_replacement_cost};
-use crate::filecheck::{Atom, Flags, Pattern, Piece, ResolvedPattern, has_word};
+use crate::filecheck::{Atom, Flags, Pattern, Piece, ResolvedPattern};
 
 /// The cost of adding, removing or changing a run of blanks.
 const SPACE_COST: u32 = 1;
@@ -144,8 +144,6 @@ impl<'a> TokenizedPattern<'a> {
             _ if self.deletion_truncates(index, line, at) => None,
             TokenKind::Space => Some(SPACE_COST),
             _ if self.wildcard_would_absorb(index) && !self.is_set_keyword(index, line) => None,
-            // The pattern would stop short of a word that is still there.
-            TokenKind::Name if has_word(&line.text[at..], text) && self.is_only(index) => None,
             TokenKind::Punctuation if matches!(text, "[" | "{") => Some(DELETE_BRACKET_COST),
             TokenKind::Punctuation => Some(PUNCTUATION_COST),
             TokenKind::Number => Some(DELETE_NUMBER_COST),
@@ -157,11 +155,6 @@ impl<'a> TokenizedPattern<'a> {
     fn is_set_keyword(&self, index: usize, line: OutputLine) -> bool {
         let keyword = self.elements.iter().take(2).map(|element| element.text);
         index < 2 && keyword.eq([".", "set"]) && line.text.split_whitespace().nth(1) == Some("=")
-    }
-
-    /// Whether no other element has this one's text.
-    fn is_only(&self, index: usize) -> bool {
-        self.elements.iter().filter(|other| other.text == self.elements[index].text).count() == 1
     }
 
     /// Whether removing this element would only cut the pattern short, where the line goes on.
@@ -192,6 +185,15 @@ impl<'a> TokenizedPattern<'a> {
         let before = self.elements[..index].iter().rev().find(|element| counts(element));
         let after = self.elements[index + 1..].iter().find(|element| counts(element));
         before.into_iter().chain(after).any(Element::is_wildcard)
+    }
+
+    /// Whether a replacement of this cost gives up the pattern's first word for an operand, which
+    /// has `before` in front of it.
+    pub fn slides_to_operand(&self, index: usize, cost: u32, before: &str) -> bool {
+        index == 0
+            && self.elements[0].is_token(TokenKind::Name)
+            && cost >= UNRELATED_WORD_COST
+            && before.contains(',')
     }
 
     /// The cost of putting `new` in the place of element `index`.

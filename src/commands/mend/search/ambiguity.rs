@@ -17,7 +17,7 @@ pub fn is_close(chosen: &Candidate, rival: &Candidate) -> bool {
 
 /// A line of the chosen candidate and the doubt about it, if the rival is as good and points a
 /// directive at another line. Against edits to numbers alone, only an exact tie is as good, or a
-/// rival that keeps the numbers.
+/// rival that keeps the numbers and changes a word.
 pub fn between(
     problem: &Problem,
     history: &History,
@@ -33,7 +33,9 @@ pub fn between(
     });
     let rival_keeps_numbers = choices(problem, &theirs, &ours).any(|choice| {
         let old = problem.check(choice.check).pattern.text;
-        numbers(old).next().is_some() && numbers(old).eq(numbers(choice.new))
+        !differ_only_in_numbers(old, choice.new)
+            && numbers(old).next().is_some()
+            && numbers(old).eq(numbers(choice.new))
     });
     if rival.rank() != chosen.rank() && !changes_words && !rival_keeps_numbers {
         return None;

@@ -48,7 +48,7 @@ pub struct RewriteKey {
     budget: u32,
 }
 
-impl Expander<'_> {
+impl<'a> Expander<'a> {
     /// The rewrites of a directive that fails in the call of `id`.
     pub fn rewrite_failing(&mut self, candidate: &Candidate, id: CheckId) -> Vec<Candidate> {
         // A chain leaves no doubt about which line is meant, so less similarity will do. But where
@@ -102,14 +102,9 @@ impl Expander<'_> {
         let (simulation, cursor) = (problem.simulation(id), &candidate.cursors[id.call]);
         let input = &simulation.input;
         let Ok(pattern) = simulation.resolve(cursor, check) else { return Vec::new() };
-        let rewriter = PatternRewriter {
-            check,
-            // A label is judged as one, though in its own phase it is matched like any directive.
-            kind: if problem.phase == Phase::Labels { Kind::Label } else { check.kind },
-            pattern: TokenizedPattern::new(&check.pattern, &pattern, &simulation.matcher.flags),
-            symbols: &problem.symbols,
-            output: input,
-        };
+        // A label is judged as one, though in its own phase it is matched like any directive.
+        let kind = if problem.phase == Phase::Labels { Kind::Label } else { check.kind };
+        let rewriter = self.rewriter(id, check, &pattern, kind);
         let window = if pattern.spans_lines() { MULTILINE_WINDOW } else { 1 };
         let (mut successors, mut tried) = (Vec::new(), Vec::new());
         for line in self.likely_lines(cursor, id, &pattern, limits.end_line) {
@@ -121,6 +116,10 @@ impl Expander<'_> {
             let key = RewriteKey { call: id.call, output: span, variables, budget };
             let cached = self.rewrites.entry(key).or_insert_with(|| rewriter.rewrite(line, budget));
             let Some(mut rewrite) = cached.clone() else { continue };
+            if rewrite.doubt == Some(Doubt::Opcode) {
+                rewrite.text =
+                    self.second_of_chain(cursor, id, line, budget).unwrap_or(rewrite.text);
+            }
             let is_like = rewrite.similarity >= limits.min_similarity;
             if !is_like {
                 rewrite.doubt = Some(Doubt::Unlike);
@@ -134,6 +133,51 @@ impl Expander<'_> {
             }
         }
         successors
+    }
+
+    /// The next directive's pattern, rewritten for this line, if the line is really that one's. The
+    /// chain has then lost its first line, and all that the second asserts is to be kept.
+    fn second_of_chain(
+        &self,
+        cursor: &Cursor,
+        id: CheckId,
+        line: OutputLine,
+        budget: u32,
+    ) -> Option<String> {
+        let simulation = self.problem.simulation(id);
+        let is_literal =
+            |check: &Check| !check.literal && check.pattern.literals().eq([check.pattern.text]);
+        let check = simulation.checks.get(id.index + 1)?;
+        if check.kind != Kind::Next || !is_literal(check) || !is_literal(self.check()) {
+            return None;
+        }
+        let pattern = simulation.resolve(cursor, check).ok()?;
+        if pattern.find(line.text.as_bytes()).is_some() {
+            return Some(check.pattern.text.to_owned());
+        }
+        let rewrite = self.rewriter(id, check, &pattern, Kind::Plain).rewrite(line, budget)?;
+        (rewrite.similarity == Similarity::Strong && rewrite.doubt.is_none())
+            .then_some(rewrite.text)
+    }
+
+    fn rewriter<'r>(
+        &self,
+        id: CheckId,
+        check: &'r Check,
+        pattern: &'r ResolvedPattern,
+        kind: Kind,
+    ) -> PatternRewriter<'r>
+    where
+        'a: 'r,
+    {
+        let simulation = self.problem.simulation(id);
+        PatternRewriter {
+            check,
+            kind,
+            pattern: TokenizedPattern::new(&check.pattern, pattern, &simulation.matcher.flags),
+            symbols: &self.problem.symbols,
+            output: &simulation.input,
+        }
     }
 
     /// The lines of output that the directive may have been meant for.
