@@ -95,7 +95,7 @@ impl Matcher {
                 }
                 Piece::Use(name) => {
                     let on_this_line = resolved.definitions.iter().rfind(|own| own.name == *name);
-                    match (on_this_line, variables.get(*name)) {
+                    match (on_this_line, variables.get(name)) {
                         (Some(definition), _) => Atom::BackReference(definition.atom),
                         (_, Some(Value::Text(text))) => Atom::Text(text.clone()),
                         _ => without_value(".*")?,

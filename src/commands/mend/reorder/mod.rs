@@ -53,7 +53,9 @@ pub fn find(problem: &Problem, ownership: &Ownership) -> Vec<Reorder> {
                 let sorted = Sorter::sort(simulation, &mut cursor, run);
                 found.extend(sorted.reorders(file));
             } else {
-                run.for_each(|index| drop(simulation.advance_anyway(&mut cursor, index)));
+                for index in run {
+                    simulation.advance_anyway(&mut cursor, index);
+                }
             }
         }
     }
