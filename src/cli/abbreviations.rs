@@ -8,6 +8,7 @@ const RELEASED: &[(&str, &str)] = &[
     ("co", "complete"),
     ("d", "diff"),
     ("de", "default-march"),
+    ("f", "from-lit"),
     ("fu", "function"),
     ("l", "llvm-bin"),
     ("o", "output-format"),
@@ -44,6 +45,7 @@ mod tests {
         for (short, whole) in [
             ("update --func f --to t --de x", "update --function f --tool t --default-march x"),
             ("check --o json --llvm b", "check --output-format json --llvm-bin b"),
+            ("lint --f x", "lint --from-lit x"),
             ("share --chec", "share --check"),
             ("mend --d --u=x", "mend --diff --utc-dir=x"),
         ] {

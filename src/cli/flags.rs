@@ -71,6 +71,20 @@ impl Global {
         crate::exec::process::make_room_for(jobs.map_or(1, NonZeroUsize::get).min(MAX_JOBS))
     }
 
+    /// The environment of a command that rewrites tests from their text alone.
+    pub fn text_environment(&self, mode: Mode) -> Environment {
+        let choice = ToolChoice { llvm_bin: given(&self.llvm_bin), ..ToolChoice::default() };
+        Environment {
+            runner: Runner::new(self.jobs(), Duration::from_secs(60), None),
+            suites: Suites::new(Toolchains::new(choice), false),
+            substitutions: Vec::new(),
+            mode,
+            verify: false,
+            skip_verifier: false,
+            allow_loss: false,
+        }
+    }
+
     /// The cache that the flags describe, whether or not this run may use it.
     pub fn cache(&self) -> Option<Cache> {
         let folder =

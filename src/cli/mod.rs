@@ -13,6 +13,7 @@ mod manual;
 mod mend;
 mod report;
 mod resolve;
+mod runs;
 mod script_options;
 mod selection;
 mod share;
@@ -65,6 +66,8 @@ enum Command {
     Report(Box<report::Report>),
     /// Choose prefixes so that equal output is checked once
     Share(Box<share::Share>),
+    /// List, add, remove and change RUN lines across many tests
+    Runs(Box<runs::Runs>),
     /// Show or empty the cache of compiler output
     Cache(cache::Cache),
     /// Print completions for a shell
@@ -86,6 +89,7 @@ impl Cli {
             Command::Check(command) => command.run(&self.global),
             Command::Lint(command) => command.run(&self.global),
             Command::Share(command) => command.run(&self.global),
+            Command::Runs(command) => command.run(&self.global),
             Command::Cache(command) => command.run(&self.global),
             Command::Completions(command) => command.run(),
             Command::Man => manual::man(),

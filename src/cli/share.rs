@@ -114,6 +114,6 @@ impl NameFlags {
     }
 
     pub fn reprefix(&self, policy: Policy) -> Result<Reprefix, Stop> {
-        Ok(Reprefix { policy, families: FamilySource::new(self.prefixes.clone())? })
+        Ok(Reprefix { policy, families: FamilySource::new(self.prefixes.clone())?.into() })
     }
 }

@@ -107,7 +107,7 @@ impl Fix {
 }
 
 /// Where a line of the new text is in the old one or, if it is new, the nearest above it that is not.
-fn old_line(old: &TestFile, new: &TestFile, index: usize) -> usize {
+pub(super) fn old_line(old: &TestFile, new: &TestFile, index: usize) -> usize {
     /// A generated block can be huge, and its start is then no better than this.
     const MAX_STEPS: usize = 1000;
     let copies = |lines: &[Line], text: &str| -> Vec<usize> {

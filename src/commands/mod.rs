@@ -4,4 +4,5 @@ pub mod fix;
 pub mod lint;
 pub mod mend;
 pub mod report;
+pub mod runs;
 pub mod update;

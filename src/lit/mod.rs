@@ -10,6 +10,7 @@ mod keywords;
 pub mod paths;
 pub mod shell;
 mod shells;
+mod written;
 
 use condition::Features;
 pub use config::{Config, Substitution, TestFormat};
@@ -18,6 +19,7 @@ use expand::{Expander, Expansion};
 use keywords::{Conditions, Keywords, Statement};
 use shell::Step;
 pub use shells::needs_bash;
+pub use written::Written;
 
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::limits;
@@ -90,9 +92,21 @@ impl std::fmt::Display for RunLine {
     }
 }
 
+/// One DEFINE or REDEFINE directive, with its continuation lines.
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub lines: Vec<usize>,
+    /// With its `%{` and `}`.
+    pub name: String,
+    pub value: String,
+    /// Whether it is a DEFINE.
+    pub is_new: bool,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     pub runs: Vec<RunLine>,
+    pub definitions: Vec<Definition>,
     pub requires: Conditions,
     unsupported: Conditions,
     xfail: Conditions,
@@ -108,10 +122,15 @@ impl Script {
             text: text.clone(),
         });
         let (mut expander, mut runs) = (Expander::new(dialect), Vec::new());
+        let mut definitions = Vec::new();
         for Statement { keyword, lines, text } in preamble.chain(statements) {
             let first = lines.first().copied().unwrap_or(0);
             if keyword != "RUN:" {
-                expander.define(&text, keyword == "DEFINE:").map_err(|stop| stop.at(first))?;
+                let is_new = keyword == "DEFINE:";
+                expander.define(&text, is_new).map_err(|stop| stop.at(first))?;
+                let (name, value) = text.split_once('=').unwrap_or_default();
+                let (name, value) = (name.trim().to_owned(), value.trim().to_owned());
+                definitions.push(Definition { lines, name, value, is_new });
             } else if runs.len() == limits::RUN_LINES {
                 let message = format!("the test has more than {} RUN lines", limits::RUN_LINES);
                 return Err(Diagnostic::error(Code::Limit, message)
@@ -123,7 +142,7 @@ impl Script {
                 runs.push(RunLine::new(lines, &text, expansion, dialect.config));
             }
         }
-        Ok(Self { runs, requires, unsupported, xfail })
+        Ok(Self { runs, definitions, requires, unsupported, xfail })
     }
 
     /// Only the conditions, which lit looks at before it expands a RUN line. `None` if it has no
@@ -131,7 +150,13 @@ impl Script {
     pub fn conditions_of(file: &TestFile) -> Option<Self> {
         let Keywords { statements, requires, unsupported, xfail } = Keywords::read(file).ok()?;
         let has_run_line = statements.iter().any(|statement| statement.keyword == "RUN:");
-        has_run_line.then(|| Self { runs: Vec::new(), requires, unsupported, xfail })
+        has_run_line.then(|| Self { requires, unsupported, xfail, ..Self::default() })
+    }
+
+    /// The indexes of the lines of every RUN, DEFINE and REDEFINE.
+    pub fn statement_lines(&self) -> impl Iterator<Item = usize> {
+        let definitions = self.definitions.iter().flat_map(|definition| &definition.lines);
+        self.runs.iter().flat_map(|run| &run.lines).chain(definitions).copied()
     }
 
     /// Whether a `%if` branch was taken although its condition is false.

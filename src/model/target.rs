@@ -39,7 +39,13 @@ impl<'a> Target<'a> {
 
     /// Whether an option of this name is one of those that make a target.
     pub fn reads_option(name: &str) -> bool {
-        [TRIPLE, ARCHITECTURE, PROCESSOR, FEATURES].iter().any(|names| names.contains(&name))
+        Self::llc_spelling(name).is_some()
+    }
+
+    /// What llc calls an option that makes a target: `mcpu` for clang's `target-cpu`.
+    pub fn llc_spelling(name: &str) -> Option<&'static str> {
+        let facts = [TRIPLE, ARCHITECTURE, PROCESSOR, FEATURES];
+        facts.iter().find(|names| names.contains(&name)).map(|names| names[0])
     }
 
     /// As it is spelt, such as `thumbv7m`.

@@ -28,14 +28,14 @@ impl GivenFlags {
         let replaces =
             |asked: &str, flag: &str| asked == flag || (asks_reader(asked) && asks_reader(flag));
         let is_new = |flag: &&String| !rest.split(' ').any(|asked| replaces(asked, flag));
-        let own = self.own.iter().filter(|_| verb == running).filter(is_new);
+        let own = self.own.iter().filter(|_| verb == running || words == running).filter(is_new);
         let generator = self.generator.iter().filter(|_| verb != "mend");
         let path = |path: &&str| {
             let lead = if path.starts_with(['-', '@']) { "./" } else { "" };
             shell_quote(&format!("{lead}{path}")).into_owned()
         };
         let head = ["recheck", verb, rest].into_iter().filter(|word| !word.is_empty());
-        let flags = own.chain(&self.tools).chain(generator).cloned();
+        let flags = own.chain(&self.tools).chain(generator).filter(|_| verb != "lint").cloned();
         let all: Vec<String> =
             head.map(str::to_owned).chain(flags).chain(tests.iter().map(path)).collect();
         all.join(" ")

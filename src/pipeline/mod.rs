@@ -12,7 +12,7 @@ pub mod verdict;
 
 use std::collections::HashMap;
 
-use guard::{Change, Edit};
+use guard::{Change, Edit, RunChanges};
 use job::{Environment, Job, Mode, Selected};
 use merge::Sides;
 use outcome::{Outcome, Status};
@@ -75,6 +75,7 @@ pub struct Proposal {
     /// `None` if the command has nothing to say about this test.
     pub text: Option<String>,
     pub edit: Edit,
+    pub runs: RunChanges,
     /// What is reported only if the guard accepts the text.
     pub description: Vec<Diagnostic>,
     /// For each unit that loses a block, how its RUN lines differ.
@@ -201,10 +202,11 @@ impl Pipeline<'_> {
 
     /// Takes a proposal through the guard.
     fn conclude(&self, before: &Test, proposal: Proposal, diagnostics: Vec<Diagnostic>) -> Outcome {
-        let Proposal { text, edit, description, disagreements, left } = proposal;
+        let Proposal { text, edit, runs, description, disagreements, left } = proposal;
         let after = text.as_deref().unwrap_or(&self.job.text);
         let still_fails = !left.is_empty();
-        let change = Change { before, after, edit, disagreements: &disagreements, still_fails };
+        let change =
+            Change { before, after, edit, runs: &runs, disagreements: &disagreements, still_fails };
         let mut outcome = guard::conclude(self.job, self.session, &change, diagnostics);
         if matches!(outcome.status, Status::Updated | Status::Stale) {
             outcome.diagnostics.splice(..0, description);

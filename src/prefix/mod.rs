@@ -1,13 +1,17 @@
 //! Which prefixes check what, and which should.
 
 pub mod assign;
+pub mod copies;
+pub mod difference;
 pub mod families;
 pub mod mentions;
+mod misnamed;
 mod naming;
 mod problem;
 mod profile;
+pub mod removal;
 pub mod rewrite;
-mod run_line;
+pub mod run_line;
 mod runset;
 mod search;
 mod solver;

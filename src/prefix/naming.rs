@@ -58,6 +58,30 @@ impl<'a> Namer<'a> {
         name
     }
 
+    /// Takes a name that was made elsewhere, if it is free.
+    pub fn claim(&mut self, name: &str) -> bool {
+        self.is_available(name) && self.in_use.insert(name.to_owned())
+    }
+
+    /// The name that these RUN lines would get, and its [`Self::penalty`].
+    pub fn propose(&self, runs: RunSet) -> (String, usize) {
+        let best = self.best(runs);
+        (best.text, cost::penalty(best.cost))
+    }
+
+    /// A `wanted` name for these RUN lines that a person would think of, if there is one.
+    pub fn propose_plain(&self, runs: RunSet, wanted: impl Fn(&str) -> bool) -> Option<String> {
+        let is_for_all = runs == self.vocabulary.all;
+        let words = self.words.iter().filter(|word| word.runs == runs && word.axis.names_machine());
+        let single =
+            words.map(|w| Candidate { text: w.text.clone(), runs, cost: cost::of_word(w) });
+        let compounds = if is_for_all { Vec::new() } else { self.compounds(runs) };
+        let candidates = single.chain(compounds).filter(|name| wanted(&name.text));
+        let best =
+            candidates.filter_map(|name| self.make_available(name)).min_by_key(|n| n.cost)?;
+        (best.cost <= cost::READABLE).then_some(best.text)
+    }
+
     /// How many times the minimum a prefix for these RUN lines must save: 1 if its name is one
     /// that a person would think of, and more the harder it is to read.
     pub fn penalty(&self, runs: RunSet) -> usize {

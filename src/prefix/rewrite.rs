@@ -3,6 +3,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::copies::{CopiedRun, Copies};
+use super::difference::Difference;
 use super::families::Families;
 use super::problem::{Lists, Problem};
 use super::profile::Profile;
@@ -10,7 +12,7 @@ use super::run_line::{Site, drop_empty_continuations};
 use super::runset::RunSet;
 use super::solver::Solver;
 use super::vocabulary::Vocabulary;
-use super::{Agreement, Placement, mentions};
+use super::{Agreement, Placement, mentions, misnamed};
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::limits;
 use crate::base::text::{count, list};
@@ -21,12 +23,15 @@ use crate::syntax::{Edits, Prefixes};
 /// Sharing is repeated on its own result, so that a second `share` finds nothing to do.
 const MAX_ROUNDS: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Policy {
     /// The smallest edit after which every RUN line checks every function.
     Fix,
     /// The fewest check lines that do the same.
     Share { min_saving: usize, drop_unused: bool },
+    /// Prefixes for new RUN lines, which still have those of the lines that they were copied from.
+    /// Each pair is a copy and its source, as indexes into the script.
+    Copies(Vec<(usize, usize)>),
 }
 
 #[derive(Debug, Default)]
@@ -41,7 +46,7 @@ pub fn rewrite(
     agreement: &Agreement,
     placement: &Placement,
     families: &Families,
-    policy: Policy,
+    policy: &Policy,
 ) -> Result<Rewrite, Stop> {
     if agreement.checkers.len() > limits::SOLVED_RUN_LINES {
         let limit = limits::SOLVED_RUN_LINES;
@@ -55,12 +60,13 @@ pub fn rewrite(
     // A dead block that is removed, or that the generator would replace, does not hold its name.
     let holder = |line: &usize| test.file.function_at(*line);
     let regenerated: HashSet<usize> = placement.replaced.iter().filter_map(holder).collect();
+    let removes_dead = matches!(policy, Policy::Share { .. });
     let is_transient = |line: &usize| {
-        policy != Policy::Fix
-            || holder(line).is_some_and(|function| regenerated.contains(&function))
+        removes_dead
+            || (*policy == Policy::Fix && holder(line).is_some_and(|f| regenerated.contains(&f)))
     };
     let transient = dead.values().flatten().copied().filter(is_transient).collect();
-    if policy != Policy::Fix {
+    if removes_dead {
         for (prefix, lines) in dead {
             let size = count(lines.len(), "check line");
             let message = format!("`{prefix}` is on no RUN line: removing its {size}");
@@ -79,7 +85,9 @@ pub fn rewrite(
     diagnostics.extend(header.describe(&lists));
 
     let mut edits = header.edits(&lists);
-    drop_empty_continuations(test, &mut edits)?;
+    for run in &test.script.runs {
+        drop_empty_continuations(&run.lines, &mut edits)?;
+    }
     edits.remove(removed);
     Ok(Rewrite { text: (!edits.is_empty()).then(|| edits.apply()).transpose()?, diagnostics })
 }
@@ -134,11 +142,11 @@ impl<'a> Header<'a> {
         }
     }
 
-    fn choose(&self, agreement: &Agreement, families: &Families, policy: Policy) -> Lists {
+    fn choose(&self, agreement: &Agreement, families: &Families, policy: &Policy) -> Lists {
         let editable = RunSet::matching(&self.sites, Option::is_some);
         let pose = |agreement| Problem::new(agreement, &self.lists, editable, self.pinned.clone());
         let by_function = pose(agreement);
-        if policy == Policy::Fix && by_function.is_solved(&by_function.assess(&self.lists)) {
+        if *policy == Policy::Fix && by_function.is_solved(&by_function.assess(&self.lists)) {
             return self.lists.clone();
         }
         // Blocks at the end stand prefix by prefix, so a RUN line must take all from one prefix.
@@ -153,10 +161,35 @@ impl<'a> Header<'a> {
         let vocabulary = Vocabulary::new(families, &profiles, reserved);
         let solver = Solver { problem, vocabulary: &vocabulary };
 
-        let mut lists = self.lists.clone();
+        let hand_written = |name: &str| self.hand_written.contains(name);
+        let mut lists = match policy {
+            Policy::Share { .. } => self.lists.clone(),
+            Policy::Fix => {
+                let may_move = |name: &str| !hand_written(name) && !self.pinned.contains(name);
+                misnamed::set_apart(
+                    (problem, &vocabulary),
+                    (families, &profiles),
+                    &self.lists,
+                    may_move,
+                )
+            }
+            Policy::Copies(pairs) => {
+                let copies = Copies {
+                    problem,
+                    vocabulary: &vocabulary,
+                    families,
+                    lists: &self.lists,
+                    copies: &self.copies(pairs, families, &profiles),
+                    hand_written: &hand_written,
+                    may_move_blocks: !self.placement.blocks_at_end,
+                    may_empty_prefixes: self.placement.has_trailer,
+                };
+                return copies.choose();
+            }
+        };
         for _ in 0..MAX_ROUNDS {
-            let (shared, drop_unused) = match policy {
-                Policy::Fix => (None, false),
+            let (shared, drop_unused) = match *policy {
+                Policy::Fix | Policy::Copies(_) => (None, false),
                 Policy::Share { min_saving, drop_unused } => {
                     (solver.share(&lists, min_saving), drop_unused)
                 }
@@ -172,6 +205,23 @@ impl<'a> Header<'a> {
             }
         }
         lists
+    }
+
+    /// Those of these pairs of RUN lines whose checks are generated.
+    fn copies(
+        &self,
+        pairs: &[(usize, usize)],
+        families: &Families,
+        profiles: &[Profile],
+    ) -> Vec<CopiedRun> {
+        let copied = |(run, checker): (usize, &&Checker)| {
+            let &(_, source) = pairs.iter().find(|(copy, _)| *copy == checker.run)?;
+            let is_source = |other: &&Checker| (other.run, other.step) == (source, checker.step);
+            let source = self.checkers.iter().position(is_source)?;
+            let difference = Difference::of(families, &profiles[source], &profiles[run]);
+            self.sites[run].is_some().then_some(CopiedRun { run, source, difference })
+        };
+        self.checkers.iter().enumerate().filter_map(copied).collect()
     }
 
     /// Drops the prefixes without a block that nobody wrote, that FileCheck would reject, or whose

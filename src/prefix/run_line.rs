@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::base::diagnostic::Stop;
-use crate::lit::paths;
 use crate::lit::shell::{Token, split_option, tokens};
+use crate::lit::{Written, paths};
 use crate::model::Test;
 use crate::syntax::Edits;
 
@@ -32,8 +32,7 @@ impl Flag {
 /// Where one FileCheck call names its prefixes. Positions are in its RUN line's joined text.
 #[derive(Clone, Debug)]
 pub struct Site {
-    /// For each line of the RUN line: its index, and where its text starts and ends in the line.
-    pieces: Vec<(usize, Range<usize>)>,
+    written: Written,
     flags: Vec<Flag>,
     program_end: Option<usize>,
     file_end: Option<usize>,
@@ -44,15 +43,8 @@ impl Site {
     pub fn find(test: &Test, checker: usize) -> Option<Self> {
         let own = &test.checkers[checker];
         let run = &test.script.runs[own.run];
-        let (mut pieces, mut text) = (Vec::new(), String::new());
-        for &index in &run.lines {
-            let line = test.file.lines[index].text;
-            let piece =
-                line.find("RUN:")? + "RUN:".len()..line.strip_suffix('\\').unwrap_or(line).len();
-            text.push_str(&line[piece.clone()]);
-            pieces.push((index, piece));
-        }
-        let tokens = tokens(&text).ok()?;
+        let written = Written::read(&test.file, &run.lines, "RUN:")?;
+        let tokens = tokens(&written.text).ok()?;
         let is_program = |at: &usize| word(&tokens[*at].0) == Some("FileCheck");
         let calls: Vec<usize> = (0..tokens.len()).filter(is_program).collect();
         let on_line =
@@ -69,8 +61,8 @@ impl Site {
         let arguments = &arguments[..end.unwrap_or(arguments.len())];
         let file = arguments.iter().find(|(token, _)| word(token).is_some_and(paths::is_test));
         let site = Self {
-            pieces,
-            flags: flags(&text, arguments)?,
+            flags: flags(&written.text, arguments)?,
+            written,
             program_end: start.map(|at| tokens[at].1.end),
             file_end: file.map(|(_, span)| span.end),
         };
@@ -84,7 +76,7 @@ impl Site {
             }
             false => written.into_iter().eq(&own.prefixes),
         };
-        let is_on_one_line = |flag: &Flag| site.locate(&flag.span).is_some();
+        let is_on_one_line = |flag: &Flag| site.written.locate(&flag.span).is_some();
         (is_complete && site.flags.iter().all(is_on_one_line)).then_some(site)
     }
 
@@ -93,17 +85,19 @@ impl Site {
         self.flags.is_empty()
     }
 
-    /// The line that holds all of a span, and the span within that line.
-    fn locate(&self, span: &Range<usize>) -> Option<(usize, Range<usize>)> {
-        let mut start = 0;
-        for (line, piece) in &self.pieces {
-            if span.end <= start + piece.len() {
-                let from = span.start.checked_sub(start)? + piece.start;
-                return Some((*line, from..from + span.len()));
-            }
-            start += piece.len();
+    /// Whether it has one flag with one prefix, and if so whether that is spelt in the plural.
+    pub fn spells_one_in_plural(&self) -> Option<bool> {
+        match &self.flags[..] {
+            [only] if only.prefixes.len() == 1 => Some(only.is_plural),
+            _ => None,
         }
-        None
+    }
+
+    /// Makes a flag that is left with one prefix `--check-prefix`.
+    pub fn prefer_singular(&mut self) {
+        if let [only] = &mut self.flags[..] {
+            only.is_plural = false;
+        }
     }
 
     /// Asks for these prefixes. A call without a flag gets one in the style of `model`.
@@ -114,13 +108,7 @@ impl Site {
         model: Option<&Site>,
         edits: &mut Edits,
     ) {
-        let mut replace = |span: Range<usize>, text: String| {
-            if let Some((line, span)) = self.locate(&span) {
-                // A flag that goes takes the space before it along.
-                let before = test.file.lines[line].text[..span.start].trim_end().len();
-                edits.replace(line, if text.is_empty() { before..span.end } else { span }, text);
-            }
-        };
+        let mut replace = |span, text| self.written.replace(&test.file, span, text, edits);
         let Some(last) = self.flags.len().checked_sub(1) else {
             let flag = model.and_then(|model| model.flags.first());
             let follows_file = (model.zip(flag))
@@ -186,23 +174,21 @@ fn flags(text: &str, arguments: &[(Token, Range<usize>)]) -> Option<Vec<Flag>> {
     Some(flags)
 }
 
-/// Removes the continuation lines that these edits have left without a word.
-pub fn drop_empty_continuations(test: &Test, edits: &mut Edits) -> Result<(), Stop> {
-    for run in &test.script.runs {
-        let mut last_kept = None;
-        for &index in &run.lines {
-            let is_empty =
-                edits.line(index)?.trim_end().trim_end_matches(['\\', ' ']).ends_with("RUN:");
-            if is_empty && edits.changes(index) {
-                edits.discard_line(index);
-            } else {
-                last_kept = Some(index);
-            }
+/// Removes those lines of a RUN or DEFINE that these edits have left without a word.
+pub fn drop_empty_continuations(lines: &[usize], edits: &mut Edits) -> Result<(), Stop> {
+    let mut last_kept = None;
+    for &index in lines {
+        let line = edits.line(index)?;
+        let rest = line.trim_end().trim_end_matches(['\\', ' ']);
+        if (rest.ends_with("RUN:") || rest.ends_with("DEFINE:")) && edits.changes(index) {
+            edits.discard_line(index);
+        } else {
+            last_kept = Some(index);
         }
-        if let Some(last) = last_kept.filter(|last| Some(last) != run.lines.last()) {
-            let ended = edits.line(last)?.trim_end().trim_end_matches('\\').trim_end().to_owned();
-            edits.replace_line(last, ended);
-        }
+    }
+    if let Some(last) = last_kept.filter(|last| Some(last) != lines.last()) {
+        let ended = edits.line(last)?.trim_end().trim_end_matches('\\').trim_end().to_owned();
+        edits.replace_line(last, ended);
     }
     Ok(())
 }
@@ -223,7 +209,7 @@ mod tests {
             model.as_ref(),
             &mut edits,
         );
-        drop_empty_continuations(&test, &mut edits).unwrap();
+        drop_empty_continuations(&test.script.runs.last()?.lines, &mut edits).unwrap();
         Some(edits.apply().unwrap().trim_end().to_owned())
     }
 

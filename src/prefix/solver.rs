@@ -161,7 +161,7 @@ fn find_groups(
     Some(search.finish())
 }
 
-fn push_prefix(lists: &mut Lists, runs: RunSet, name: &str) {
+pub fn push_prefix(lists: &mut Lists, runs: RunSet, name: &str) {
     for run in runs.iter() {
         lists[run].push(name.to_owned());
     }
@@ -173,7 +173,7 @@ fn count_prefixes(lists: &Lists) -> usize {
 
 /// Each prefix with its RUN lines. Those on more RUN lines come first, and of two on as many, the
 /// one that stands earlier in its lists.
-fn prefixes_general_first(lists: &Lists) -> Vec<(&str, RunSet)> {
+pub fn prefixes_general_first(lists: &Lists) -> Vec<(&str, RunSet)> {
     let (table, runs_of) = index_prefixes(lists, Order::MostUsedFirst);
     let mut position_sums = vec![0; runs_of.len()];
     for list in &table.of_run {

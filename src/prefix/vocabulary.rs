@@ -70,6 +70,20 @@ impl Vocabulary {
         words
     }
 
+    /// The RUN lines whose platform or processor is not the one that a name speaks of.
+    pub fn wrong_machines(&self, name: &str) -> RunSet {
+        let (mut wrong, mut is_negated) = (RunSet::EMPTY, false);
+        for part in name.split('-') {
+            let family = self.families.get(part).filter(|family| family.axis.names_machine());
+            let cpu = self.words.iter().find(|w| w.source == Source::Cpu && w.text == part);
+            if !std::mem::replace(&mut is_negated, is_negation(part)) {
+                let false_of = family.map(|f| f.false_of).or(cpu.map(|cpu| self.all - cpu.runs));
+                wrong |= false_of.unwrap_or_default();
+            }
+        }
+        wrong
+    }
+
     /// The words from the RUN lines' commands that say something which the families do not.
     fn command_words(&self, profiles: &[Profile]) -> Vec<Word> {
         let mut words = Vec::new();
@@ -152,7 +166,7 @@ impl Vocabulary {
     }
 }
 
-fn is_negation(part: &str) -> bool {
+pub fn is_negation(part: &str) -> bool {
     matches!(part, "NO" | "NON" | "NOT" | "WITHOUT")
 }
 
@@ -193,7 +207,12 @@ fn family_words(memberships: &Memberships) -> Vec<Word> {
         }
     }
     // `GFX9PLUS` is no name for GFX9 alone.
-    let is_processor = |word: &&Word| word.source == Source::Family && word.axis == Axis::Processor;
+    let is_universal = |word: &Word| {
+        memberships.iter().flatten().any(|(f, _)| f.name == word.text && f.is_universal())
+    };
+    let is_processor = |word: &&Word| {
+        word.source == Source::Family && word.axis == Axis::Processor && !is_universal(word)
+    };
     let processors: BTreeSet<RunSet> = words.iter().filter(is_processor).map(|w| w.runs).collect();
     words.retain(|word| word.source != Source::Range || !processors.contains(&word.runs));
     words
@@ -208,7 +227,7 @@ fn default_runs(profiles: &[Profile]) -> RunSet {
 }
 
 /// What a RUN line's own commands say of it.
-fn words_of(profile: &Profile) -> Vec<(String, Axis, Source)> {
+pub fn words_of(profile: &Profile) -> Vec<(String, Axis, Source)> {
     /// A RUN line with more options than this has enough words.
     const MAX_WORDS: usize = 64;
     let mut triple = profile.triple.split('-');

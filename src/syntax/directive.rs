@@ -55,6 +55,13 @@ pub fn comment_text(line: &str) -> Option<&str> {
     Some(text.trim_ascii_start())
 }
 
+/// The text before a directive, without the comment marker that leads up to it.
+pub fn without_marker(before: &str) -> &str {
+    let before = before.trim_end();
+    let marker = before.chars().next_back().filter(|last| ";#/@!".contains(*last));
+    before.trim_end_matches(|c| Some(c) == marker).trim_end()
+}
+
 impl<'a> Directive<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
         Self::parse_bare(comment_text(line)?)

@@ -1,5 +1,6 @@
 //! Faults that a test's text shows by itself. Nothing here runs a command.
 
+pub mod fix;
 mod gaps;
 mod prefixes;
 mod spelling;

@@ -3,11 +3,13 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::fix;
 use super::spelling::intended;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::text::{count, take_while};
 use crate::model::Test;
 use crate::prefix::mentions::{in_commands, is_disabled};
+use crate::prefix::run_line::Site;
 use crate::syntax::directive::{SUFFIXES, comment_text, is_prefix_char};
 use crate::syntax::{Directive, Kind, Prefixes};
 
@@ -51,10 +53,14 @@ pub fn dead_prefixes(test: &Test) -> Vec<Diagnostic> {
         }
     }
     let mentioned = LazyCell::new(|| in_commands(test));
+    let counts_lines = LazyCell::new(|| fix::counts_lines(&test.file));
     for (prefix, dead) in dead.into_iter().filter(|(prefix, _)| !is_disabled(prefix, &active)) {
         let finding = dead.explain(prefix, &active);
         let is_read_elsewhere = || dead.firsts.iter().any(|(_, d)| d.read_by(&mentioned).is_some());
-        found.extend(finding.filter(|_| !is_read_elsewhere()));
+        found.extend(finding.filter(|_| !is_read_elsewhere()).map(|finding| {
+            let is_fixable = finding.code == Code::DeadPrefix && !*counts_lines;
+            if is_fixable { finding.fix(fix::COMMAND) } else { finding }
+        }));
     }
     found.sort_by_key(|finding| finding.line);
     found
@@ -93,6 +99,16 @@ pub fn unused(test: &Test) -> Vec<Diagnostic> {
         let mut places = file.text.match_indices(prefix);
         places.any(|(at, _)| Directive::parse_bare(&file.text[at..]).is_some())
     };
+    // Its directives may be misspelt, and a RUN line without any prefix would read `CHECK`.
+    let can_go = |prefix: &str| {
+        let is_meant = |d: Directive| intended(&d, true, &[prefix].into()).is_some();
+        let mut carriers = test.checkers.iter().enumerate().filter(|(_, c)| c.has_prefix(prefix));
+        !file.lines.iter().filter_map(|line| line.directive).any(is_meant)
+            && carriers.all(|(index, checker)| {
+                checker.prefixes.iter().any(|other| other != prefix && is_anywhere(other))
+                    && Site::find(test, index).is_some()
+            })
+    };
     let mut found = Vec::new();
     for checker in test.checkers.iter().filter(|checker| !checker.allows_unused_prefixes()) {
         for prefix in checker.prefixes.iter().filter(|prefix| prefix.chars().all(is_prefix_char)) {
@@ -108,6 +124,7 @@ pub fn unused(test: &Test) -> Vec<Diagnostic> {
                 let finding =
                     Diagnostic::warning(Code::UnusedPrefix, message).at(checker.line).about(prefix);
                 found.push(match file.notes.is_empty() {
+                    true if can_go(prefix) => finding.fix(fix::COMMAND),
                     true => finding.help("remove it from the RUN line"),
                     false => finding.fix("update"),
                 });

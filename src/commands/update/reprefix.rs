@@ -1,5 +1,7 @@
 //! Chooses prefixes, for `--fix-prefixes` and `share`.
 
+use std::sync::Arc;
+
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::generators::Findings;
 use crate::model::Test;
@@ -10,7 +12,7 @@ use crate::prefix::rewrite::{Policy, Rewrite, rewrite};
 #[derive(Debug)]
 pub struct Reprefix {
     pub policy: Policy,
-    pub families: FamilySource,
+    pub families: Arc<FamilySource>,
 }
 
 impl Reprefix {
@@ -24,6 +26,6 @@ impl Reprefix {
             });
         };
         let families = self.families.for_test(&job.path)?;
-        rewrite(test, &findings.agreement, placement, &families, self.policy)
+        rewrite(test, &findings.agreement, placement, &families, &self.policy)
     }
 }

@@ -69,16 +69,17 @@ pub fn checks_nothing(before: &Test, after: &Test) -> Option<Diagnostic> {
 pub fn dropped(
     before: &Test,
     after: &Test,
+    pairs: &[(usize, Option<usize>)],
     verified: bool,
     input_of: impl Fn(usize) -> Option<Output>,
 ) -> Vec<Diagnostic> {
     let converts = is_conversion(before, after);
     let typed = typed_lines(before, converts);
     let mut fates: BTreeMap<usize, Fate> = BTreeMap::new();
-    // Only then is it known which new checker stands for an old one.
-    if !typed.is_empty() && before.checkers.len() == after.checkers.len() {
-        for checker in 0..before.checkers.len() {
-            let found = fates_under(checker, [before, after], &typed, || input_of(checker));
+    if !typed.is_empty() {
+        for (checker, successor) in pairs.iter().filter_map(|&(old, new)| Some((old, new?))) {
+            let found =
+                fates_under([checker, successor], [before, after], &typed, || input_of(checker));
             for (line, fate) in found.unwrap_or_default() {
                 fates.entry(line).and_modify(|known| *known = fate.max(*known)).or_insert(fate);
             }
@@ -160,14 +161,14 @@ fn typed_lines(test: &Test, converts: bool) -> BTreeSet<usize> {
 
 /// The fate of each typed directive that one checker no longer reads, by line.
 fn fates_under(
-    checker: usize,
+    [checker, successor]: [usize; 2],
     [before, after]: [&Test; 2],
     typed: &BTreeSet<usize>,
     input: impl FnOnce() -> Option<Output>,
 ) -> Option<Vec<(usize, Fate)>> {
     let flags = || Flags { implicit_nots: Vec::new(), ..Flags::of(&before.checkers[checker]) };
     let old = scan(&before.file, &before.checkers[checker], &flags()).ok()?;
-    let new = scan(&after.file, &after.checkers[checker], &flags()).ok()?;
+    let new = scan(&after.file, &after.checkers[successor], &flags()).ok()?;
     let mut kept: HashMap<_, usize> = HashMap::new();
     new.iter().for_each(|check| *kept.entry(identity(after, check)).or_default() += 1);
     let mut is_kept = |check| {

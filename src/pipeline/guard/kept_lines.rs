@@ -2,16 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Edit;
+use super::{Edit, RunChanges};
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::generators::{self, Liberties};
 use crate::model::Test;
-use crate::syntax::directive::comment_text;
+use crate::syntax::directive::{comment_text, without_marker};
 use crate::syntax::{Directive, Kind, Line, Prefixes};
 
-pub fn inspect(before: &Test, after: &Test, edit: Edit) -> Result<(), Stop> {
+pub fn inspect(before: &Test, after: &Test, edit: Edit, runs: &RunChanges) -> Result<(), Stop> {
     let mut prefixes = before.prefixes();
     prefixes.extend(after.prefixes());
+    prefixes.extend(runs.unread.iter().map(String::as_str));
     if edit.changes_prefixes() {
         let directives = before.file.lines.iter().filter_map(|line| line.directive);
         prefixes.extend(directives.filter(|d| d.kind != Kind::Plain).map(|d| d.prefix));
@@ -22,7 +23,7 @@ pub fn inspect(before: &Test, after: &Test, edit: Edit) -> Result<(), Stop> {
     };
     let [old, new] = [before, after].map(|test| own_lines(test, &prefixes, edit));
     let lost = first_lost(old, new.map(|(_, text)| text), liberties);
-    match lost.or_else(|| changed_command(before, after)) {
+    match lost.or_else(|| changed_command(before, after, runs)) {
         None => Ok(()),
         Some(index) => Err(Diagnostic::error(
             Code::LostLine,
@@ -85,6 +86,7 @@ fn own_lines<'a>(
     prefixes: &'a Prefixes,
     edit: Edit,
 ) -> impl Iterator<Item = (usize, &'a str)> {
+    let statements: HashSet<usize> = test.script.statement_lines().collect();
     test.file.lines.iter().enumerate().filter_map(move |(index, line)| {
         let is_lit_line = |d: Directive| matches!(d.word, "RUN" | "DEFINE" | "REDEFINE");
         let is_generated = line.check(prefixes).is_some()
@@ -97,7 +99,8 @@ fn own_lines<'a>(
         match edit {
             _ if is_generated => None,
             _ if edit.changes_prefixes() && line.directive.is_some_and(is_lit_line) => None,
-            Edit::Directives | Edit::All => {
+            _ if edit == Edit::RunLines && statements.contains(&index) => None,
+            Edit::Directives | Edit::All | Edit::RunLines => {
                 before_directive(line, prefixes).map(|code| (index, code))
             }
             _ => Some((index, line.text)),
@@ -108,29 +111,35 @@ fn own_lines<'a>(
 /// The line up to its directive, if that is more than a comment marker.
 fn before_directive<'a>(line: &Line<'a>, prefixes: &Prefixes) -> Option<&'a str> {
     let Some(start) = line.find_check(prefixes) else { return Some(line.text) };
-    let code = line.text[..start].trim_end();
-    (!code.is_empty() && comment_text(code) != Some("")).then_some(code)
+    let code = without_marker(&line.text[..start]);
+    (!code.is_empty()).then_some(code)
 }
 
-/// The line of the first RUN line that differs in more than its prefixes.
-fn changed_command(before: &Test, after: &Test) -> Option<usize> {
+/// The line of the first RUN line that differs in more than its prefixes, and is not meant to.
+fn changed_command(before: &Test, after: &Test, runs: &RunChanges) -> Option<usize> {
     let (old, new) = (&before.script.runs, &after.script.runs);
-    let differs = |run: usize| match new.get(run) {
-        Some(line) if line.command == old[run].command => false,
-        Some(_) => {
-            let calls = |test: &Test| {
+    let differs = |run: usize| match runs.successor(run).map(|next| (next, new.get(next))) {
+        None => false,
+        Some((_, None)) => true,
+        Some((_, Some(line)))
+            if line.command == old[run].command || runs.changed.contains(&run) =>
+        {
+            false
+        }
+        Some((successor, _)) => {
+            let calls = |test: &Test, run: usize| {
                 let own = test.checkers.iter().filter(|checker| checker.run == run);
                 own.map(|c| (c.producer.clone(), c.flags.clone())).collect::<Vec<_>>()
             };
             let is_kept = |flag: &String| !flag.contains("allow-unused-prefixes");
-            let [mut old_calls, mut new_calls] = [calls(before), calls(after)];
+            let [mut old_calls, mut new_calls] = [calls(before, run), calls(after, successor)];
             old_calls.iter_mut().chain(&mut new_calls).for_each(|call| call.1.retain(is_kept));
             old_calls.is_empty() || old_calls != new_calls
         }
-        None => true,
     };
     // Output that holds `RUN:` would make a command of a check.
-    let added = || old.last().filter(|_| new.len() > old.len());
+    let added =
+        || old.last().filter(|_| new.len() + runs.removed.len() != old.len() + runs.added.len());
     (0..old.len()).find(|&run| differs(run)).map(|run| &old[run]).or_else(added).map(|r| r.line())
 }
 
@@ -140,7 +149,7 @@ mod tests {
 
     fn lost_line(before: &str, after: &str, edit: Edit) -> Option<usize> {
         let [before, after] = [before, after].map(|text| Test::read("t.ll", text).unwrap());
-        inspect(&before, &after, edit).err().and_then(|stop| stop.line)
+        inspect(&before, &after, edit, &RunChanges::default()).err().and_then(|stop| stop.line)
     }
 
     const RUN: &str = "; RUN: llc < %s | FileCheck %s\n";
@@ -185,6 +194,25 @@ mod tests {
         assert!(!is_refused("--sort", sorted) && is_refused("--sort", both));
         assert!(!is_refused("--unique", unique) && is_refused("--unique", both));
         assert!(!is_refused("--sort --unique", both) && is_refused("--sort --unique", "a\nb\n"));
+    }
+
+    #[test]
+    fn a_run_line_comes_goes_or_changes_only_as_declared() {
+        let is_refused = |before: &str, after: &str, runs: &RunChanges| {
+            let script = |cpus: &str| -> String {
+                cpus.chars().map(|cpu| RUN.replace("llc", &format!("llc -mcpu={cpu}"))).collect()
+            };
+            let texts = [script(before), script(after)];
+            let [before, after] = [0, 1].map(|side| Test::read("t.ll", &texts[side]).unwrap());
+            inspect(&before, &after, Edit::RunLines, runs).is_err()
+        };
+        let added = RunChanges { added: vec![1], ..RunChanges::default() };
+        let removed = RunChanges { removed: vec![1], ..RunChanges::default() };
+        let changed = RunChanges { changed: vec![1], ..RunChanges::default() };
+        assert!(!is_refused("ab", "axb", &added) && is_refused("ab", "axc", &added));
+        assert!(!is_refused("abc", "ac", &removed) && is_refused("abc", "ab", &removed));
+        assert!(!is_refused("ab", "ax", &changed) && is_refused("ab", "xx", &changed));
+        assert!(is_refused("ab", "axby", &added) && is_refused("ab", "ab", &removed));
     }
 
     #[test]

@@ -15,6 +15,7 @@ const MAX_GROUPS: usize = 4;
 pub fn find(
     before: &Test,
     after: &Test,
+    pairs: &[(usize, Option<usize>)],
     disagreements: &HashMap<UnitKey, String>,
 ) -> Vec<Diagnostic> {
     let [old, new] = [before, after].map(|test| generators::ownership(test).covered);
@@ -26,11 +27,10 @@ pub fn find(
     };
     let kept = coverage::by_checker(after, &new);
     let mut losers: BTreeMap<Unit, Vec<usize>> = BTreeMap::new();
-    for (checker, units) in
-        coverage::by_checker(before, old.iter().filter(counts)).into_iter().enumerate()
-    {
-        let is_lost = |unit: &Unit| !kept.get(checker).is_some_and(|now| now.contains(unit));
-        for unit in units.into_iter().filter(is_lost) {
+    let checked = coverage::by_checker(before, old.iter().filter(counts));
+    for &(checker, successor) in pairs {
+        let is_lost = |unit: &Unit| !successor.is_some_and(|new| kept[new].contains(unit));
+        for unit in checked[checker].iter().copied().filter(is_lost) {
             losers.entry(unit).or_default().push(checker);
         }
     }

@@ -5,10 +5,13 @@ mod assertions;
 mod kept_lines;
 mod loss;
 mod patch;
+mod run_lines;
 
 mod write;
 
 use std::collections::HashMap;
+
+pub use run_lines::RunChanges;
 
 use super::verdict::{self, Verdict};
 use crate::base::diagnostic::{Code, Diagnostic, Severity, Stop};
@@ -31,11 +34,13 @@ pub enum Edit {
     Directives,
     /// What any of the others may.
     All,
+    /// The same, for a command whose subject is the RUN lines, as [`RunChanges`] says.
+    RunLines,
 }
 
 impl Edit {
     pub fn changes_prefixes(self) -> bool {
-        matches!(self, Self::Prefixes | Self::All)
+        matches!(self, Self::Prefixes | Self::All | Self::RunLines)
     }
 }
 
@@ -44,6 +49,7 @@ pub struct Change<'a> {
     pub before: &'a Test<'a>,
     pub after: &'a str,
     pub edit: Edit,
+    pub runs: &'a RunChanges,
     /// For each unit that loses a block, how its RUN lines differ.
     pub disagreements: &'a HashMap<UnitKey, String>,
     /// Whether FileCheck is known to reject the new text too.
@@ -76,16 +82,17 @@ fn inspect_and_deliver(
     let dialect =
         crate::lit::Dialect { force_branches: before.script.is_forced(), ..job.dialect() };
     let after = Test::parse(&job.name, change.after, &dialect)?;
-    kept_lines::inspect(before, &after, change.edit)?;
+    kept_lines::inspect(before, &after, change.edit, change.runs)?;
+    let pairs = change.runs.pair_checkers(before, &after);
     addresses::inspect(before, &after)?;
-    let mut losses = loss::find(before, &after, change.disagreements);
+    let mut losses = loss::find(before, &after, &pairs, change.disagreements);
     if losses.is_empty() {
         losses.extend(assertions::checks_nothing(before, &after));
     }
     if change.edit != Edit::Directives {
         let input_of =
             |checker: usize| session.outputs(before, &[&before.checkers[checker]], &[]).ok()?.pop();
-        for message in assertions::dropped(before, &after, job.verifies(), input_of) {
+        for message in assertions::dropped(before, &after, &pairs, job.verifies(), input_of) {
             match message.severity {
                 Severity::Error => losses.push(message),
                 _ => diagnostics.push(message),
@@ -121,22 +128,24 @@ fn inspect_and_deliver(
 fn require_pass(
     job: &Job,
     session: &Session,
-    &Change { before, still_fails, .. }: &Change,
+    &Change { before, runs, still_fails, .. }: &Change,
     after: &Test,
 ) -> Result<Vec<Diagnostic>, Stop> {
     let in_old_text = |mut diagnostic: Diagnostic| {
         kept_lines::relocate(std::slice::from_mut(&mut diagnostic), after, before);
         diagnostic
     };
+    // A failure names its RUN line by its place among the new ones.
+    let quoted = if runs.is_empty() { before } else { after };
     match verdict::judge_test(job, session, after)? {
         Verdict::Passes | Verdict::ExpectedFailure => Ok(Vec::new()),
         Verdict::Unknown(warnings) => Ok(warnings.into_iter().map(in_old_text).collect()),
         Verdict::Unsupported(why) => Err(verdict::unsupported(&why).into()),
         Verdict::Fails(failure) if still_fails && failure.is_rejection() => Ok(Vec::new()),
         Verdict::Fails(failure) if verdict::is_tests_fault(after, &failure) => {
-            Err(rejected(before, &failure).into())
+            Err(rejected(quoted, &failure).into())
         }
-        Verdict::Fails(failure) => Err(failure.diagnostic(&before.script).into()),
+        Verdict::Fails(failure) => Err(failure.diagnostic(&quoted.script).into()),
         Verdict::UnexpectedPass(line) => {
             let message = "with these checks the test passes despite this XFAIL, which lit counts as a failure";
             let found = in_old_text(Diagnostic::warning(Code::Failing, message).at(line));

@@ -50,6 +50,14 @@ impl Family {
         !self.rule.not.is_empty()
     }
 
+    /// Whether it has no condition, as `CHECK` and `GCN` have none.
+    pub fn is_universal(&self) -> bool {
+        let Rule { triple, cpu, flag, features, .. } = &self.rule;
+        [triple, cpu, flag].iter().all(|patterns| patterns.is_empty())
+            && features.is_empty()
+            && self.rule.references().next().is_none()
+    }
+
     /// Whether it is a union of other families, as `GFX10PLUS` is.
     pub fn is_range(&self) -> bool {
         !self.rule.any.is_empty()
@@ -126,6 +134,12 @@ impl Families {
         let all = target.iter().flat_map(|target| &target.families).chain(&self.common);
         let mut seen = BTreeSet::new();
         all.filter(|family| seen.insert(&family.name)).collect()
+    }
+
+    /// Whether a name is true of every RUN line of its target.
+    pub fn is_universal(&self, name: &str) -> bool {
+        let mut all = self.targets.iter().flat_map(|target| &target.families).chain(&self.common);
+        all.any(|family| family.name == name && family.is_universal())
     }
 
     /// Each family that is known for a RUN line's target, and whether it is true of that line.

@@ -5,7 +5,7 @@
 use crate::prefix::vocabulary::{Source, Word};
 
 /// A name up to this cost reads as well as any.
-const READABLE: usize = 30;
+pub const READABLE: usize = 30;
 
 /// For each `_` between alternatives.
 pub const ALTERNATIVE: usize = 6;

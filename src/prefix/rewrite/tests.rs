@@ -44,7 +44,7 @@ impl Case {
         self
     }
 
-    fn after(&self, policy: Policy) -> Self {
+    fn after(&self, policy: &Policy) -> Self {
         static SOURCE: LazyLock<FamilySource> = LazyLock::new(FamilySource::default);
         let families = SOURCE.for_test("t.ll".as_ref()).unwrap();
         let test = Test::read("t.ll", &self.text).unwrap();
@@ -118,22 +118,26 @@ proptest! {
         before in any_case(),
         policy in prop::sample::select(vec![Policy::Fix, SHARE, DROP]),
     ) {
-        let after = before.after(policy);
+        let after = before.after(&policy);
         prop_assert!(after.has_one_block_each(), "{}", after.text);
-        prop_assert_eq!(&after.after(policy).text, &after.text);
+        prop_assert_eq!(&after.after(&policy).text, &after.text);
         prop_assert!(!before.has_one_block_each() || after.check_lines() <= before.check_lines());
         let (old, new) = (before.lists(), after.lists());
         for name in names(&new) {
             let carriers = |lists| RunSet::matching(lists, |list: &Vec<_>| list.iter().any(|n| n == name));
             prop_assert!(is_valid_name(name));
-            prop_assert!(carriers(&old).is_empty() || carriers(&old) == carriers(&new), "{name}");
+            // Only a name that is false of a RUN line may leave it.
+            let may_shrink = policy == Policy::Fix && name == "GFX9";
+            let (was, is) = (carriers(&old), carriers(&new));
+            prop_assert!(was.is_empty() || was == is || (may_shrink && is.is_subset(was)), "{name}");
         }
     }
 
     #[test]
     fn a_fix_moves_no_block_unless_a_run_line_had_two(before in any_case()) {
-        let [old, new] = [before.blocks(), before.after(Policy::Fix).blocks()].map(|b| b.concat());
-        if old.iter().all(|blocks| blocks.len() <= 1) {
+        let [old, new] = [before.blocks(), before.after(&Policy::Fix).blocks()].map(|b| b.concat());
+        let is_misnamed = |line: &str| line.contains("GFX9") && !line.contains("gfx9");
+        if old.iter().all(|blocks| blocks.len() <= 1) && !before.text.lines().any(is_misnamed) {
             prop_assert!(old.iter().zip(&new).all(|(old, new)| old.is_empty() || old == new));
         }
     }

@@ -1,0 +1,220 @@
+//! `runs edit`: changes RUN lines where they stand, and then repairs the checks.
+
+use std::sync::Arc;
+
+use super::change::Change;
+use super::filter::Filter;
+use super::{dialect, parse, point_into, skip, subtarget};
+use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::text::{lines, list};
+use crate::commands::fix::Fix;
+use crate::exec::Session;
+use crate::lit::RunLine;
+use crate::model::Test;
+use crate::pipeline::guard::RunChanges;
+use crate::pipeline::job::Job;
+use crate::pipeline::{Policy, Proposal, Rewriter};
+use crate::prefix::difference::Difference;
+use crate::prefix::families::FamilySource;
+use crate::prefix::run_line::Site;
+use crate::syntax::Edits;
+
+pub struct EditLines {
+    pub filter: Filter,
+    pub change: Change,
+    pub families: Arc<FamilySource>,
+    pub fix: Fix,
+}
+
+impl Rewriter for EditLines {
+    fn policy(&self) -> Policy {
+        Policy::default()
+    }
+
+    fn cache_key(&self) -> Option<String> {
+        None
+    }
+
+    fn parse<'t>(&self, job: &'t Job, text: &'t str) -> Result<Test<'t>, Stop> {
+        parse(job, text)
+    }
+
+    fn other_tool(&self, test: &Test) -> Option<String> {
+        self.fix.other_tool(test)
+    }
+
+    fn admit(&self, _: &Job, test: &Test) -> Result<(), Stop> {
+        match self.runs(test).is_empty() {
+            true => Err(skip("no matching RUN line would change")),
+            false => Ok(()),
+        }
+    }
+
+    fn propose(
+        &self,
+        job: &Job,
+        session: &Session,
+        test: &Test,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<Proposal, Stop> {
+        let changed = self.runs(test);
+        let text = match self.through_definitions(job, test, &changed) {
+            Some(text) => text,
+            None => {
+                let mut edits = Edits::new(&test.file);
+                for &run in &changed {
+                    let (text, _) =
+                        changed_alone(job, test, run, &self.filter, &self.change, false)?;
+                    replace_statement(&test.script.runs[run].lines, &text, &mut edits);
+                }
+                edits.apply()?
+            }
+        };
+        let edited = parse(job, &text)?;
+        subtarget::require_compiled(session, &edited, &changed).map_err(|mut stop| {
+            point_into(&test.file, &edited.file, [&mut *stop]);
+            stop
+        })?;
+        let mut remarks = self.remarks(job, test, &edited, &changed)?;
+        drop(edited);
+        let runs = RunChanges { changed, ..RunChanges::default() };
+        let mut proposal =
+            super::follow_with(&self.fix, (job, session), (test, text), runs, diagnostics)?;
+        proposal.description.append(&mut remarks);
+        Ok(proposal)
+    }
+}
+
+impl EditLines {
+    /// The matching lines that are not yet as they should be. A line that only moves files about
+    /// takes no option.
+    fn runs(&self, test: &Test) -> Vec<usize> {
+        let mut runs = self.filter.runs(test);
+        runs.retain(|&run| {
+            let line = &test.script.runs[run];
+            self.filter.subject(line).is_some() && !self.change.is_made(line)
+        });
+        runs
+    }
+
+    /// The text with the options changed in DEFINEs too, if that reaches these lines and no other.
+    fn through_definitions(&self, job: &Job, test: &Test, runs: &[usize]) -> Option<String> {
+        if test.script.definitions.is_empty() {
+            return None;
+        }
+        let mut edits = Edits::new(&test.file);
+        let definitions = test.script.definitions.iter().map(|d| (&d.lines, "DEFINE:"));
+        for (lines, keyword) in
+            definitions.chain(runs.iter().map(|&r| (&test.script.runs[r].lines, "RUN:")))
+        {
+            let text = self.change.apply(&text_of(test, lines), keyword, None)?;
+            replace_statement(lines, &text, &mut edits);
+        }
+        let text = edits.apply().ok()?;
+        let new = parse(job, &text).ok()?.script.runs;
+        let is_right = |(run, (old, new)): (usize, (&RunLine, &RunLine))| match runs.contains(&run)
+        {
+            true => self.change.is_made(new),
+            false => old.command == new.command,
+        };
+        test.script.runs.iter().zip(&new).enumerate().all(is_right).then_some(text)
+    }
+
+    /// Warnings of names that have become false, and of lines that have become the same.
+    fn remarks(
+        &self,
+        job: &Job,
+        old: &Test,
+        new: &Test,
+        runs: &[usize],
+    ) -> Result<Vec<Diagnostic>, Stop> {
+        let families = self.families.for_test(&job.path)?;
+        let mut remarks = Vec::new();
+        for (before, after) in
+            old.checkers.iter().zip(&new.checkers).filter(|(c, _)| runs.contains(&c.run))
+        {
+            let difference = Difference::between(&families, (old, before), (new, after));
+            let same = Difference::between(&families, (old, before), (old, before));
+            let wrong =
+                after.prefixes.iter().filter(|p| same.keeps_true(p) && !difference.keeps_true(p));
+            let wrong: Vec<&String> = wrong.collect();
+            if !wrong.is_empty() {
+                let message = format!("{} may no longer be true of this RUN line", list(wrong));
+                let warning = Diagnostic::warning(Code::Prefixes, message).at(before.line);
+                remarks.push(warning.help("`recheck runs rename-prefix` renames a prefix"));
+            }
+            let is_twin = |other: &&crate::filecheck::Checker| {
+                other.run != after.run
+                    && !after.producer.is_empty()
+                    && other.producer == after.producer
+            };
+            let was_apart = |twin: usize| old.checkers[twin].producer != before.producer;
+            let twin =
+                new.checkers.iter().position(|other| is_twin(&other)).filter(|&t| was_apart(t));
+            remarks.extend(twin.map(|twin| {
+                let message = format!(
+                    "this RUN line now has the command of line {}",
+                    old.checkers[twin].line + 1
+                );
+                Diagnostic::warning(Code::Prefixes, message)
+                    .at(before.line)
+                    .help("remove one of them")
+            }));
+        }
+        Ok(remarks)
+    }
+}
+
+/// These lines, each with a `\n`.
+pub fn text_of(test: &Test, lines: &[usize]) -> String {
+    lines.iter().flat_map(|&line| [test.file.lines[line].content(), "\n"]).collect()
+}
+
+/// Puts the lines of `text`, of which there are no more than before, in the place of a statement's.
+fn replace_statement(old: &[usize], text: &str, edits: &mut Edits) {
+    let mut new = lines(text);
+    for &line in old {
+        match new.next() {
+            Some(text) => edits.replace_line(line, text.to_owned()),
+            None => edits.remove([line]),
+        }
+    }
+}
+
+/// The lines of a RUN line with the change made, and how lit reads them. What a DEFINE hides is
+/// spelt out if the change needs it, or if `needs_prefixes` and it hides those.
+pub fn changed_alone(
+    job: &Job,
+    test: &Test,
+    run: usize,
+    filter: &Filter,
+    change: &Change,
+    needs_prefixes: bool,
+) -> Result<(String, RunLine), Stop> {
+    let line = &test.script.runs[run];
+    let above = test.script.definitions.iter().filter(|d| d.lines[0] < line.line());
+    let above: String = above.map(|definition| text_of(test, &definition.lines)).collect();
+    let attempt = |text: &str| {
+        let tool = filter.subject(line).map(|command| command.program());
+        let text = change.apply(text, "RUN:", tool)?;
+        let whole = format!("{above}{text}");
+        let mut alone = Test::parse(&job.name, &whole, &dialect(job)).ok()?;
+        let has_sites =
+            (0..alone.checkers.len()).all(|checker| Site::find(&alone, checker).is_some());
+        let line = alone.script.runs.pop().filter(|line| change.is_made(line))?;
+        Some((has_sites || !needs_prefixes, text, line))
+    };
+    let written = text_of(test, &line.lines);
+    let lead = written.find("RUN:").map_or("", |start| &written[..start]);
+    let spelt_out =
+        (!line.written.contains("%if")).then(|| format!("{lead}RUN: {}\n", line.expanded));
+    let attempts =
+        [Some(written.as_str()), spelt_out.as_deref()].into_iter().flatten().filter_map(attempt);
+    let best = attempts.min_by_key(|(is_complete, ..)| !is_complete);
+    best.map(|(_, text, line)| (text, line)).ok_or_else(|| {
+        Diagnostic::error(Code::LostLine, "the options of this RUN line cannot be changed")
+            .at(line.line())
+            .help("a substitution of the suite or a `%if` holds them; change it by hand")
+            .into()
+    })
+}
