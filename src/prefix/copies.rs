@@ -144,35 +144,42 @@ impl Copies<'_> {
                 lists[run].insert(place + offset, new.to_owned());
             }
         };
-        let mut next = lists.clone();
-        if heirs.is_subset(fitting) {
+        let (mut next, all) = (lists.clone(), carriers | heirs);
+        let (new, penalty) = if heirs.is_subset(fitting) {
             push_prefix(&mut next, heirs, name);
-            let keeps_a_block = self.problem.assess(&next).used.contains_key(name);
-            if keeps_a_block && saving(&next) >= MIN_SAVING {
+            if !self.problem.assess(&next).used.contains_key(name) {
+                return false;
+            }
+            if saving(&next) >= MIN_SAVING {
                 *lists = next;
                 return true;
             }
-            if self.families.is_universal(name) {
-                // `CHECK` becomes `CHECK,GFX11`, beside the copy's `CHECK,GFX12`.
-                let (own, penalty) = namer.propose(carriers);
-                beside(&mut next, 1, &own);
-                let is_worth_it = keeps_a_block && saving(&next) >= MIN_SAVING * penalty;
-                return is_worth_it && namer.claim(&own) && {
-                    *lists = next;
-                    true
-                };
-            }
-            next.clone_from(lists);
-        }
-        // `GFX11` becomes `GFX11PLUS,GFX11`, beside the copy's `GFX11PLUS,GFX12`.
-        let is_specific = |name: &str| !self.families.is_universal(name);
-        let Some(common) = namer.propose_plain(carriers | heirs, is_specific) else { return false };
-        beside(&mut next, 0, &common);
-        push_prefix(&mut next, heirs, &common);
-        saving(&next) >= MIN_SAVING && namer.claim(&common) && {
+            // `CHECK` becomes `CHECK,GFX11`, beside the copy's `CHECK,GFX12`.
+            let own = match self.families.is_universal(name) {
+                true => Some(namer.propose(carriers)),
+                false => namer.narrow(name, carriers, all),
+            };
+            let Some((own, penalty)) = own else { return false };
+            beside(&mut next, 1, &own);
+            (own, penalty)
+        } else {
+            // `GFX11` becomes `GFX11PLUS,GFX11`, beside the copy's `GFX11PLUS,GFX12`.
+            let still_true =
+                |rest: &str| heirs.is_subset(self.runs(|c| c.difference.keeps_true(rest)));
+            let is_wanted = |common: &str| !outlasts(self.families, common, name);
+            let common = namer.widen(name, all, still_true);
+            let Some(common) = common.or_else(|| namer.propose_plain(all, is_wanted)) else {
+                return false;
+            };
+            beside(&mut next, 0, &common);
+            push_prefix(&mut next, heirs, &common);
+            (common, 1)
+        };
+        let is_taken = saving(&next) >= MIN_SAVING * penalty && namer.claim(&new);
+        if is_taken {
             *lists = next;
-            true
         }
+        is_taken
     }
 
     fn does_no_harm(&self, before: &Assessment, after: &Assessment) -> bool {
@@ -225,6 +232,12 @@ impl Copies<'_> {
     }
 }
 
+/// Whether the wider of two prefixes is the one to keep once they have the same RUN lines.
+fn outlasts(families: &Families, wide: &str, narrow: &str) -> bool {
+    let is_qualified = narrow.strip_prefix(wide).is_some_and(|rest| rest.starts_with('-'));
+    is_qualified || families.is_universal(wide)
+}
+
 /// The neighbouring prefixes that only the `removed` RUN lines told apart, each as the one to drop
 /// and the one that takes its blocks.
 pub fn redundant<'a>(
@@ -245,7 +258,7 @@ pub fn redundant<'a>(
             && !carriers(wide, true).is_empty()
             && carriers(narrow, true).is_empty();
         let (dropped, heir) =
-            if families.is_universal(wide) { (narrow, wide) } else { (wide, narrow) };
+            if outlasts(families, wide, narrow) { (narrow, wide) } else { (wide, narrow) };
         let is_settled =
             found.iter().any(|&(a, b)| [a, b].iter().any(|n| n == wide || n == narrow));
         if are_twins && has_blocks(dropped) && !is_settled {

@@ -82,7 +82,10 @@ pub fn rewrite(
     let stale = test.file.checks(0..test.file.lines.len(), &dropped);
     removed.extend(stale.map(|(line, _)| line));
     removed.extend(mentions::stray_separators(&test.file, &removed));
-    diagnostics.extend(header.describe(&lists));
+    // A copy that only takes other prefixes of the test has had nothing reordered.
+    if !matches!(policy, Policy::Copies(_)) || names(&lists) != names(&header.lists) {
+        diagnostics.extend(header.describe(&lists));
+    }
 
     let mut edits = header.edits(&lists);
     for run in &test.script.runs {

@@ -269,6 +269,8 @@ fn spell_flag(flag: &str) -> String {
     match (value, is_disabling) {
         ("", false) | ("0", true) => last(MAX_NAME_PARTS),
         ("", true) | ("0", false) => format!("NO{}", last(MAX_NAME_PARTS)),
+        // A path or a data layout is no word.
+        _ if value.contains([':', '/']) => last(MAX_NAME_PARTS),
         _ if is_descriptive => spell(value),
         _ => last(1) + &spell(value),
     }
@@ -294,6 +296,7 @@ mod tests {
             ("disable-peephole=0", "PEEPHOLE"),
             ("code-model=large", "LARGE"),
             ("aarch64-sve-vector-bits-min=256", "MIN256"),
+            ("data-layout=E-p:32:32", "DATA-LAYOUT"),
             ("O3", "O3"),
         ] {
             assert_eq!(spell_flag(flag), word);

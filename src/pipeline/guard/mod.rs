@@ -110,7 +110,10 @@ fn inspect_and_deliver(
     }
     let mut outcome = job.outcome(Status::Stale, Vec::new());
     outcome.check_lines = Some((check_lines(before), check_lines(&after)));
-    outcome.functions = Tally::between(Some(&job.path), before, &after);
+    // What a removed RUN line checked is not lost by accident.
+    if change.runs.removed.is_empty() {
+        outcome.functions = Tally::between(Some(&job.path), before, &after);
+    }
     match job.env.mode {
         Mode::Write => {
             write::replace(job, change.after)?;
