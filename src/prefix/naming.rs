@@ -7,6 +7,7 @@ mod alternatives;
 mod compounds;
 mod cost;
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::families::is_valid_name;
@@ -106,6 +107,25 @@ impl<'a> Namer<'a> {
         let available = available.filter_map(|name| self.make_available(name));
         let best = available.filter(|name| wanted(&name.text)).min_by_key(|name| name.cost)?;
         (best.cost <= cost::ESTABLISHED_PAIR).then_some(best.text)
+    }
+
+    /// These RUN lines as groups whose names say what they have in common: `GFX11` and
+    /// `GFX89-GISEL` rather than one `GFX11-OR-GFX89-GISEL`.
+    pub fn split(&self, runs: RunSet) -> Vec<RunSet> {
+        let whole = self.best(runs).cost;
+        if cost::penalty(whole) == 1 {
+            return vec![runs];
+        }
+        let (mut parts, mut rest) = (Vec::new(), runs);
+        while !rest.is_empty() {
+            let fits = |part: &&Candidate| part.runs.is_subset(rest) && part.cost < whole;
+            let largest =
+                self.or_operands.iter().filter(fits).min_by_key(|part| Reverse(part.runs.len()));
+            let Some(part) = largest else { return vec![runs] };
+            parts.push(part.runs);
+            rest = rest - part.runs;
+        }
+        parts
     }
 
     /// How many times the minimum a prefix for these RUN lines must save: 1 if its name is one

@@ -123,11 +123,15 @@ impl Problem {
 }
 
 impl Assessment {
+    /// The RUN lines that lack a block.
+    pub fn gap_runs(&self) -> RunSet {
+        self.gaps.iter().fold(RunSet::EMPTY, |all, &gap| all | gap)
+    }
+
     /// The fewest disjoint groups that close every gap: RUN lines with the same gaps share one.
     /// The gaps {0, 1, 2} and {2, 3} give {0, 1}, {2} and {3}.
     pub fn gap_groups(&self) -> Vec<RunSet> {
-        let all = self.gaps.iter().fold(RunSet::EMPTY, |all, &gap| all | gap);
-        let mut groups = vec![all];
+        let mut groups = vec![self.gap_runs()];
         for &gap in &self.gaps {
             groups = groups.into_iter().flat_map(|group| [group & gap, group - gap]).collect();
             groups.retain(|group| !group.is_empty());

@@ -12,7 +12,7 @@ use super::run_line::{Site, drop_empty_continuations};
 use super::runset::RunSet;
 use super::solver::Solver;
 use super::vocabulary::Vocabulary;
-use super::{Agreement, Placement, mentions, misnamed};
+use super::{Agreement, Placement, membership, mentions};
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::limits;
 use crate::base::text::{count, list};
@@ -169,12 +169,10 @@ impl<'a> Header<'a> {
             Policy::Share { .. } => self.lists.clone(),
             Policy::Fix => {
                 let may_move = |name: &str| !hand_written(name) && !self.pinned.contains(name);
-                misnamed::set_apart(
-                    (problem, &vocabulary),
-                    (families, &profiles),
-                    &self.lists,
-                    may_move,
-                )
+                let known = (families, &profiles[..]);
+                let lists =
+                    membership::set_apart((problem, &vocabulary), known, &self.lists, may_move);
+                membership::join_twins(problem, &profiles, lists, may_move)
             }
             Policy::Copies(pairs) => {
                 let copies = Copies {

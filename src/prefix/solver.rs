@@ -14,10 +14,10 @@
 //! function of 30 lines. The class {1, 2} then has two blocks. A group for it saves 30 lines and
 //! is named `GFX89`, so the lists become `SI`, `GFX89,VI` and `GFX89,GFX9`.
 //!
-//! An existing prefix never gains or loses single RUN lines, so whatever a person wrote under it
-//! applies where it did.
+//! Here an existing prefix never gains or loses single RUN lines, so whatever a person wrote under
+//! it applies where it did.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
@@ -60,6 +60,8 @@ impl Solver<'_> {
         // The MIR script tries larger groups first wherever they stand, so a new group can take
         // blocks from an old prefix. A prefix for a single RUN line never does.
         let groups = before.gap_groups();
+        let namer = LazyCell::new(|| Namer::new(self.vocabulary, &reordered));
+        let groups: Vec<RunSet> = groups.into_iter().flat_map(|group| namer.split(group)).collect();
         let singles = groups.iter().flat_map(|group| group.iter()).map(RunSet::single).collect();
         for groups in [groups, singles] {
             let appended = self.append(&reordered, &groups);

@@ -18,6 +18,7 @@ mod llvm_mc;
 mod mend;
 mod output;
 mod report;
+mod runs;
 mod selection;
 mod share;
 mod support;

@@ -91,6 +91,52 @@ impl Case {
     }
 }
 
+/// The lists after the last RUN lines, which are copies of these, are given their prefixes.
+fn with_copies(runs: &[&str], sources: &[usize], functions: &[(&str, usize)]) -> Vec<String> {
+    let pairs = (runs.len() - sources.len()..).zip(sources.iter().copied()).collect();
+    let lists = Case::new(runs, functions).after(&Policy::Copies(pairs)).lists();
+    lists.iter().map(|list| list.join(",")).collect()
+}
+
+#[test]
+fn a_copy_shares_what_it_can_under_a_true_name() {
+    for (prefixes, functions, old, new) in [
+        ("GFX11", &[("ab", 20)][..], "GFX11", "GFX12"),
+        ("GFX11", &[("aa", 3)], "GFX11PLUS,GFX11", "GFX11PLUS"),
+        (
+            "GFX11-ERR",
+            &[("aa", 20), ("ab", 5)],
+            "GFX11PLUS-ERR,GFX11-ERR",
+            "GFX11PLUS-ERR,GFX12-ERR",
+        ),
+        ("GFX11", &[("aa", 3), ("ab", 20)], "GFX11", "GFX12"),
+        ("GFX10PLUS", &[("aa", 20)], "GFX10PLUS", "GFX10PLUS"),
+        ("CHECK", &[("ab", 20)], "CHECK", "GFX12"),
+        ("CHECK", &[("aa", 20), ("ab", 5)], "CHECK,GFX11", "CHECK,GFX12"),
+        ("SDAG", &[("aa", 20), ("ab", 5)], "SDAG,SDAG-GFX11", "SDAG,GFX12"),
+    ] {
+        let runs = ["gfx1100", "gfx1200"].map(|cpu| format!("-mcpu={cpu}|{prefixes}"));
+        assert_eq!(with_copies(&[&runs[0], &runs[1]], &[0], functions), [old, new]);
+    }
+}
+
+#[test]
+fn a_fix_prefers_names_that_say_something() {
+    let fixed = |runs: &[&str], letters: &str| -> Vec<String> {
+        let lists = Case::new(runs, &[(letters, 5)]).after(&Policy::Fix).lists();
+        lists.iter().map(|list| list.join(",")).collect()
+    };
+    let twins = ["-mcpu=gfx900|GCN", "-mcpu=gfx900|GCN,GFX900", "-mcpu=fiji|GCN,VI"];
+    assert_eq!(fixed(&twins, "aab"), ["GCN,GFX900", "GCN,GFX900", "GCN,VI"]);
+    let copied = ["-mcpu=gfx1100|GFX11-W32", "-mcpu=gfx1200|GFX11-W32"];
+    assert_eq!(fixed(&copied, "ab"), ["GFX11-W32", "GFX12-W32"]);
+    assert_eq!(fixed(&copied, "aa"), ["GFX11-W32", "GFX11-W32"]);
+    let crossed = ["fiji", "fiji -global-isel", "gfx1100", "gfx1100 -global-isel", "gfx1200"];
+    let crossed = crossed.map(|flags| format!("-mcpu={flags}|GCN"));
+    let names = fixed(&crossed.each_ref().map(String::as_str), "abbbc");
+    assert!(names.iter().all(|name| !name.contains("-OR-")), "{names:?}");
+}
+
 fn any_case() -> impl Strategy<Value = Case> {
     use prop::collection::vec;
     use prop::sample::{select, subsequence};
@@ -126,11 +172,37 @@ proptest! {
         for name in names(&new) {
             let carriers = |lists| RunSet::matching(lists, |list: &Vec<_>| list.iter().any(|n| n == name));
             prop_assert!(is_valid_name(name));
-            // Only a name that is false of a RUN line may leave it.
-            let may_shrink = policy == Policy::Fix && name == "GFX9";
             let (was, is) = (carriers(&old), carriers(&new));
-            prop_assert!(was.is_empty() || was == is || (may_shrink && is.is_subset(was)), "{name}");
+            // A fix takes a name off a line that it is false of, and puts one on a line's twin.
+            let commands: Vec<_> = before.text.lines().map(|line| line.split('|').next()).collect();
+            let is_twin = |run: usize| was.iter().any(|other| commands[other] == commands[run]);
+            let may_differ = policy == Policy::Fix
+                && (was.is_subset(is) || name == "GFX9")
+                && (is - was).iter().all(is_twin);
+            prop_assert!(was.is_empty() || was == is || may_differ, "{name}");
         }
+    }
+
+    #[test]
+    fn a_copy_gets_one_block_of_each_function_and_takes_none_away(
+        case in any_case(),
+        source in any::<prop::sample::Index>(),
+        differs in prop::collection::vec(any::<bool>(), 12),
+    ) {
+        let mut case = case.after(&Policy::Fix);
+        let (old, mut lines) = (case.lists(), Vec::from_iter(case.text.lines().map(str::to_owned)));
+        let source = source.index(old.len());
+        lines.insert(old.len(), lines[source].replace(" < ", " -mcpu=gfx1200 < "));
+        case.text = lines.join("\n");
+        case.agreement.checkers.push(old.len());
+        for (function, differs) in case.agreement.functions.iter_mut().zip(differs) {
+            function.bodies.push(if differs { Some(9) } else { function.bodies[source] });
+        }
+        let after = case.after(&Policy::Copies(vec![(old.len(), source)]));
+        prop_assert!(after.has_one_block_each(), "{}", after.text);
+        let new = after.lists();
+        prop_assert!(old.iter().zip(&new).all(|(old, new)| old.iter().all(|name| new.contains(name))));
+        prop_assert!(new[old.len()].iter().all(|name| name != "GFX9"), "{}", after.text);
     }
 
     #[test]

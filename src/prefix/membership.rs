@@ -1,4 +1,4 @@
-//! Takes a prefix off a RUN line that its name is false of, once that line stops agreeing.
+//! The two cases in which a fix puts an existing prefix on a RUN line, or takes one off.
 
 use super::difference::Difference;
 use super::families::Families;
@@ -17,8 +17,7 @@ pub fn set_apart(
     old: &Lists,
     may_move: impl Fn(&str) -> bool,
 ) -> Lists {
-    let in_conflict =
-        problem.assess(old).gaps.into_iter().fold(RunSet::EMPTY, |all, gap| all | gap);
+    let in_conflict = problem.assess(old).gap_runs();
     let mut strays = Vec::new();
     for (name, carriers) in prefixes_general_first(old) {
         let wrong = vocabulary.wrong_machines(name) & carriers;
@@ -54,6 +53,36 @@ pub fn set_apart(
                     .for_each(|own| own.clone_from(&new));
             }
             rest = rest - group;
+        }
+    }
+    lists
+}
+
+/// A RUN line that lacks blocks reads those of a line with the same options, since no name could
+/// tell the two apart.
+pub fn join_twins(
+    problem: &Problem,
+    profiles: &[Profile],
+    mut lists: Lists,
+    may_move: impl Fn(&str) -> bool,
+) -> Lists {
+    let mut before = problem.assess(&lists);
+    for run in before.gap_runs().iter() {
+        let twins = (0..lists.len()).filter(|&other| profiles[other] == profiles[run]);
+        for name in twins.flat_map(|twin| lists[twin].clone()).collect::<Vec<_>>() {
+            if lists[run].contains(&name) || !may_move(&name) {
+                continue;
+            }
+            lists[run].push(name);
+            let after = problem.assess(&lists);
+            if after.used == before.used
+                && after.overlaps == before.overlaps
+                && after.gaps != before.gaps
+            {
+                before = after;
+            } else {
+                lists[run].pop();
+            }
         }
     }
     lists
