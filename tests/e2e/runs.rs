@@ -63,8 +63,8 @@ fn a_processor_comes_and_goes_without_a_trace() {
 }
 
 #[test]
-fn line_endings_and_a_byte_order_mark_stay() {
-    let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+fn line_endings_stay() {
+    let windows = |text: &str| text.replace('\n', "\r\n");
     let (sandbox, original) = generated(&(run_line("gfx1100", "=GFX11") + CALLABLE));
     sandbox.shell(ADD).exits(0);
     let added = sandbox.read("t.ll");

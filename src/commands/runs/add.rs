@@ -6,6 +6,7 @@ use super::change::Change;
 use super::edit::{changed_alone, text_of};
 use super::filter::{Filter, tools};
 use super::option::{facts, options};
+use super::scratch::with_readers;
 use super::{parse, placement, point_into, skip, subtarget};
 use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::text::{count, excerpt, list};
@@ -13,6 +14,7 @@ use crate::commands::update::{Reprefix, Update};
 use crate::exec::Session;
 use crate::filecheck::Checker;
 use crate::generators;
+use crate::lit::shell::Command;
 use crate::lit::{RunLine, paths};
 use crate::model::Test;
 use crate::pipeline::guard::RunChanges;
@@ -56,7 +58,11 @@ impl Rewriter for Add {
     }
 
     fn admit(&self, job: &Job, test: &Test) -> Result<(), Stop> {
-        self.copy(job, test).map(drop)
+        self.copy(job, test)?;
+        match test.script.expected_failure(job.features()) {
+            Some(_) => Err(skip("it is expected to fail, so a new RUN line cannot be judged")),
+            None => Ok(()),
+        }
     }
 
     fn propose(
@@ -72,7 +78,7 @@ impl Rewriter for Add {
             RunChanges { added: pairs.iter().map(|p| p.0).collect(), ..RunChanges::default() };
         let copied = parse(job, &text)?;
         let mut warnings = Vec::new();
-        let text = subtarget::require_compiled(session, &copied, &runs.added)
+        let text = subtarget::require_compiled(job, session, &copied, &runs.added)
             .and_then(|()| {
                 settle_hand_written((job, session), &copied, &pairs, &families, &mut warnings)
             })
@@ -126,7 +132,7 @@ impl Add {
                         changed_alone(job, test, run, &self.filter, &self.change, true)?;
                     let meaning = self.meaning(&line);
                     if !known.contains(&meaning) {
-                        wanted.extend(super::scratch::with_readers(&test.script, run));
+                        wanted.extend(with_readers(&test.script, run));
                         known.push(meaning);
                     }
                     text
@@ -154,7 +160,7 @@ impl Add {
     fn meaning(&self, run: &RunLine) -> Vec<Vec<String>> {
         let counts =
             |name: &str| !["o", "verify-machineinstrs"].contains(&name) || self.change.names(name);
-        let of_command = |command: &crate::lit::shell::Command| {
+        let of_command = |command: &Command| {
             let (words, given) = (command.arguments(), options(command.arguments()));
             let operands = (0..words.len()).filter(|i| given.iter().all(|g| !g.words.contains(i)));
             let operands = operands.map(|index| words[index].as_str()).chain(command.stdin());

@@ -288,6 +288,7 @@ mod tests {
         for (before, unset, after) in [
             ("llc -v -a | FileCheck -v %s", "v", "llc -a | FileCheck -v %s"),
             ("llc -mattr=+a,+b -mattr=+a", "mattr=a", "llc -mattr=+b"),
+            ("llc -v a.ll", "v", "llc a.ll"),
             ("llc -x 3 -x=4 %s", "x=3", "llc -x=4 %s"),
             ("llc \\\n; RUN:   -v -a", "v", "llc \\\n; RUN:   -a"),
             ("llc \\\n; RUN:   -v \\\n; RUN:   -a", "v", "llc \\\n; RUN:   -a"),

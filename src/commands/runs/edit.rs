@@ -9,6 +9,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::text::{lines, list};
 use crate::commands::fix::Fix;
 use crate::exec::Session;
+use crate::filecheck::Checker;
 use crate::lit::RunLine;
 use crate::model::Test;
 use crate::pipeline::guard::RunChanges;
@@ -71,7 +72,7 @@ impl Rewriter for EditLines {
             }
         };
         let edited = parse(job, &text)?;
-        subtarget::require_compiled(session, &edited, &changed).map_err(|mut stop| {
+        subtarget::require_compiled(job, session, &edited, &changed).map_err(|mut stop| {
             point_into(&test.file, &edited.file, [&mut *stop]);
             stop
         })?;
@@ -92,7 +93,9 @@ impl EditLines {
         let mut runs = self.filter.runs(test);
         runs.retain(|&run| {
             let line = &test.script.runs[run];
-            self.filter.subject(line).is_some() && !self.change.is_made(line)
+            let can_change =
+                self.change.settings().is_empty() || self.filter.subject(line).is_some();
+            can_change && !self.change.is_made(line)
         });
         runs
     }
@@ -143,14 +146,13 @@ impl EditLines {
                 let warning = Diagnostic::warning(Code::Prefixes, message).at(before.line);
                 remarks.push(warning.help("`recheck runs rename-prefix` renames a prefix"));
             }
-            let is_twin = |other: &&crate::filecheck::Checker| {
+            let is_twin = |other: &Checker| {
                 other.run != after.run
                     && !after.producer.is_empty()
                     && other.producer == after.producer
             };
             let was_apart = |twin: usize| old.checkers[twin].producer != before.producer;
-            let twin =
-                new.checkers.iter().position(|other| is_twin(&other)).filter(|&t| was_apart(t));
+            let twin = new.checkers.iter().position(is_twin).filter(|&t| was_apart(t));
             remarks.extend(twin.map(|twin| {
                 let message = format!(
                     "this RUN line now has the command of line {}",

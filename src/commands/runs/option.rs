@@ -92,15 +92,19 @@ pub fn options<S: AsRef<str>>(words: &[S]) -> Vec<Given<'_>> {
         let start = index;
         index += 1;
         let Some((name, attached)) = split(word.as_ref()) else { continue };
-        // A tool's only operand is its input, which is `-` or comes from a substitution.
-        let is_value = |next: &&str| {
-            name == "o" || Target::reads_option(name) || !next.starts_with(['-', '%', '/'])
-        };
+        // A tool's only operand is its input.
+        let is_value =
+            |next: &&str| name == "o" || Target::reads_option(name) || !is_input_or_option(next);
         let next = words.get(index).map(S::as_ref).filter(|_| attached.is_none()).filter(is_value);
         index += usize::from(next.is_some());
         found.push(Given { name: meaning(name), value: attached.or(next), words: start..index });
     }
     found
+}
+
+fn is_input_or_option(word: &str) -> bool {
+    const INPUTS: &[&str] = &[".ll", ".mir", ".bc", ".s", ".o", ".c", ".cpp", ".txt"];
+    word.starts_with(['-', '%', '/']) || INPUTS.iter().any(|ending| word.ends_with(ending))
 }
 
 /// All that a command's options say, each as a name and a value.

@@ -29,9 +29,13 @@ pub fn require_known(
         let triple = asked.and_then(|setting| setting.value.clone()).or_else(own)?;
         let tool = if command.program() == "llvm-mc" { "llvm-mc -triple" } else { "llc -mtriple" };
         let (triple, flags) = (shell_quote(&triple), flags.join(" "));
-        let text = format!("; RUN: echo | {tool}={triple} {flags} | FileCheck %s\n");
+        let text = format!("; RUN: echo | {tool}={triple} {flags} -filetype=null | FileCheck %s\n");
         let probe = job.parse(&text).ok()?;
-        Some(complaint(&job.session(None), &probe, &[probe.checkers.first()?.run]).ok().flatten())
+        Some(
+            complaint(&job, &job.session(None), &probe, &[probe.checkers.first()?.run])
+                .ok()
+                .flatten(),
+        )
     };
     match tests.take_while(|_| !flags.is_empty()).find_map(ask).flatten() {
         Some(unknown) => Err(Diagnostic { code: Code::BadOption, line: None, ..unknown }.into()),
@@ -40,12 +44,22 @@ pub fn require_known(
 }
 
 /// Refuses RUN lines that their compiler cannot run as they are meant.
-pub fn require_compiled(session: &Session, test: &Test, runs: &[usize]) -> Result<(), Stop> {
-    complaint(session, test, runs)?.map_or(Ok(()), |unknown| Err(unknown.into()))
+pub fn require_compiled(
+    job: &Job,
+    session: &Session,
+    test: &Test,
+    runs: &[usize],
+) -> Result<(), Stop> {
+    complaint(job, session, test, runs)?.map_or(Ok(()), |unknown| Err(unknown.into()))
 }
 
 /// What the compiler says of a name that it does not know. The error is any other failure.
-fn complaint(session: &Session, test: &Test, runs: &[usize]) -> Result<Option<Diagnostic>, Stop> {
+fn complaint(
+    job: &Job,
+    session: &Session,
+    test: &Test,
+    runs: &[usize],
+) -> Result<Option<Diagnostic>, Stop> {
     let is_wanted = |run: usize| runs.contains(&run) && !test.script.runs[run].forced;
     let checkers: Vec<_> = test.checkers.iter().filter(|checker| is_wanted(checker.run)).collect();
     let failure = session.outputs(test, &checkers, &[]).err();
@@ -67,6 +81,12 @@ fn complaint(session: &Session, test: &Test, runs: &[usize]) -> Result<Option<Di
     let Some(failure) = failure.filter(|failure| !failure.cause.is_unavailable()) else {
         return Ok(None);
     };
+    if job.lacks_target(test, &failure) {
+        return Err(super::skip(&format!("this {} was built without its target", failure.program)));
+    }
+    if test.script.expected_failure(job.features()).is_some() {
+        return Ok(None);
+    }
     let found = failure.diagnostic(&test.script);
     if found.code != Code::CommandFailed || !runs.contains(&failure.run) {
         return Err(found.into());
