@@ -63,6 +63,14 @@ fn a_processor_comes_and_goes_without_a_trace() {
 }
 
 #[test]
+fn a_plural_flag_with_one_prefix_comes_back() {
+    let (sandbox, original) = generated(&(run_line("gfx1100", "es=GFX11") + SHADER));
+    sandbox.shell(ADD).exits(0).says("GFX11PLUS");
+    sandbox.shell(REMOVE).exits(0);
+    assert_eq!(sandbox.read("t.ll"), original);
+}
+
+#[test]
 fn line_endings_stay() {
     let windows = |text: &str| text.replace('\n', "\r\n");
     let (sandbox, original) = generated(&(run_line("gfx1100", "=GFX11") + CALLABLE));

@@ -156,8 +156,17 @@ fn merge_redundant(test: &Test, removed: &[usize], families: &Families) -> Resul
     let has_blocks = |name: &str| test.blocks.iter().any(|block| block.prefix == name);
     let mut pairs = copies::redundant(families, &lists, &gone, has_blocks);
     pairs.retain(|&(dropped, heir)| is_free(dropped) && is_free(heir));
-    let styles = kept.iter().filter_map(|&checker| sites[checker].as_ref()?.spells_one_in_plural());
-    let (plural, singular): (Vec<bool>, Vec<bool>) = styles.partition(|&is_plural| is_plural);
+    let spellings = |checkers: &[usize]| -> Vec<bool> {
+        checkers.iter().filter_map(|&c| sites[c].as_ref()?.spells_one_in_plural()).collect()
+    };
+    // A copy with one prefix still has the spelling that its source had before they shared it.
+    let is_merged =
+        |name: &String| pairs.iter().any(|&(dropped, heir)| [dropped, heir].contains(&&**name));
+    let sharers: Vec<usize> =
+        gone.iter().copied().filter(|&c| lists[c].iter().any(is_merged)).collect();
+    let votes =
+        Some(spellings(&sharers)).filter(|v| !v.is_empty()).unwrap_or_else(|| spellings(&kept));
+    let is_plural = 2 * votes.iter().filter(|&&is_plural| is_plural).count() > votes.len();
     let mut edits = Edits::new(&test.file);
     for (checker, site) in sites.iter_mut().enumerate() {
         let mut new: Vec<String> = Vec::new();
@@ -167,7 +176,7 @@ fn merge_redundant(test: &Test, removed: &[usize], families: &Families) -> Resul
             new.extend((!new.contains(&name)).then_some(name));
         }
         let Some(site) = site.as_mut().filter(|_| new != lists[checker]) else { continue };
-        if plural.len() <= singular.len() {
+        if !is_plural {
             site.prefer_singular();
         }
         site.rewrite(test, if new == ["CHECK"] { &[] } else { &new }, None, &mut edits);
