@@ -14,10 +14,10 @@
 //! function of 30 lines. The class {1, 2} then has two blocks. A group for it saves 30 lines and
 //! is named `GFX89`, so the lists become `SI`, `GFX89,VI` and `GFX89,GFX9`.
 //!
-//! An existing prefix never gains or loses single RUN lines, so whatever a person wrote under it
-//! applies where it did.
+//! Here an existing prefix never gains or loses single RUN lines, so whatever a person wrote under
+//! it applies where it did.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
@@ -60,6 +60,8 @@ impl Solver<'_> {
         // The MIR script tries larger groups first wherever they stand, so a new group can take
         // blocks from an old prefix. A prefix for a single RUN line never does.
         let groups = before.gap_groups();
+        let namer = LazyCell::new(|| Namer::new(self.vocabulary, &reordered));
+        let groups: Vec<RunSet> = groups.into_iter().flat_map(|group| namer.split(group)).collect();
         let singles = groups.iter().flat_map(|group| group.iter()).map(RunSet::single).collect();
         for groups in [groups, singles] {
             let appended = self.append(&reordered, &groups);
@@ -161,7 +163,7 @@ fn find_groups(
     Some(search.finish())
 }
 
-fn push_prefix(lists: &mut Lists, runs: RunSet, name: &str) {
+pub fn push_prefix(lists: &mut Lists, runs: RunSet, name: &str) {
     for run in runs.iter() {
         lists[run].push(name.to_owned());
     }
@@ -173,7 +175,7 @@ fn count_prefixes(lists: &Lists) -> usize {
 
 /// Each prefix with its RUN lines. Those on more RUN lines come first, and of two on as many, the
 /// one that stands earlier in its lists.
-fn prefixes_general_first(lists: &Lists) -> Vec<(&str, RunSet)> {
+pub fn prefixes_general_first(lists: &Lists) -> Vec<(&str, RunSet)> {
     let (table, runs_of) = index_prefixes(lists, Order::MostUsedFirst);
     let mut position_sums = vec![0; runs_of.len()];
     for list in &table.of_run {

@@ -20,6 +20,7 @@ mod mend;
 mod mend_interactive;
 mod output;
 mod report;
+mod runs;
 mod selection;
 mod share;
 mod support;

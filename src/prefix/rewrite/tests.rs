@@ -44,7 +44,7 @@ impl Case {
         self
     }
 
-    fn after(&self, policy: Policy) -> Self {
+    fn after(&self, policy: &Policy) -> Self {
         static SOURCE: LazyLock<FamilySource> = LazyLock::new(FamilySource::default);
         let families = SOURCE.for_test("t.ll".as_ref()).unwrap();
         let test = Test::read("t.ll", &self.text).unwrap();
@@ -91,6 +91,52 @@ impl Case {
     }
 }
 
+/// The lists after the last RUN lines, which are copies of these, are given their prefixes.
+fn with_copies(runs: &[&str], sources: &[usize], functions: &[(&str, usize)]) -> Vec<String> {
+    let pairs = (runs.len() - sources.len()..).zip(sources.iter().copied()).collect();
+    let lists = Case::new(runs, functions).after(&Policy::Copies(pairs)).lists();
+    lists.iter().map(|list| list.join(",")).collect()
+}
+
+#[test]
+fn a_copy_shares_what_it_can_under_a_true_name() {
+    for (prefixes, functions, old, new) in [
+        ("GFX11", &[("ab", 20)][..], "GFX11", "GFX12"),
+        ("GFX11", &[("aa", 3)], "GFX11PLUS,GFX11", "GFX11PLUS"),
+        (
+            "GFX11-ERR",
+            &[("aa", 20), ("ab", 5)],
+            "GFX11PLUS-ERR,GFX11-ERR",
+            "GFX11PLUS-ERR,GFX12-ERR",
+        ),
+        ("GFX11", &[("aa", 3), ("ab", 20)], "GFX11", "GFX12"),
+        ("GFX10PLUS", &[("aa", 20)], "GFX10PLUS", "GFX10PLUS"),
+        ("CHECK", &[("ab", 20)], "CHECK", "GFX12"),
+        ("CHECK", &[("aa", 20), ("ab", 5)], "CHECK,GFX11", "CHECK,GFX12"),
+        ("SDAG", &[("aa", 20), ("ab", 5)], "SDAG,SDAG-GFX11", "SDAG,GFX12"),
+    ] {
+        let runs = ["gfx1100", "gfx1200"].map(|cpu| format!("-mcpu={cpu}|{prefixes}"));
+        assert_eq!(with_copies(&[&runs[0], &runs[1]], &[0], functions), [old, new]);
+    }
+}
+
+#[test]
+fn a_fix_prefers_names_that_say_something() {
+    let fixed = |runs: &[&str], letters: &str| -> Vec<String> {
+        let lists = Case::new(runs, &[(letters, 5)]).after(&Policy::Fix).lists();
+        lists.iter().map(|list| list.join(",")).collect()
+    };
+    let twins = ["-mcpu=gfx900|GCN", "-mcpu=gfx900|GCN,GFX900", "-mcpu=fiji|GCN,VI"];
+    assert_eq!(fixed(&twins, "aab"), ["GCN,GFX900", "GCN,GFX900", "GCN,VI"]);
+    let copied = ["-mcpu=gfx1100|GFX11-W32", "-mcpu=gfx1200|GFX11-W32"];
+    assert_eq!(fixed(&copied, "ab"), ["GFX11-W32", "GFX12-W32"]);
+    assert_eq!(fixed(&copied, "aa"), ["GFX11-W32", "GFX11-W32"]);
+    let crossed = ["fiji", "fiji -global-isel", "gfx1100", "gfx1100 -global-isel", "gfx1200"];
+    let crossed = crossed.map(|flags| format!("-mcpu={flags}|GCN"));
+    let names = fixed(&crossed.each_ref().map(String::as_str), "abbbc");
+    assert!(names.iter().all(|name| !name.contains("-OR-")), "{names:?}");
+}
+
 fn any_case() -> impl Strategy<Value = Case> {
     use prop::collection::vec;
     use prop::sample::{select, subsequence};
@@ -118,22 +164,52 @@ proptest! {
         before in any_case(),
         policy in prop::sample::select(vec![Policy::Fix, SHARE, DROP]),
     ) {
-        let after = before.after(policy);
+        let after = before.after(&policy);
         prop_assert!(after.has_one_block_each(), "{}", after.text);
-        prop_assert_eq!(&after.after(policy).text, &after.text);
+        prop_assert_eq!(&after.after(&policy).text, &after.text);
         prop_assert!(!before.has_one_block_each() || after.check_lines() <= before.check_lines());
         let (old, new) = (before.lists(), after.lists());
         for name in names(&new) {
             let carriers = |lists| RunSet::matching(lists, |list: &Vec<_>| list.iter().any(|n| n == name));
             prop_assert!(is_valid_name(name));
-            prop_assert!(carriers(&old).is_empty() || carriers(&old) == carriers(&new), "{name}");
+            let (was, is) = (carriers(&old), carriers(&new));
+            // A fix takes a name off a line that it is false of, and puts one on a line's twin.
+            let commands: Vec<_> = before.text.lines().map(|line| line.split('|').next()).collect();
+            let is_twin = |run: usize| was.iter().any(|other| commands[other] == commands[run]);
+            let may_differ = policy == Policy::Fix
+                && (was.is_subset(is) || name == "GFX9")
+                && (is - was).iter().all(is_twin);
+            prop_assert!(was.is_empty() || was == is || may_differ, "{name}");
         }
     }
 
     #[test]
+    fn a_copy_gets_one_block_of_each_function_and_takes_none_away(
+        case in any_case(),
+        source in any::<prop::sample::Index>(),
+        differs in prop::collection::vec(any::<bool>(), 12),
+    ) {
+        let mut case = case.after(&Policy::Fix);
+        let (old, mut lines) = (case.lists(), Vec::from_iter(case.text.lines().map(str::to_owned)));
+        let source = source.index(old.len());
+        lines.insert(old.len(), lines[source].replace(" < ", " -mcpu=gfx1200 < "));
+        case.text = lines.join("\n");
+        case.agreement.checkers.push(old.len());
+        for (function, differs) in case.agreement.functions.iter_mut().zip(differs) {
+            function.bodies.push(if differs { Some(9) } else { function.bodies[source] });
+        }
+        let after = case.after(&Policy::Copies(vec![(old.len(), source)]));
+        prop_assert!(after.has_one_block_each(), "{}", after.text);
+        let new = after.lists();
+        prop_assert!(old.iter().zip(&new).all(|(old, new)| old.iter().all(|name| new.contains(name))));
+        prop_assert!(new[old.len()].iter().all(|name| name != "GFX9"), "{}", after.text);
+    }
+
+    #[test]
     fn a_fix_moves_no_block_unless_a_run_line_had_two(before in any_case()) {
-        let [old, new] = [before.blocks(), before.after(Policy::Fix).blocks()].map(|b| b.concat());
-        if old.iter().all(|blocks| blocks.len() <= 1) {
+        let [old, new] = [before.blocks(), before.after(&Policy::Fix).blocks()].map(|b| b.concat());
+        let is_misnamed = |line: &str| line.contains("GFX9") && !line.contains("gfx9");
+        if old.iter().all(|blocks| blocks.len() <= 1) && !before.text.lines().any(is_misnamed) {
             prop_assert!(old.iter().zip(&new).all(|(old, new)| old.is_empty() || old == new));
         }
     }
