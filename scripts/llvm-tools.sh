@@ -45,17 +45,19 @@ conda_install() {
   die "install $*, or micromamba so that this script can"
 }
 
-# use_llc VERSION: puts an llc first on PATH whose version starts so.
+# use_llc VERSION [clang]: puts an llc first on PATH whose version starts so. With `clang`, that
+# release's clang must be beside it.
 use_llc() {
-  local version=$1 llc
+  local version=$1 companion=${2:-} llc
   for llc in "${RECHECK_LLVM_BIN:+$RECHECK_LLVM_BIN/llc}" "$(command -v llc || true)" \
     "$LLC_PREFIX/bin/llc" /usr/lib/llvm-*/bin/llc; do
-    if [ -x "$llc" ] && [[ $("$llc" --version) == *"LLVM version $version"*amdgcn* ]]; then
+    if [ -x "$llc" ] && [ -x "$(dirname "$llc")/$companion" ] &&
+      [[ $("$llc" --version) == *"LLVM version $version"*amdgcn* ]]; then
       PATH=$(dirname "$llc"):$PATH
       return
     fi
   done
-  conda_install "$LLC_PREFIX" "llvm-tools=$LLC_VERSION"
+  conda_install "$LLC_PREFIX" "llvm-tools=$LLC_VERSION" ${companion:+"$companion=$LLC_VERSION"}
   PATH=$LLC_PREFIX/bin:$PATH
 }
 
@@ -70,12 +72,7 @@ use_testing_tools() {
   [ -z "${RECHECK_LLVM_BIN:-}" ] || PATH=$RECHECK_LLVM_BIN:$PATH
   for program; do
     is_usable "$program" && continue
-    if [ ! -x "$folder/$program" ]; then
-      case $program in
-        clang) apt_install "clang-$TESTING_RELEASE" ;;
-        *) apt_install "llvm-$TESTING_RELEASE" "llvm-$TESTING_RELEASE-tools" ;;
-      esac
-    fi
+    [ -x "$folder/$program" ] || apt_install "llvm-$TESTING_RELEASE" "llvm-$TESTING_RELEASE-tools"
     PATH=$folder:$PATH
   done
 }

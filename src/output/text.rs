@@ -12,7 +12,7 @@ use crate::base::text::{count, list, printable};
 use crate::pipeline::outcome::Status;
 
 pub const BOLD: anstyle::Style = anstyle::Style::new().bold();
-/// How many uncovered functions of one test are named, since one cause can leave hundreds.
+/// How many messages of a kind one test gets, since one cause can leave hundreds.
 const MAX_ALIKE: usize = 3;
 
 pub struct Text<'a> {
@@ -42,6 +42,13 @@ impl<'a> Text<'a> {
         } else {
             writeln!(out, "{}", anstream::adapter::strip_str(message))
         }
+    }
+
+    /// Whether only the first few messages with this code are shown for a test.
+    fn is_cut_short(&self, code: Code, record: &Record) -> bool {
+        let is_one_of_many = self.style.wants_green && !record.is_singled_out;
+        !self.style.verbose
+            && (code == Code::Uncovered || (code == Code::CannotMend && is_one_of_many))
     }
 
     fn is_repeat(&mut self, diagnostic: &Diagnostic, path: &str) -> bool {
@@ -81,7 +88,7 @@ impl Reporter for Text<'_> {
         for diagnostic in record.noteworthy(style) {
             let seen = seen.entry(diagnostic.code).or_default();
             *seen += 1;
-            if *seen > MAX_ALIKE && diagnostic.code == Code::Uncovered && !style.verbose {
+            if *seen > MAX_ALIKE && self.is_cut_short(diagnostic.code, record) {
                 continue;
             }
             if self.is_repeat(diagnostic, &path) {
@@ -96,14 +103,13 @@ impl Reporter for Text<'_> {
                 format!("{BOLD}{path}{line}:{BOLD:#} {}", render(diagnostic, &explanation));
             self.show(diagnostic.code, &message, out)?;
         }
-        if let Some(&gaps) =
-            seen.get(&Code::Uncovered).filter(|&&n| n > MAX_ALIKE && !style.verbose)
-        {
-            let more = count(gaps - MAX_ALIKE, "more warning");
-            let note = Diagnostic::note(
-                Code::Uncovered,
-                format!("and {more} of this kind; -v lists them"),
-            );
+        for (code, all) in seen {
+            if all <= MAX_ALIKE || !self.is_cut_short(code, record) {
+                continue;
+            }
+            let noun = if code == Code::Uncovered { "more warning" } else { "more message" };
+            let more = count(all - MAX_ALIKE, noun);
+            let note = Diagnostic::note(code, format!("and {more} of this kind; -v lists them"));
             self.show(note.code, &format!("{BOLD}{path}:{BOLD:#} {}", render(&note, "")), out)?;
         }
         if let Some(command) = self.repetition(record).filter(|_| !is_folded) {

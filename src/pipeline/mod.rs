@@ -27,11 +27,15 @@ use crate::syntax::{TestFile, note};
 
 /// What one command does to a test's text.
 pub trait Rewriter: Sync {
-    fn policy(&self) -> Policy;
+    fn policy(&self) -> Policy {
+        Policy::default()
+    }
 
     /// All that decides its proposals, besides the test and the tools. `None` if its outcomes must
     /// not be remembered.
-    fn cache_key(&self) -> Option<String>;
+    fn cache_key(&self) -> Option<String> {
+        None
+    }
 
     /// Reads a version of the test.
     fn parse<'t>(&self, job: &'t Job, text: &'t str) -> Result<Test<'t>, Stop> {

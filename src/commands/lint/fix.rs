@@ -10,7 +10,7 @@ use crate::model::Test;
 use crate::pipeline::guard::{Edit, RunChanges};
 use crate::pipeline::job::{Environment, Job, Selected};
 use crate::pipeline::outcome::{Outcome, Status};
-use crate::pipeline::{self, Policy, Proposal, Rewriter};
+use crate::pipeline::{self, Proposal, Rewriter};
 use crate::prefix::removal::without_directives;
 use crate::prefix::run_line::{Site, drop_empty_continuations};
 use crate::syntax::{Prefixes, TestFile};
@@ -36,14 +36,6 @@ pub fn run(env: &Environment, selected: &Selected) -> Outcome {
 struct Tidy;
 
 impl Rewriter for Tidy {
-    fn policy(&self) -> Policy {
-        Policy::default()
-    }
-
-    fn cache_key(&self) -> Option<String> {
-        None
-    }
-
     fn parse<'t>(&self, job: &'t Job, text: &'t str) -> Result<Test<'t>, Stop> {
         Test::parse(&job.name, text, &Dialect { force_branches: true, ..job.dialect() })
     }

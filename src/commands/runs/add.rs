@@ -20,7 +20,7 @@ use crate::model::Test;
 use crate::pipeline::guard::RunChanges;
 use crate::pipeline::job::Job;
 use crate::pipeline::verdict::{self, Verdict};
-use crate::pipeline::{Policy, Proposal, Rewriter};
+use crate::pipeline::{Proposal, Rewriter};
 use crate::prefix::difference::Difference;
 use crate::prefix::families::{Families, FamilySource};
 use crate::prefix::rewrite;
@@ -41,14 +41,6 @@ struct Copied {
 }
 
 impl Rewriter for Add {
-    fn policy(&self) -> Policy {
-        Policy::default()
-    }
-
-    fn cache_key(&self) -> Option<String> {
-        None
-    }
-
     fn parse<'t>(&self, job: &'t Job, text: &'t str) -> Result<Test<'t>, Stop> {
         parse(job, text)
     }

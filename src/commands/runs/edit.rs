@@ -14,7 +14,7 @@ use crate::lit::RunLine;
 use crate::model::Test;
 use crate::pipeline::guard::RunChanges;
 use crate::pipeline::job::Job;
-use crate::pipeline::{Policy, Proposal, Rewriter};
+use crate::pipeline::{Proposal, Rewriter};
 use crate::prefix::difference::Difference;
 use crate::prefix::families::FamilySource;
 use crate::prefix::run_line::Site;
@@ -28,14 +28,6 @@ pub struct EditLines {
 }
 
 impl Rewriter for EditLines {
-    fn policy(&self) -> Policy {
-        Policy::default()
-    }
-
-    fn cache_key(&self) -> Option<String> {
-        None
-    }
-
     fn parse<'t>(&self, job: &'t Job, text: &'t str) -> Result<Test<'t>, Stop> {
         parse(job, text)
     }

@@ -16,7 +16,7 @@ use crate::lit::Script;
 use crate::model::Test;
 use crate::pipeline::guard::RunChanges;
 use crate::pipeline::job::Job;
-use crate::pipeline::{Policy, Proposal, Rewriter};
+use crate::pipeline::{Proposal, Rewriter};
 use crate::prefix::families::{Families, FamilySource};
 use crate::prefix::run_line::{Site, drop_empty_continuations};
 use crate::prefix::{copies, mentions, removal};
@@ -28,14 +28,6 @@ pub struct Remove {
 }
 
 impl Rewriter for Remove {
-    fn policy(&self) -> Policy {
-        Policy::default()
-    }
-
-    fn cache_key(&self) -> Option<String> {
-        None
-    }
-
     fn parse<'t>(&self, job: &'t Job, text: &'t str) -> Result<Test<'t>, Stop> {
         parse(job, text)
     }

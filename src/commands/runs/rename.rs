@@ -6,7 +6,7 @@ use crate::exec::Session;
 use crate::model::Test;
 use crate::pipeline::guard::RunChanges;
 use crate::pipeline::job::Job;
-use crate::pipeline::{Policy, Proposal, Rewriter};
+use crate::pipeline::{Proposal, Rewriter};
 use crate::prefix::families::is_valid_name;
 use crate::prefix::mentions::{in_commands, in_directives};
 use crate::prefix::run_line::Site;
@@ -36,14 +36,6 @@ impl Rename {
 }
 
 impl Rewriter for Rename {
-    fn policy(&self) -> Policy {
-        Policy::default()
-    }
-
-    fn cache_key(&self) -> Option<String> {
-        None
-    }
-
     fn parse<'t>(&self, job: &'t Job, text: &'t str) -> Result<Test<'t>, Stop> {
         parse(job, text)
     }
