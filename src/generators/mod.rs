@@ -31,7 +31,6 @@ use checkout_script::CheckoutScript;
 pub use context::{Context, Request, Tools};
 pub use escape::find_addresses;
 pub use mc::is_commented_check;
-pub use per_function::ir::checks_a_global;
 pub use warnings::settle_warnings;
 
 use crate::base::diagnostic::{Diagnostic, Stop};

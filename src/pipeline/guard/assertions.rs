@@ -61,16 +61,12 @@ pub fn checks_nothing(before: &Test, after: &Test) -> Option<Diagnostic> {
     })
 }
 
-/// Messages about the hand-written directives that go. `input_of` is what the checker with this
-/// index reads.
-///
-/// A conversion gives an error. So does the check of a global, which nothing else would stand in
-/// for, if the test is `verified`. Otherwise it gets what LLVM's scripts write, and a warning.
+/// Messages about the hand-written directives that go. Only a conversion gives an error.
+/// `input_of` is what the checker with this index reads.
 pub fn dropped(
     before: &Test,
     after: &Test,
     pairs: &[(usize, Option<usize>)],
-    verified: bool,
     input_of: impl Fn(usize) -> Option<Output>,
 ) -> Vec<Diagnostic> {
     let converts = is_conversion(before, after);
@@ -96,22 +92,10 @@ pub fn dropped(
         false => "to keep one, put it between `UTC_ARGS: --disable` and `UTC_ARGS: --enable`",
     };
     if !converts {
-        let is_global = |line: usize| {
-            before.file.lines[line]
-                .directive
-                .is_some_and(|d| generators::checks_a_global(d.pattern))
-        };
-        let loses_global = fates.iter().any(|(&line, &f)| f == Fate::Dropped && is_global(line));
         return Vec::from_iter(message(&[Fate::Dropped], &|directives| {
-            let rest = format!("{directives} that the output still satisfies");
-            if verified && loses_global {
-                Diagnostic::error(Code::DroppedAssertion, format!("the update would remove {rest}"))
-                    .help(format!("{keep}; `--check-globals all` generates checks of globals"))
-                    .fix("update --allow-loss")
-            } else {
-                Diagnostic::warning(Code::DroppedAssertion, format!("the update removes {rest}"))
-                    .help(keep)
-            }
+            let message =
+                format!("the update removes {directives} that the output still satisfies");
+            Diagnostic::warning(Code::DroppedAssertion, message).help(keep)
         }));
     }
     let stale = message(&[Fate::Stale], &|directives| {

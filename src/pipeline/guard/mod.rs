@@ -92,7 +92,7 @@ fn inspect_and_deliver(
     if change.edit != Edit::Directives {
         let input_of =
             |checker: usize| session.outputs(before, &[&before.checkers[checker]], &[]).ok()?.pop();
-        for message in assertions::dropped(before, &after, &pairs, job.verifies(), input_of) {
+        for message in assertions::dropped(before, &after, &pairs, input_of) {
             match message.severity {
                 Severity::Error => losses.push(message),
                 _ => diagnostics.push(message),

@@ -17,7 +17,7 @@ mod sections;
 use std::borrow::Cow;
 
 use functions::Writer;
-pub use old::{checks_a_global, is_function_attributes, is_section_separator};
+pub use old::{is_function_attributes, is_section_separator};
 
 use super::insertion::{InsertionPoint, InsertionPoints, Source, Visibility};
 use super::listing::{Listing, Printed};

@@ -31,11 +31,6 @@ fn global_checked(pattern: &str) -> Option<Section> {
     })
 }
 
-/// Whether a pattern checks the definition of a variable, an attribute group or metadata.
-pub fn checks_a_global(pattern: &str) -> bool {
-    global_checked(pattern).is_some()
-}
-
 /// Single globals come and go with the compiler, so a whole section is what must stay checked.
 pub fn unit_of(section: Section) -> Unit<'static> {
     let name = match section {
