@@ -10,6 +10,7 @@ mod drop_in;
 mod faults;
 mod fix;
 mod guard;
+mod guide;
 mod hooks;
 mod ir;
 mod lit;
