@@ -4,10 +4,19 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from benchmark.measure import Cost, Row, cost_row, median_wall, seconds, speedup_row, verdict
-from benchmark.tests import Test, around_median
+from benchmark.measure import (
+    Cost,
+    Row,
+    cost_row,
+    measure,
+    median_wall,
+    seconds,
+    speedup_row,
+    verdict,
+)
+from benchmark.tests import Test, around_median, copied_commands
 from benchmark.workbench import SHAPES, Workbench, in_turns
 
 COLD = "update --no-verify"
@@ -22,6 +31,8 @@ TARGETS: dict[str, tuple[float, float | None]] = {
 }
 # llvm-mc's script starts the tool for each line, so one test of about this size stands for it.
 MC_LINES = 500
+# `runs add` copies the lines of the first to the second.
+PROCESSORS = ("gfx1100", "gfx1200")
 
 
 @dataclass(frozen=True)
@@ -150,6 +161,27 @@ class Rows:
                 f"{ten.wall / one.wall:.1f} times; {ten.peak_mb:.0f} against {one.peak_mb:.0f} MB",
                 "",
             )
+
+    def runs(self) -> Iterator[Row]:
+        bench, (old, new) = self.bench, PROCESSORS
+        ours, bare, count = 0.0, 0.0, 0
+        tests = [test for test in bench.plain("llc", "mir") if copied_commands(test, old, new)]
+        for turn in in_turns(tests[: bench.options.tests]):
+            folder = bench.stale_copy("runs", turn)
+            bench.recheck("update", folder, "runs")
+            add = f"runs add --where mcpu={old} --set mcpu={new}"
+            ours += bench.recheck(add, folder, "runs").wall
+            copies = [replace(test, commands=copied_commands(test, old, new)) for test in turn]
+            bare += bench.bare_commands(copies)
+            count += len(turn)
+        if count:
+            what = f"`runs add` of {new} to {count} tests, warm, against the new commands"
+            yield cost_row(what, ours, bare, 1.3)
+        tests = [test for test in bench.everything if test.generator in ("llc", "mir")]
+        listing = [bench.options.recheck, "runs", "list", "@list"]
+        wall = median_wall(5, functools.partial(measure, listing, bench.stale_copy("all", tests)))
+        goal = verdict("at most 1 s", wall <= 1)
+        yield f"`runs list` of {len(tests)} tests", seconds(wall), "", goal
 
     def generator(self, name: str) -> Iterator[Row]:
         tests = self.bench.plain(name)[: self.bench.options.tests]

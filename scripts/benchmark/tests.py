@@ -59,6 +59,14 @@ def compiler_commands(path: str, text: str) -> tuple[str, ...] | None:
     return tuple(commands) or None
 
 
+def copied_commands(test: Test, old: str, new: str) -> tuple[str, ...]:
+    """The commands for one processor, changed to another. None if the test has that already."""
+    commands = test.commands or ()
+    if any(f"-mcpu={new}" in command for command in commands):
+        return ()
+    return tuple(c.replace(old, new) for c in commands if f"-mcpu={old}" in c)
+
+
 def find_tests(tree: Path) -> list[Test]:
     """The generated tests in the tree's `test` folders, in a fixed shuffle."""
     tests = []
