@@ -16,7 +16,7 @@ from benchmark.measure import (
     speedup_row,
     verdict,
 )
-from benchmark.tests import Test, around_median, copied_commands
+from benchmark.tests import SINGLE_TESTS, Test, around_median, copied_commands
 from benchmark.workbench import SHAPES, Workbench, in_turns
 
 COLD = "update --no-verify"
@@ -29,7 +29,7 @@ TARGETS: dict[str, tuple[float, float | None]] = {
     "mc": (100, None),
     "known-bits": (1, None),
 }
-# llvm-mc's script starts the tool for each line, so one test of about this size stands for it.
+# llvm-mc's script starts the tool for each line, so a few tests of about this size stand for it.
 MC_LINES = 500
 # `runs add` copies the lines of the first to the second.
 PROCESSORS = ("gfx1100", "gfx1200")
@@ -42,7 +42,12 @@ class Race:
     ours: list[Cost]
     wall: float
     bare: float
-    scripts: float
+    # The scripts' time in each turn.
+    turns: list[float]
+
+    @property
+    def scripts(self) -> float:
+        return sum(self.turns)
 
 
 class Rows:
@@ -53,12 +58,12 @@ class Rows:
         self.sample = bench.plain("llc", "mir")[: bench.options.tests]
 
     def race(self, name: str, tests: Sequence[Test], with_scripts: bool = True) -> Race:
-        bench, ours, bare, scripts = self.bench, [], 0.0, 0.0
+        bench, ours, bare, scripts = self.bench, [], 0.0, []
         start_up = bench.start_up(name, tests)
         for turn in in_turns(tests):
             ours.append(bench.recheck(COLD, bench.stale_copy(name, turn), name))
             bare += bench.bare_commands(turn)
-            scripts += bench.scripts_on(turn) if with_scripts else 0
+            scripts.append(bench.scripts_on(turn) if with_scripts else 0.0)
         return Race(ours, start_up + sum(cost.wall for cost in ours), bare, scripts)
 
     @functools.cached_property
@@ -186,14 +191,16 @@ class Rows:
     def generator(self, name: str) -> Iterator[Row]:
         tests = self.bench.plain(name)[: self.bench.options.tests]
         if name == "mc":
-            tests = sorted(tests, key=lambda test: abs(test.lines - MC_LINES))[:1]
+            tests = sorted(tests, key=lambda test: abs(test.lines - MC_LINES))[:SINGLE_TESTS]
         if not tests:
             return
         race, (speedup, cost) = self.race(name, tests), TARGETS[name]
-        what = (
-            f"{name}, {len(tests)} tests" if len(tests) > 1 else f"{name}, {tests[0].lines} lines"
-        )
+        what = f"{name}, {len(tests)} tests"
         yield speedup_row(f"{what}: cold, against the script", [(race.wall, race.scripts)], speedup)
+        if name == "mc":
+            # One test is quicker than loading lit's configuration, which happens once for a build.
+            pairs = [(own.wall, script) for own, script in zip(race.ours, race.turns, strict=True)]
+            yield speedup_row(f"{what}: the same for one, once lit has been asked", pairs, speedup)
         yield cost_row(f"{what}: cold, against the bare commands", race.wall, race.bare, cost)
         yield self.alike(name, tests)
         pair = self.warm_check(name, tests), race.scripts

@@ -60,11 +60,13 @@ def compiler_commands(path: str, text: str) -> tuple[str, ...] | None:
 
 
 def copied_commands(test: Test, old: str, new: str) -> tuple[str, ...]:
-    """The commands for one processor, changed to another. None if the test has that already."""
+    """The commands for one processor, changed to another, unless the test has that already."""
     commands = test.commands or ()
     if any(f"-mcpu={new}" in command for command in commands):
         return ()
-    return tuple(c.replace(old, new) for c in commands if f"-mcpu={old}" in c)
+    copies = (command.replace(old, new) for command in commands if f"-mcpu={old}" in command)
+    # The new processor may crash the compiler, and xargs stops if its own child dies of a signal.
+    return tuple(copy.replace("; exec ", "; ", 1) + "; true" for copy in copies)
 
 
 def find_tests(tree: Path) -> list[Test]:
