@@ -41,7 +41,7 @@ impl Rewriter for Fix {
         test: &Test,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<Proposal, Stop> {
-        session.mark_uncacheable("it needs a repair");
+        session.mark_outcome_uncacheable("it needs a repair");
         let mut proposal = self.regenerate(job, session, test, diagnostics)?;
         let text = proposal.text.take().unwrap_or_else(|| test.file.text.to_owned());
         let is_regenerated = text != test.file.text;

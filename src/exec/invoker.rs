@@ -65,6 +65,8 @@ pub struct Footprint {
     pub dependencies: Dependencies,
     /// Why the results may not follow from these and the test's text alone, if they may not.
     pub uncacheable: Option<String>,
+    /// Why the test's outcome may not, although each command's result does.
+    pub outcome_uncacheable: Option<String>,
 }
 
 /// A call's place among the results.

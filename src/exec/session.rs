@@ -63,6 +63,11 @@ impl<'a> Session<'a> {
         self.invoker.mark_uncacheable(why);
     }
 
+    /// Notes that the test's outcome does, while its commands may still be cached.
+    pub fn mark_outcome_uncacheable(&self, why: &str) {
+        self.invoker.footprint.lock().outcome_uncacheable = Some(why.to_owned());
+    }
+
     pub fn take_unknown_subtargets(&self) -> BTreeMap<usize, String> {
         std::mem::take(&mut self.unknown_subtargets.lock())
     }

@@ -71,7 +71,7 @@ pub fn store(job: &Job, key: &Key, footprint: Footprint, outcome: &Outcome) -> R
     if !is_final || outcome.patch.is_some() {
         return Err("it is a write, a patch or an error".to_owned());
     }
-    footprint.uncacheable.map_or(Ok(()), Err)?;
+    footprint.uncacheable.or(footprint.outcome_uncacheable).map_or(Ok(()), Err)?;
     let describe = |program: String| {
         let is_unchanged =
             job.tools.program(&program).is_ok_and(|path| job.env.runner.is_unchanged(&path));

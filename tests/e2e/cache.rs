@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::support::{Sandbox, fresh_test, run};
+use crate::support::{Sandbox, failing_test, fresh_test, run};
 
 /// A compiled llc that counts its runs in the file `runs`, and takes its answer from a library.
 const PROGRAM: &str = r#"
@@ -79,6 +79,16 @@ fn an_edit_of_the_same_size_and_time() {
         fs::File::open(path).unwrap().set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
         assert_eq!(tree.runs_of(CHECK, status), runs, "{new}");
     }
+}
+
+#[test]
+fn fix_keeps_the_output_of_the_lines_after_the_first_that_fails() {
+    let tree = Tree::new();
+    let second = "; RUN: llc -mtriple=riscv64 -O1 < %s | FileCheck %s\n\ndefine";
+    tree.0.write("test/a.ll", failing_test("f").replace("\ndefine", second));
+    // With one job, the second line has not started when the first is rejected.
+    let fix = ["fix", "-j1", "test"];
+    assert_eq!([tree.runs_of(&fix, 0), tree.runs_of(&fix, 0)], [2, 0]);
 }
 
 #[test]
