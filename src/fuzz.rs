@@ -6,6 +6,7 @@
 use crate::base::release::Release;
 use crate::base::text::{decode, encode};
 use crate::codediff::Tally;
+use crate::codediff::side::Side;
 use crate::generators::{self, Context, Request, Tools};
 use crate::lit::Dialect;
 use crate::model::Test;
@@ -80,8 +81,7 @@ pub fn regeneration(bytes: &[u8]) {
         if let Ok((Some(new_text), _)) = draft
             && let Ok(new) = Test::read(name_of(text), &new_text)
         {
-            Tally::between(None, &test, &new);
-            generators::ownership(&new);
+            Tally::between(None, &Side::new(&test), &Side::new(&new));
         }
     }
 }

@@ -10,8 +10,9 @@ use super::ir;
 use super::language::Language;
 use super::run::{self, Run};
 use super::units::{self, GLOBALS, Placed, Stretch, Units};
+use crate::generators;
 use crate::model::coverage::UnitKind;
-use crate::model::{Test, Unit};
+use crate::model::{Ownership, Test, Unit};
 use crate::syntax::{Directive, Kind};
 
 /// Stands for the generator of checks that have none.
@@ -51,7 +52,11 @@ pub(super) struct Reading<'s, 'a> {
 
 impl<'a> Side<'a> {
     pub fn new(test: &'a Test<'a>) -> Self {
-        let units = units::of(test);
+        Self::with_ownership(test, &generators::ownership(test))
+    }
+
+    pub fn with_ownership(test: &'a Test<'a>, ownership: &Ownership<'a>) -> Self {
+        let units = units::of(test, ownership);
         let globals = units.get(&GLOBALS).into_iter().flat_map(|content| &content.stretches);
         let attribute_groups = (globals.flat_map(|stretch| stretch.directives.iter()))
             .map(|(_, check)| (check.prefix, check.pattern.trim_ascii()))

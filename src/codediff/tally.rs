@@ -13,7 +13,7 @@ use super::language::Language;
 use super::noun::{Counts, Noun};
 use super::side::Side;
 use super::{new_runs, run};
-use crate::model::{Test, Unit};
+use crate::model::Unit;
 
 /// The number of changed functions, and other units, in each [`Class`].
 /// Each counts once, in the most serious class that any of its RUN lines gives it.
@@ -31,17 +31,16 @@ pub struct Tally {
 
 impl Tally {
     /// What an update does to a test. Its `path`, where the text is still `old`, leads to its history.
-    pub fn between(path: Option<&Path>, old: &Test, new: &Test) -> Self {
-        let (old, new) = (Side::new(old), Side::new(new));
+    pub fn between<'a>(path: Option<&Path>, old: &Side<'a>, new: &Side<'a>) -> Self {
         let mut pairs = run::pair(&old.runs, &new.runs);
-        let mut found: Vec<_> = differences(&old, &new, &pairs).collect();
+        let mut found: Vec<_> = differences(old, new, &pairs).collect();
         let all: Vec<&Difference> = found.iter().flat_map(|(_, differences)| differences).collect();
-        let added = new_runs::find(path, &old, &all);
+        let added = new_runs::find(path, old, &all);
         if !added.is_empty() {
             for (origin, _) in &mut pairs {
                 origin.take_if(|origin| added.contains(origin));
             }
-            found = differences(&old, &new, &pairs).collect();
+            found = differences(old, new, &pairs).collect();
         }
         let mut tally = Self::default();
         found.iter().for_each(|(unit, differences)| tally.add(*unit, differences));

@@ -44,8 +44,8 @@ pub struct Content<'a> {
 pub type Units<'a> = BTreeMap<Unit<'a>, Content<'a>>;
 
 /// Every function that the test defines, and every other unit that has a check.
-pub fn of<'a>(test: &'a Test<'a>) -> Units<'a> {
-    let mut sorter = Sorter { test, ownership: generators::ownership(test), units: Units::new() };
+pub fn of<'a>(test: &'a Test<'a>, ownership: &Ownership<'a>) -> Units<'a> {
+    let mut sorter = Sorter { test, ownership, units: Units::new() };
     for (index, function) in test.file.functions.iter().enumerate() {
         sorter.units.entry(Unit::function(function)).or_default().functions.push(index);
     }
@@ -62,9 +62,9 @@ pub fn of<'a>(test: &'a Test<'a>) -> Units<'a> {
     sorter.units
 }
 
-struct Sorter<'a> {
+struct Sorter<'o, 'a> {
     test: &'a Test<'a>,
-    ownership: Ownership<'a>,
+    ownership: &'o Ownership<'a>,
     units: Units<'a>,
 }
 
@@ -77,7 +77,7 @@ enum Subject {
     Globals,
 }
 
-impl<'a> Sorter<'a> {
+impl<'a> Sorter<'_, 'a> {
     fn add(&mut self, unit: Unit<'a>, directives: &'a [Placed<'a>], owned_like: usize) {
         let generator = self.ownership.generator_of(owned_like);
         let stretch =

@@ -12,7 +12,7 @@ use crate::base::text::{count, excerpt};
 use crate::exec::Output;
 use crate::filecheck::{Check, Cursor, Flags, Simulation, scan};
 use crate::generators;
-use crate::model::Test;
+use crate::model::{Ownership, Test};
 use crate::syntax::{Directive, Kind, Line};
 
 /// How many directives one message quotes.
@@ -64,13 +64,13 @@ pub fn checks_nothing(before: &Test, after: &Test) -> Option<Diagnostic> {
 /// Messages about the hand-written directives that go. Only a conversion gives an error.
 /// `input_of` is what the checker with this index reads.
 pub fn dropped(
-    before: &Test,
+    (before, ownership): (&Test, &Ownership),
     after: &Test,
     pairs: &[(usize, Option<usize>)],
     input_of: impl Fn(usize) -> Option<Output>,
 ) -> Vec<Diagnostic> {
     let converts = is_conversion(before, after);
-    let typed = typed_lines(before, converts);
+    let typed = typed_lines(before, ownership, converts);
     let mut fates: BTreeMap<usize, Fate> = BTreeMap::new();
     if !typed.is_empty() {
         for (checker, successor) in pairs.iter().filter_map(|&(old, new)| Some((old, new?))) {
@@ -120,8 +120,7 @@ fn quote(diagnostic: Diagnostic, test: &Test, lines: &[usize]) -> Diagnostic {
 
 /// The lines of the directives that a person may have written. What a label checks is a unit, which
 /// has its own rule.
-fn typed_lines(test: &Test, converts: bool) -> BTreeSet<usize> {
-    let ownership = generators::ownership(test);
+fn typed_lines(test: &Test, ownership: &Ownership, converts: bool) -> BTreeSet<usize> {
     let machine_code: Vec<&str> = (generators::all().iter().map(|generator| generator.script()))
         .filter_map(|script| script.checks_machine_code.then_some(script.name))
         .collect();

@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::text::{count, list};
 use crate::generators;
-use crate::model::Test;
-use crate::model::{Covered, Unit, UnitKey, coverage};
+use crate::model::{Covered, Ownership, Test, Unit, UnitKey, coverage};
 
 /// How many groups of units are explained in full.
 const MAX_GROUPS: usize = 4;
@@ -15,17 +14,18 @@ const MAX_GROUPS: usize = 4;
 pub fn find(
     before: &Test,
     after: &Test,
+    ownership: &[Ownership; 2],
     pairs: &[(usize, Option<usize>)],
     disagreements: &HashMap<UnitKey, String>,
 ) -> Vec<Diagnostic> {
-    let [old, new] = [before, after].map(|test| generators::ownership(test).covered);
+    let [old, new] = ownership.each_ref().map(|ownership| &ownership.covered);
     // What the compiler creates may well vanish, but not be dropped over a conflict.
     let drops_repeats = generators::liberties(&after.file).drops_repeats;
     let counts = |covered: &&Covered| {
         (!covered.is_created || disagreements.contains_key(&covered.unit.key()))
             && !(drops_repeats && covered.unit.repeat > 0)
     };
-    let kept = coverage::by_checker(after, &new);
+    let kept = coverage::by_checker(after, new);
     let mut losers: BTreeMap<Unit, Vec<usize>> = BTreeMap::new();
     let checked = coverage::by_checker(before, old.iter().filter(counts));
     for &(checker, successor) in pairs {

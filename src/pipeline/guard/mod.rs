@@ -16,9 +16,10 @@ pub use run_lines::RunChanges;
 use super::verdict::{self, Verdict};
 use crate::base::diagnostic::{Code, Diagnostic, Severity, Stop};
 use crate::codediff::Tally;
+use crate::codediff::side::Side;
 use crate::exec::{Failure, Session};
-use crate::model::Test;
-use crate::model::UnitKey;
+use crate::generators;
+use crate::model::{Test, UnitKey};
 use crate::pipeline::job::{Job, Mode};
 use crate::pipeline::outcome::{Outcome, Status};
 
@@ -85,14 +86,15 @@ fn inspect_and_deliver(
     kept_lines::inspect(before, &after, change.edit, change.runs)?;
     let pairs = change.runs.pair_checkers(before, &after);
     addresses::inspect(before, &after)?;
-    let mut losses = loss::find(before, &after, &pairs, change.disagreements);
+    let ownership = [before, &after].map(generators::ownership);
+    let mut losses = loss::find(before, &after, &ownership, &pairs, change.disagreements);
     if losses.is_empty() {
         losses.extend(assertions::checks_nothing(before, &after));
     }
     if change.edit != Edit::Directives {
         let input_of =
             |checker: usize| session.outputs(before, &[&before.checkers[checker]], &[]).ok()?.pop();
-        for message in assertions::dropped(before, &after, &pairs, input_of) {
+        for message in assertions::dropped((before, &ownership[0]), &after, &pairs, input_of) {
             match message.severity {
                 Severity::Error => losses.push(message),
                 _ => diagnostics.push(message),
@@ -112,7 +114,9 @@ fn inspect_and_deliver(
     outcome.check_lines = Some((check_lines(before), check_lines(&after)));
     // What a removed RUN line checked is not lost by accident.
     if change.runs.removed.is_empty() {
-        outcome.functions = Tally::between(Some(&job.path), before, &after);
+        let old = Side::with_ownership(before, &ownership[0]);
+        let new = Side::with_ownership(&after, &ownership[1]);
+        outcome.functions = Tally::between(Some(&job.path), &old, &new);
     }
     match job.env.mode {
         Mode::Write => {
