@@ -5,8 +5,7 @@
 
 use crate::base::release::Release;
 use crate::base::text::{decode, encode};
-use crate::codediff::Tally;
-use crate::codediff::side::Side;
+use crate::codediff::{Tally, side};
 use crate::generators::{self, Context, Request, Tools};
 use crate::lit::Dialect;
 use crate::model::Test;
@@ -81,7 +80,7 @@ pub fn regeneration(bytes: &[u8]) {
         if let Ok((Some(new_text), _)) = draft
             && let Ok(new) = Test::read(name_of(text), &new_text)
         {
-            Tally::between(None, &Side::new(&test), &Side::new(&new));
+            Tally::between(None, &side::Side::new(&test), &side::Side::new(&new));
         }
     }
 }
