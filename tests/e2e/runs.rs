@@ -131,6 +131,17 @@ fn a_hand_written_test_gets_the_line_only_under_true_prefixes() {
 }
 
 #[test]
+fn lines_that_shared_with_a_copy_get_their_own_spelling_back() {
+    let lines = [("tahiti", "=GFX6"), ("gfx1010", "=GFX10"), ("gfx1100", "es=GFX10")];
+    let header = lines.map(|(cpu, prefixes)| run_line(cpu, prefixes)).concat();
+    let (sandbox, original) = generated(&(header + SHADER));
+    sandbox.shell(ADD).exits(0);
+    assert!(sandbox.read("t.ll").contains(&run_line("gfx1010", "es=GFX10PLUS,GFX10")));
+    sandbox.shell(REMOVE).exits(0);
+    assert_eq!(sandbox.read("t.ll"), original);
+}
+
+#[test]
 fn lines_that_share_a_file_are_copied_and_removed_together() {
     let pair = |cpu: &str| {
         format!("; RUN: llc -mtriple=amdgcn -mcpu={cpu} %s -o %t\n; RUN: FileCheck %s < %t\n")

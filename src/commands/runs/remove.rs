@@ -1,6 +1,7 @@
 //! `runs remove`: deletes RUN lines, and all that only they used.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Add;
 use std::sync::Arc;
 
 use super::filter::Filter;
@@ -148,17 +149,24 @@ fn merge_redundant(test: &Test, removed: &[usize], families: &Families) -> Resul
     let has_blocks = |name: &str| test.blocks.iter().any(|block| block.prefix == name);
     let mut pairs = copies::redundant(families, &lists, &gone, has_blocks);
     pairs.retain(|&(dropped, heir)| is_free(dropped) && is_free(heir));
-    let spellings = |checkers: &[usize]| -> Vec<bool> {
-        checkers.iter().filter_map(|&c| sites[c].as_ref()?.spells_one_in_plural()).collect()
+    let mostly_plural = |checkers: &[usize]| {
+        let votes = checkers.iter().filter_map(|&c| sites[c].as_ref()?.spells_one_in_plural());
+        votes.map(|is_plural| if is_plural { 1 } else { -1 }).reduce(i32::add).map(i32::is_positive)
     };
     // A copy with one prefix still has the spelling that its source had before they shared it.
-    let is_merged =
-        |name: &String| pairs.iter().any(|&(dropped, heir)| [dropped, heir].contains(&&**name));
-    let sharers: Vec<usize> =
-        gone.iter().copied().filter(|&c| lists[c].iter().any(is_merged)).collect();
-    let votes =
-        Some(spellings(&sharers)).filter(|v| !v.is_empty()).unwrap_or_else(|| spellings(&kept));
-    let is_plural = 2 * votes.iter().filter(|&&is_plural| is_plural).count() > votes.len();
+    // That says less of the lines for other processors.
+    let shares = |&checker: &usize| {
+        let is_merged = |name: &str| pairs.iter().any(|&(a, b)| [a, b].contains(&name));
+        lists[checker].iter().any(|name| is_merged(name))
+    };
+    let sharers: Vec<usize> = gone.iter().copied().filter(shares).collect();
+    let processor = |checker: usize| test.target(&test.checkers[checker]).processor;
+    let source = kept.iter().copied().filter(shares).rfind(|c| Some(c) < sharers.first());
+    let (by_copies, by_kept) = (mostly_plural(&sharers), mostly_plural(&kept));
+    let is_plural = |checker: usize| {
+        let is_source = source.is_none_or(|source| processor(source) == processor(checker));
+        if is_source { by_copies.or(by_kept) } else { by_kept.or(by_copies) }.unwrap_or(false)
+    };
     let mut edits = Edits::new(&test.file);
     for (checker, site) in sites.iter_mut().enumerate() {
         let mut new: Vec<String> = Vec::new();
@@ -168,7 +176,7 @@ fn merge_redundant(test: &Test, removed: &[usize], families: &Families) -> Resul
             new.extend((!new.contains(&name)).then_some(name));
         }
         let Some(site) = site.as_mut().filter(|_| new != lists[checker]) else { continue };
-        if !is_plural {
+        if !is_plural(checker) {
             site.prefer_singular();
         }
         site.rewrite(test, if new == ["CHECK"] { &[] } else { &new }, None, &mut edits);
