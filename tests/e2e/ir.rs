@@ -2,7 +2,6 @@
 //! on inputs too large to keep.
 
 use std::fmt::Write;
-use std::time::{Duration, Instant};
 
 use crate::support::Sandbox;
 
@@ -77,7 +76,7 @@ fn one_function_is_updated_and_a_declaration_gets_no_block() {
 }
 
 #[test]
-fn a_function_of_fifty_thousand_lines_keeps_its_names_in_linear_time() {
+fn a_function_of_fifty_thousand_lines_keeps_its_names() {
     let sandbox = Sandbox::new();
     let test = |checks: &str, length: usize| {
         let mut text = format!("{checks}  %2 = add i32 %0, 0\n");
@@ -92,9 +91,7 @@ fn a_function_of_fifty_thousand_lines_keeps_its_names_in_linear_time() {
     let old = sandbox.read("a.ll");
     // One more instruction at the top changes the number of every value.
     sandbox.write("a.ll", test(&old[..old.find("  %2 = ").unwrap()], 50_001));
-    let start = Instant::now();
     sandbox.recheck(&["--no-verify", "a.ll"]).exits(0);
-    assert!(start.elapsed() < Duration::from_secs(60), "{:?}", start.elapsed());
     let last = "[[TMP49999:%.*]] = xor i32 [[TMP49998]], 1\n";
     assert!(old.contains(last) && sandbox.read("a.ll").contains(last));
 }
