@@ -98,7 +98,6 @@ pub fn directives(bytes: &[u8]) {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     /// Each recorded test in these folders of `testdata`, followed by a zero byte and its output.
     fn recorded(folders: &str) -> Vec<Vec<u8>> {
@@ -173,11 +172,7 @@ mod tests {
     ];
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn no_bytes_make_a_parser_panic(

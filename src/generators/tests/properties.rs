@@ -2,16 +2,11 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::syntax::note::quote;
 
 const NAMES: [&str; 4] = ["f", "g", "my_f", "stress_h"];
-
-fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(400) }
-}
 
 /// Lines that may stand anywhere in a test.
 fn filler() -> impl Strategy<Value = String> {
@@ -83,7 +78,7 @@ fn other_lines(text: &str) -> Vec<&str> {
 }
 
 proptest! {
-#![proptest_config(seeded())]
+#![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::with_cases(400) })]
 
 #[test]
 fn updating_twice_equals_once_and_other_lines_survive(case in case()) {
