@@ -21,7 +21,9 @@ use crate::model::Test;
 use crate::syntax::{Edits, Prefixes};
 
 /// Sharing is repeated on its own result, so that a second `share` finds nothing to do.
-const MAX_ROUNDS: usize = 4;
+/// Each round saves lines or drops a prefix, so the rounds end by themselves, and this only bounds
+/// their time.
+const MAX_ROUNDS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Policy {

@@ -137,6 +137,30 @@ fn a_fix_prefers_names_that_say_something() {
     assert!(names.iter().all(|name| !name.contains("-OR-")), "{names:?}");
 }
 
+#[test]
+fn sharing_goes_on_while_dropped_prefixes_make_room_for_more() {
+    let runs = [
+        "-mcpu=fiji|",
+        "-mcpu=gfx1010 -mattr=+real-true16 -O0|C",
+        "-mcpu=gfx90a -global-isel -mattr=+real-true16|GFX9,D,C",
+        "-mcpu=gfx90a -mattr=+real-true16 -O0|C,D",
+        "-mcpu=gfx900|D,CHECK,C",
+        "-mcpu=gfx900 -mattr=+real-true16|GCN",
+        "-mcpu=gfx900 -global-isel|",
+    ];
+    let functions = [
+        ("aaaaaaa", 2),
+        ("bbacaaa", 11),
+        ("caccbbb", 10),
+        ("aaabaaa", 4),
+        ("baababa", 36),
+        ("abbabab", 21),
+        ("baaaaaa", 5),
+    ];
+    let shared = Case::new(&runs, &functions).after(&DROP);
+    assert_eq!(shared.after(&DROP).text, shared.text);
+}
+
 fn any_case() -> impl Strategy<Value = Case> {
     use prop::collection::vec;
     use prop::sample::{select, subsequence};
