@@ -1,5 +1,7 @@
 //! The tokens of a line, and how alike two words are.
 
+use std::collections::HashSet;
+
 use crate::base::text::{is_word, take_while};
 
 /// The cost of replacing a number with one near it, which is the likeliest change.
@@ -78,6 +80,14 @@ pub fn mask_numbers(word: &str) -> impl Iterator<Item = u8> {
 
 pub fn differ_only_in_numbers(old: &str, new: &str) -> bool {
     mask_numbers(old).eq(mask_numbers(new))
+}
+
+/// Whether `other` has at least half the words of `line`, whatever their numbers.
+pub fn shares_most_words(line: &str, other: &str) -> bool {
+    let masked = |word| Vec::from_iter(mask_numbers(word));
+    let others: HashSet<_> = words(other).map(masked).collect();
+    let shared = words(line).filter(|word| others.contains(&masked(word))).count();
+    shared > 0 && 2 * shared >= words(line).count()
 }
 
 /// The number of binary digits of a value, as a rough logarithm.

@@ -34,7 +34,7 @@ pub fn review(before: &Problem, after: &TestFile, traces: &[Trace], edits: &mut 
     for (call, trace) in before.calls.iter().zip(traces) {
         let (old, functions) = (&call.simulation, Functions::of(after, trace));
         let moved = moved::find(old, trace, edits, &spans);
-        let replaced = removals::find(old, edits);
+        let replaced = removals::find(old, trace, edits, &spans);
         for (at, (edit, span)) in edits.iter_mut().zip(&spans).enumerate() {
             let old_check = old.index_on_line(edit.line).filter(|_| !edit.is_insertion());
             let old_check = old_check.map(|index| &old.checks[index]);

@@ -19,6 +19,9 @@ const DELETE_COST: u32 = 26;
 const DELETE_REGEX_COST: u32 = 8;
 /// And if nothing after it shows that its line is gone.
 const DELETE_END_COST: u32 = 40;
+/// What deleting costs more than rewriting, if the line in the directive's place is like it. It is
+/// below [`DELETE_COST`], so that the directives after a lost line do not all move up by one.
+const DELETE_LIKE_COST: u32 = 20;
 /// The most lines that are added in one place, and the most beyond the length of their chain.
 const MAX_INSERTED: usize = 32;
 const MAX_INSERTED_BEYOND_CHAIN: usize = 2;
@@ -51,7 +54,13 @@ impl<'a> Expander<'a> {
         self.is_chain_line() && pattern.definitions().chain(pattern.uses()).next().is_none()
     }
 
-    pub fn delete_from_chain(&self, candidate: &Candidate) -> Option<Candidate> {
+    /// `rewrite` is the cost of fitting the directive to the line in its place. Deleting it costs
+    /// more than that, or a run of like lines that have all changed would be cut down to one.
+    pub fn delete_from_chain(
+        &self,
+        candidate: &Candidate,
+        rewrite: Option<u32>,
+    ) -> Option<Candidate> {
         let doubt = (!self.is_deletable()).then_some(Doubt::EndOfChain);
         // A chain of two lines would be none without its second, and a `-SAME` would lose its line.
         let may_end_sooner = |&id: &CheckId| {
@@ -69,6 +78,7 @@ impl<'a> Expander<'a> {
         // Literal text and regular expressions mostly alternate.
         let regexes = self.check().pattern.pieces.len() as u32 / 2;
         let cost = DELETE_COST + DELETE_REGEX_COST * regexes;
+        let cost = rewrite.map_or(cost, |rewrite| cost.max(rewrite + DELETE_LIKE_COST));
         let cost = if doubt.is_some() { cost + DELETE_END_COST } else { cost };
         Some(next.with_edit(self.check().line, Action::Delete, cost).doubting(doubt))
     }

@@ -105,7 +105,8 @@ impl<'a> Expander<'a> {
     fn repairs(&mut self, candidate: &Candidate, failing: CheckId) -> Vec<Candidate> {
         let mut repairs = self.rewrite_failing(candidate, failing);
         repairs.extend(self.swap_operands(candidate, failing));
-        repairs.extend(self.delete_from_chain(candidate));
+        let cheapest_rewrite = repairs.iter().map(|each| each.cost - candidate.cost).min();
+        repairs.extend(self.delete_from_chain(candidate, cheapest_rewrite));
         repairs.extend(self.insert_into_chain(candidate, failing));
         if self.saw_disagreement {
             repairs.extend(self.split_by_prefix(candidate));
