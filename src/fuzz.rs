@@ -30,8 +30,8 @@ pub fn test_file(bytes: &[u8]) {
     if let Ok(test) = Test::parse(name_of(&text), &text, &dialect) {
         assert!(conflict::text_of(&test.file, &conflict::hunks(&test.file), Side::Both).is_ok());
         test.script.unmet(&features);
+        crate::commands::lint::findings(&test, None);
     }
-    let _ = crate::commands::lint::findings(name_of(&text), &text);
     // Each load also reads the built-in families, which is slow.
     if text.starts_with("version") {
         let _ = crate::prefix::families::source::load(Some(("prefixes.toml", &text)));
@@ -80,7 +80,7 @@ pub fn regeneration(bytes: &[u8]) {
         if let Ok((Some(new_text), _)) = draft
             && let Ok(new) = Test::read(name_of(text), &new_text)
         {
-            Tally::between(None, &side::Side::new(&test), &side::Side::new(&new));
+            Tally::between(|| None, &side::Side::new(&test), &side::Side::new(&new));
         }
     }
 }

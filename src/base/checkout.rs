@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::base::release::Release;
 use crate::base::text::take_while;
 
 /// The files that set the major version, from LLVM 19 on and before it.
@@ -29,21 +28,38 @@ pub fn root_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| is_repository(folder) || holds_llvm(folder))
 }
 
-pub fn release_of(root: &Path) -> Option<Release> {
+/// The major version of the LLVM whose sources are here.
+pub fn major_version_of(root: &Path) -> Option<u32> {
     VERSION_FILES.iter().find_map(|file| {
         let text = fs::read_to_string(root.join(file)).ok()?;
         let (_, rest) = text.split_once("set(LLVM_VERSION_MAJOR")?;
-        take_while(rest.trim_start(), |c| c.is_ascii_digit()).0.parse().ok().map(Release::nearest)
+        take_while(rest.trim_start(), |c| c.is_ascii_digit()).0.parse().ok()
     })
 }
 
-/// The `bin` folders of the builds in a checkout.
+/// The `bin` folders of the builds in a checkout. A multi-config build has one for each
+/// configuration, and some people keep several builds in one folder.
 pub fn build_folders(root: &Path) -> Vec<PathBuf> {
-    let parents = [root.to_owned(), root.join("llvm")];
-    let mut folders: Vec<PathBuf> = (parents.iter().flat_map(fs::read_dir).flatten().flatten())
-        .filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"build"))
-        .map(|entry| entry.path().join("bin"))
-        .collect();
+    let below = |folder: &Path| {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).collect::<Vec<_>>()
+    };
+    let is_called = |path: &Path, start: &str| {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(start.as_bytes()))
+    };
+    let mut builds = [below(root), below(&root.join("llvm"))].concat();
+    builds.retain(|folder| is_called(folder, "build") || folder.join("CMakeCache.txt").exists());
+    let bins = |build: &PathBuf| match build.join("bin/llc").exists() {
+        true => vec![build.clone()],
+        // `NATIVE` holds the tools with which a cross build is made.
+        false => below(build)
+            .into_iter()
+            .filter(|f| !is_called(f, "NATIVE"))
+            .chain([build.clone()])
+            .collect(),
+    };
+    let mut folders: Vec<PathBuf> = builds.iter().flat_map(bins).map(|f| f.join("bin")).collect();
+    folders.retain(|folder| folder.is_dir());
     folders.sort();
     folders
 }

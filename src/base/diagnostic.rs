@@ -19,7 +19,7 @@ pub enum Severity {
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Code {
-    // Errors: exit status 2.
+    // Faults of the input or the tools.
     Io,
     Limit,
     BadOption,
@@ -30,7 +30,7 @@ pub enum Code {
     LitConfig,
     ToolChanged,
     Internal,
-    // Left for the user to decide: exit status 1.
+    // Left for the user to decide.
     LostChecks,
     LostLine,
     Failing,
@@ -40,6 +40,9 @@ pub enum Code {
     CannotMend,
     UnsafeRepair,
     UnclearGenerator,
+    OtherRelease,
+    Unstaged,
+    UnknownFunction,
     // Warnings and findings.
     Uncovered,
     DeadPrefix,
@@ -57,13 +60,8 @@ pub enum Code {
     SkippedRunLine,
     Prefixes,
     Mended,
-}
-
-impl Code {
-    /// Whether this is a fault of the input or the tools, rather than a verdict on a test.
-    pub fn is_fault(self) -> bool {
-        self <= Code::Internal
-    }
+    Converted,
+    Departure,
 }
 
 /// Why lit fails a test. Of several, the first must be dealt with first. The names appear in JSON,
@@ -88,6 +86,28 @@ pub enum FailureKind {
     Unjudged,
 }
 
+/// What to run next on a test. `output::commands` spells it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum WayOut {
+    Fix,
+    Update,
+    /// The command that is running, but writing. So are the next five, each with one more flag.
+    Same,
+    AllowLoss,
+    NoVerify,
+    Partial,
+    UnsafeFixes,
+    Interactive,
+    FixPrefixes,
+    Complete,
+    CompleteAndFixPrefixes,
+    FilterAddresses,
+    SmartGlobals,
+    Generator(String),
+    DropUnused,
+    LintFix,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub severity: Severity,
@@ -99,8 +119,8 @@ pub struct Diagnostic {
     pub detail: Vec<String>,
     /// The way out, in words.
     pub help: Option<String>,
-    /// The way out as a command: the words between `recheck` and the test's path.
-    pub fix: Option<Box<str>>,
+    /// The way out as a command.
+    pub fix: Option<WayOut>,
     /// The function or prefix concerned. Unlike the line, it identifies a finding across edits.
     pub subject: Option<Box<str>>,
     /// Set where the code does not tell.
@@ -143,8 +163,8 @@ impl Diagnostic {
         self
     }
 
-    pub fn fix(mut self, words: &str) -> Self {
-        self.fix = Some(words.into());
+    pub fn fix(mut self, way_out: WayOut) -> Self {
+        self.fix = Some(way_out);
         self
     }
 
@@ -168,8 +188,8 @@ impl Diagnostic {
             Code::ConflictMarker => Some(FailureKind::Conflict),
             Code::UnsafeRepair => Some(FailureKind::UnsafeRepair),
             Code::LostChecks | Code::DroppedAssertion => Some(FailureKind::Loss),
-            Code::EditedMeanwhile => Some(FailureKind::Setup),
-            code if code.is_fault() => Some(FailureKind::Setup),
+            Code::EditedMeanwhile | Code::OtherRelease | Code::Unstaged => Some(FailureKind::Setup),
+            code if code <= Code::Internal => Some(FailureKind::Setup),
             _ => Some(FailureKind::Decision),
         })
     }
@@ -178,7 +198,61 @@ impl Diagnostic {
         self.severity = severity;
         self
     }
+
+    pub fn skip(self) -> Halt {
+        Halt::Skipped(self.into())
+    }
+
+    pub fn refuse(self) -> Halt {
+        Halt::Refused(self.into())
+    }
+
+    pub fn fail(self) -> Halt {
+        Halt::Failed(self.into())
+    }
 }
 
-/// Why work on one test ended early. Its code says whether that is a skip, a refusal or a fault.
-pub type Stop = Box<Diagnostic>;
+/// Why work ended early.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Halt {
+    /// The command is not for this test.
+    Skipped(Box<Diagnostic>),
+    /// Going on would do harm, so the user must decide.
+    Refused(Box<Diagnostic>),
+    /// The input or a tool is at fault.
+    Failed(Box<Diagnostic>),
+}
+
+impl Halt {
+    pub fn skipped(why: impl Into<String>) -> Self {
+        Diagnostic::note(Code::Skipped, why).skip()
+    }
+
+    /// The same ending with another message.
+    pub fn map(self, change: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
+        match self {
+            Self::Skipped(why) => change(*why).skip(),
+            Self::Refused(why) => change(*why).refuse(),
+            Self::Failed(why) => change(*why).fail(),
+        }
+    }
+
+    /// Points at the line with this zero-based index.
+    pub fn at(self, index: usize) -> Self {
+        self.map(|why| why.at(index))
+    }
+
+    pub fn into_diagnostic(self) -> Diagnostic {
+        let (Self::Skipped(why) | Self::Refused(why) | Self::Failed(why)) = self;
+        *why
+    }
+}
+
+impl std::ops::Deref for Halt {
+    type Target = Diagnostic;
+
+    fn deref(&self) -> &Diagnostic {
+        let (Self::Skipped(why) | Self::Refused(why) | Self::Failed(why)) = self;
+        why
+    }
+}

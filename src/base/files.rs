@@ -4,22 +4,23 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::diagnostic::{Code, Diagnostic, Stop};
+use super::diagnostic::{Code, Diagnostic, Halt};
 use super::{limits, platform};
 
-pub fn read_file(path: &Path) -> Result<Vec<u8>, Stop> {
+pub fn read_file(path: &Path) -> Result<Vec<u8>, Halt> {
     let unreadable = |why: String| {
         Diagnostic::error(Code::Io, format!("cannot be read: {why}"))
             .help("check the path and its permissions")
+            .fail()
     };
     // Opening a pipe or a device could block for ever.
     let metadata = path.metadata().map_err(|error| unreadable(error.to_string()))?;
     if !metadata.is_file() {
-        return Err(unreadable("it is not a regular file".to_owned()).into());
+        return Err(unreadable("it is not a regular file".to_owned()));
     }
     if metadata.len() > limits::FILE_BYTES {
         let message = format!("is larger than {} MiB", limits::FILE_BYTES >> 20);
-        return Err(Diagnostic::error(Code::Limit, message).help("split the test").into());
+        return Err(Diagnostic::error(Code::Limit, message).help("split the test").fail());
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     let read = File::open(path).and_then(|mut file| file.read_to_end(&mut bytes));
@@ -40,7 +41,7 @@ pub fn is_stdout(path: &Path) -> bool {
     platform::is_behind(path, io::stdout())
 }
 
-/// Makes a file hold `new`, wholly or not at all. Its mode and owner stay, and a symbolic link is
+/// Makes a file hold `new`, wholly or not at all. Its mode and group stay, and a symbolic link is
 /// followed. A [stream](is_stream) is written to instead.
 ///
 /// With `expected`, a file that has come to hold anything else is left alone, and the result is
@@ -59,10 +60,12 @@ pub fn replace(path: &Path, new: &[u8], expected: Option<&[u8]>) -> io::Result<b
         .prefix(".recheck-")
         .make_in(folder, |path| File::create_new(path))?;
     if let Some(old) = &old {
-        platform::copy_owner(old, draft.as_file());
+        platform::copy_owner(old, draft.as_file())?;
         draft.as_file().set_permissions(old.permissions())?;
     }
     draft.as_file_mut().write_all(new)?;
+    // Otherwise a power cut could leave the new name on an empty file.
+    draft.as_file().sync_data()?;
     // Another run may be between its own comparison and its rename.
     let lock = expected.map(|_| File::open(&target)).transpose()?;
     if let Some(lock) = &lock {

@@ -61,8 +61,8 @@ pub struct Repository {
     /// Where git runs. A hook's `GIT_INDEX_FILE` and the user's paths are relative to it.
     folder: PathBuf,
     root: PathBuf,
-    /// A hook's variables describe the repository around a submodule, not the submodule.
-    is_submodule: bool,
+    /// A hook's variables describe only the repository in which it runs.
+    ignores_hook: bool,
 }
 
 impl Repository {
@@ -79,8 +79,13 @@ impl Repository {
         Ok(repository)
     }
 
-    fn at(root: &Path, is_submodule: bool) -> Self {
-        Self { folder: root.to_owned(), root: root.to_owned(), is_submodule }
+    /// The repository with this root, whichever one a hook's variables describe.
+    pub fn rooted_at(root: &Path) -> Self {
+        Self::at(root, true)
+    }
+
+    fn at(root: &Path, ignores_hook: bool) -> Self {
+        Self { folder: root.to_owned(), root: root.to_owned(), ignores_hook }
     }
 
     pub fn root(&self) -> &Path {
@@ -157,12 +162,18 @@ impl Repository {
         Ok(fields(&listed).map(path_from).collect())
     }
 
+    /// The files at or below these paths that the index lacks, or has in another version.
+    pub fn unstaged(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+        let words = ["ls-files", "-z", "--modified", "--others", "--full-name", "--"];
+        Ok(fields(&self.run_on(&words, paths)?).map(path_from).collect())
+    }
+
     /// The submodules that are checked out, each with what `commit` has it at.
     pub fn submodules(&self, commit: &ObjectId) -> Result<Vec<(Self, ObjectId)>, Error> {
         if !self.root.join(".gitmodules").is_file() {
             return Ok(Vec::new());
         }
-        let top = Self::at(&self.root, self.is_submodule);
+        let top = Self::at(&self.root, self.ignores_hook);
         let settings = top.run(["config", "-z", "--file", ".gitmodules", "--list"])?;
         let path_in = |setting: &[u8]| {
             let (key, value) = setting.split_at(memchr::memchr(b'\n', setting)?);
@@ -225,7 +236,7 @@ impl Repository {
     fn git<'s>(&self, shell: &'s Shell) -> Cmd<'s> {
         let git = shell.cmd("git").args(["--literal-pathspecs", "-c", "diff.relative=false"]);
         let foreign = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
-        foreign.iter().filter(|_| self.is_submodule).fold(git.quiet(), Cmd::env_remove)
+        foreign.iter().filter(|_| self.ignores_hook).fold(git.quiet(), Cmd::env_remove)
     }
 }
 
@@ -274,12 +285,28 @@ pub struct Blobs {
 
 impl Blobs {
     pub fn read(&mut self, blob: &ObjectId) -> io::Result<Vec<u8>> {
+        let missing = || io::Error::other(format!("git does not have the object {}", blob.0));
+        self.find(blob.0.as_bytes())?.ok_or_else(missing)
+    }
+
+    /// What `HEAD` has at a path from the root, if anything.
+    pub fn committed(&mut self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+        match path.as_os_str().as_encoded_bytes() {
+            path if path.contains(&b'\n') => Err(io::ErrorKind::InvalidFilename.into()),
+            path => self.find(&[b"HEAD:", path].concat()),
+        }
+    }
+
+    fn find(&mut self, name: &[u8]) -> io::Result<Option<Vec<u8>>> {
         let requests = self.process.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
-        requests.write_all(format!("{}\n", blob.0).as_bytes())?;
-        let mut header = String::new();
-        self.answers.read_line(&mut header)?;
-        let size: u64 = (header.split_whitespace().nth(2).and_then(|size| size.parse().ok()))
-            .ok_or_else(|| io::Error::other(format!("git does not have the object {}", blob.0)))?;
+        requests.write_all(&[name, b"\n"].concat())?;
+        let mut header = Vec::new();
+        self.answers.read_until(b'\n', &mut header)?;
+        let header = decode(&header);
+        let size: u64 = match header.trim_end().rsplit(' ').next() {
+            Some("missing") => return Ok(None),
+            size => size.and_then(|size| size.parse().ok()).ok_or(io::ErrorKind::InvalidData)?,
+        };
         // An answer ends with a newline of git's, and must be consumed even if it is refused.
         let mut answer = self.answers.by_ref().take(size + 1);
         if size > crate::base::limits::FILE_BYTES {
@@ -289,7 +316,7 @@ impl Blobs {
         let mut content = vec![0; size as usize + 1];
         answer.read_exact(&mut content)?;
         content.pop();
-        Ok(content)
+        Ok(Some(content))
     }
 }
 

@@ -3,6 +3,9 @@
 #[cfg_attr(unix, path = "platform/unix.rs")]
 #[cfg_attr(not(unix), path = "platform/windows.rs")]
 mod imp;
+#[cfg_attr(unix, path = "platform/pipes_unix.rs")]
+#[cfg_attr(not(unix), path = "platform/pipes_windows.rs")]
+mod pipes;
 
 use std::ffi::OsString;
 use std::fs::Metadata;
@@ -10,6 +13,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 pub use imp::*;
+pub use pipes::Pipes;
 
 pub const PATH_LIST_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::driver::Batch;
 use crate::output::Record;
 use crate::output::baseline::Baseline;
@@ -32,12 +32,15 @@ impl BaselineFlags {
         selection: &Selection,
         work: impl Fn(&Selected) -> Outcome + Sync,
         fails: impl Fn(&Record, bool) -> bool + Sync,
-    ) -> Result<u8, Stop> {
-        let open = |file: &PathBuf| Baseline::open(file, batch.style.command, self.write_baseline);
+    ) -> Result<u8, Halt> {
+        let open =
+            |file: &PathBuf| Baseline::open(file, batch.style.invocation.verb, self.write_baseline);
         let baseline = self.baseline.as_ref().map(open).transpose()?;
-        let judge = |test: &Candidate, record: &mut Record| {
-            let is_excused =
-                baseline.as_ref().is_some_and(|b| b.apply(&portable_name(&test.real), record));
+        let judge = |test: Option<&Candidate>, record: &mut Record| {
+            let is_excused = baseline
+                .as_ref()
+                .zip(test)
+                .is_some_and(|(b, test)| b.apply(&portable_name(&test.real), record));
             if record.status == Status::Flagged && record.diagnostics.is_empty() {
                 record.status = Status::Unchanged;
             }

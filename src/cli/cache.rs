@@ -4,7 +4,7 @@ use clap::{Args, Subcommand};
 use indicatif::BinaryBytes;
 
 use super::flags::Global;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::output::{Format, console};
 
 /// The version of the JSON that this command prints.
@@ -25,17 +25,19 @@ enum Action {
 }
 
 impl Cache {
-    pub fn run(&self, global: &Global) -> Result<u8, Stop> {
+    pub fn run(&self, global: &Global) -> Result<u8, Halt> {
         let cache = global.cache().ok_or_else(|| {
             Diagnostic::error(Code::BadOption, "this user has no cache folder")
                 .help("name one with --cache-dir")
+                .fail()
         })?;
         let folder = cache.folder().display();
         let (command, usage) = match self.action {
             Action::Stats => ("cache stats", cache.usage()),
             Action::Clean => {
-                let failed =
-                    |error| Diagnostic::error(Code::Io, format!("cannot empty {folder}: {error}"));
+                let failed = |error| {
+                    Diagnostic::error(Code::Io, format!("cannot empty {folder}: {error}")).fail()
+                };
                 ("cache clean", cache.clean().map_err(failed)?)
             }
         };

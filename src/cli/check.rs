@@ -5,18 +5,20 @@ use clap::{Args, ValueEnum};
 use super::audit::BaselineFlags;
 use super::flags::{GeneratorFlags, Global, ToolFlags};
 use super::hook;
-use super::resolve::RunFlags;
+use super::resolve::{Run, Writing};
 use super::selection::SelectFlags;
-use crate::base::diagnostic::{Code, Stop};
-use crate::commands::update::Update;
+use super::share::NameFlags;
+use crate::base::diagnostic::{Code, FailureKind, Halt};
+use crate::commands::update::{HandWritten, Update, update};
 use crate::output::{Record, Style};
-use crate::pipeline;
+use crate::pipeline::Pipeline;
 use crate::pipeline::job::Mode;
 use crate::pipeline::outcome::Status;
+use crate::prefix::rewrite::Policy;
 use crate::select::Wanted;
 
 const EXAMPLES: &str = "\
-A generated test must be fresh. A hand-written one need only pass.
+A generated test must be fresh. A hand-written one need only pass, and -u leaves those out.
 
 Examples:
   recheck check llvm/test/CodeGen
@@ -26,13 +28,13 @@ Examples:
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Finding {
-    /// FileCheck rejects the test
+    /// lit fails the test, or that cannot be told here
     Failing,
     /// An update would change the test, or is refused; a failing test is stale too
     Stale,
     /// A RUN line does not check a function
     Uncovered,
-    /// The test could not be judged here
+    /// The test is not run or not judged here
     Skipped,
 }
 
@@ -42,7 +44,9 @@ impl Finding {
         match self {
             Self::Uncovered => record.diagnostics.iter().any(|d| d.code == Code::Uncovered),
             _ if is_excused => false,
-            Self::Failing => record.status == Status::Failing,
+            Self::Failing => {
+                record.status == Status::Failing || record.cause == Some(FailureKind::Unjudged)
+            }
             Self::Stale => {
                 matches!(record.status, Status::Stale | Status::Failing | Status::Refused)
             }
@@ -57,7 +61,7 @@ pub struct Check {
     /// The findings that make the exit status 1
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "failing,stale")]
     fail_on: Vec<Finding>,
-    /// Also run the hand-written tests of a folder, and fail if one does
+    /// Run the hand-written tests too, as without -u
     #[arg(long)]
     hand_written: bool,
     /// Print a patch that `git apply` takes
@@ -74,31 +78,25 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn run(&self, global: &Global) -> Result<u8, Stop> {
-        let env = self.tools.environment(global, Mode::Preview { diff: self.diff }, false);
-        let takes_all = self.hand_written || self.tests.has_source();
-        let wanted = if takes_all { Wanted::All } else { Wanted::Generated };
-        let selection = self.tests.select_to_judge(global, Some(&env), wanted)?;
-        if hook::must_lint_instead(&self.tests, &env, &selection) {
-            return super::lint::lint(global, &selection, &self.baseline);
-        }
-        hook::warn_of_an_old_llc(&self.tests, &env, &selection);
-        let request = self.generator.request();
-        let update = Update {
-            request,
-            judges_old_text: env.verify,
-            spares_hand_written: true,
-            ..Update::default()
+    pub fn run(&self, global: &Global) -> Result<u8, Halt> {
+        let writing = Writing { mode: Mode::Preview { diff: self.diff }, allow_loss: false };
+        let run = Run::new(global, &self.tools, &self.tests, writing, Some(&self.generator));
+        let generation = self.generator.resolve(NameFlags::default().reprefix(Policy::Fix)?, false);
+        let (wanted, hand_written) = match generation.spares_hand_written() && !self.hand_written {
+            true => (Wanted::Generated, HandWritten::Skipped),
+            false => (Wanted::All, HandWritten::Judged),
         };
-        let generator = Some(&self.generator);
-        let flags = RunFlags { global, tools: &self.tools, generator, own: Vec::new() };
-        let takes_others = Some("--hand-written checks that they pass");
-        let style = Style { command: "check", is_audit: true, takes_others, ..Style::default() };
-        let batch = flags.batch(&env, style);
+        let selection = run.select_to_judge(wanted)?;
+        if hook::must_lint_instead(&run, &selection) {
+            return super::lint::lint(&run, &selection, &self.baseline);
+        }
+        let settings = Update { generation, only_failing: false, hand_written };
+        let pipeline = Pipeline::new(&run.env, update, &settings);
+        let takes_others = Some("without -u they must pass");
         self.baseline.audit(
-            batch,
+            run.batch(Style { is_audit: true, takes_others, ..run.style("check", Vec::new()) }),
             &selection,
-            |test| pipeline::run(&env, &update, test),
+            |test| pipeline.run(test),
             |record, is_excused| self.fail_on.iter().any(|kind| kind.is_in(record, is_excused)),
         )
     }

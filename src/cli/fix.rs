@@ -1,21 +1,19 @@
-//! `recheck fix`.
+//! `recheck fix`, and `recheck mend`, which is the same for hand-written tests alone.
+
+use std::io::{IsTerminal, stderr, stdin};
 
 use clap::Args;
-use parking_lot::Mutex;
 
 use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
-use super::hook;
-use super::mend::RepairFlags;
-use super::resolve::RunFlags;
+use super::resolve::{Run, switches};
 use super::selection::SelectFlags;
 use super::share::NameFlags;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::commands::fix;
-use crate::commands::update::Update;
-use crate::output::{Record, Style};
-use crate::pipeline;
+use crate::commands::mend::{Mend, UnsafeRepairs};
+use crate::output::Style;
 use crate::prefix::rewrite::Policy;
-use crate::select::{Candidate, Wanted, remember_verdicts};
+use crate::select::Wanted;
 
 const EXAMPLES: &str = "\
 Takes every test that lit would run, and leaves a passing one alone. In a failing one it resolves
@@ -34,9 +32,6 @@ Examples:
 #[command(mut_arg("no_verify", |flag| flag.hide(true)))]
 #[command(mut_arg("skip_verifier", |flag| flag.hide(true)))]
 pub struct Fix {
-    /// Write nothing; say what would be done, and exit 1 if a test fails
-    #[arg(long)]
-    check: bool,
     #[command(flatten)]
     write: WriteFlags,
     #[command(flatten)]
@@ -52,31 +47,61 @@ pub struct Fix {
 }
 
 impl Fix {
-    pub fn run(&self, global: &Global) -> Result<u8, Stop> {
-        let mode = self.write.mode(self.check);
-        let env = self.tools.verifying_environment(global, mode, self.write.allow_loss)?;
-        if env.skip_verifier {
-            let message = "fix runs each RUN line as lit does, with its verifier";
-            let help = "drop --skip-verifier, or use `recheck update`";
-            return Err(Diagnostic::error(Code::BadOption, message).help(help).into());
+    pub fn run(&self, global: &Global, verb: &'static str, wanted: Wanted) -> Result<u8, Halt> {
+        let Self { write, repairs, names, generator, tests, tools } = self;
+        let run = Run::new(global, tools, tests, write.resolve(), Some(generator));
+        if !run.env.settings.verify || run.env.settings.skip_verifier {
+            let message = "this command runs each RUN line as lit does, and goes by its verdict";
+            let help = "drop --no-verify and --skip-verifier, or use `recheck update`";
+            return Err(Diagnostic::error(Code::BadOption, message).help(help).fail());
         }
-        let reprefix = Some(self.names.reprefix(Policy::Fix)?);
-        let update = Update { request: self.generator.request(), reprefix, ..Update::default() };
-        let fix = fix::Fix { update, mend: self.repairs.resolve()? };
-        let selection = self.tests.select(global, &env, Wanted::All)?;
-        hook::warn_of_an_old_llc(&self.tests, &env, &selection);
-        let own = [self.repairs.repeated(), self.names.repeated()].concat();
-        let flags = RunFlags { global, tools: &self.tools, generator: Some(&self.generator), own };
-        let batch =
-            flags.batch(&env, Style { command: "fix", wants_green: true, ..Style::default() });
-        let verdicts = Mutex::new(Vec::new());
-        let judge = |test: &Candidate, record: &mut Record| {
-            // What cannot be judged is no pass.
-            record.fails |= record.diagnostics.iter().any(|d| d.failure_kind().is_some());
-            verdicts.lock().push((test.real.clone(), record.fails));
+        let generation = generator.resolve(names.reprefix(Policy::Fix)?, true);
+        let generation = (wanted != Wanted::HandWritten).then_some(generation);
+        let settings = fix::Fix { generation, mend: repairs.resolve()? };
+        let style = Style {
+            wants_green: true,
+            ..run.style(verb, [repairs.repeated(), names.repeated()].concat())
         };
-        let status = batch.run(&selection, |test| pipeline::run(&env, &fix, test), Some(&judge));
-        remember_verdicts(&env, &verdicts.into_inner());
-        status
+        run.each(&run.select(wanted)?, style, fix::fix, &settings)
+    }
+}
+
+/// Which repairs of hand-written directives are made.
+#[derive(Args)]
+#[command(next_help_heading = None)]
+pub struct RepairFlags {
+    /// Also apply the likely repairs that need a reader, and mark each
+    #[arg(long)]
+    unsafe_fixes: bool,
+    /// Show each unsafe repair with the output around it, and ask: accept, skip or edit
+    #[arg(long, conflicts_with = "unsafe_fixes")]
+    interactive: bool,
+    /// Write the repairs of a test that still fails, and say what is left
+    #[arg(long)]
+    partial: bool,
+}
+
+impl RepairFlags {
+    pub fn repeated(&self) -> Vec<String> {
+        let Self { unsafe_fixes, interactive, partial } = *self;
+        switches([
+            ("--unsafe-fixes", unsafe_fixes),
+            ("--interactive", interactive),
+            ("--partial", partial),
+        ])
+    }
+
+    pub fn resolve(&self) -> Result<Mend, Halt> {
+        if self.interactive && !(stdin().is_terminal() && stderr().is_terminal()) {
+            return Err(Diagnostic::error(Code::BadOption, "--interactive needs a terminal")
+                .help("--unsafe-fixes --check shows the same repairs without asking")
+                .fail());
+        }
+        let unsafe_repairs = match (self.interactive, self.unsafe_fixes) {
+            (true, _) => UnsafeRepairs::Ask,
+            (_, true) => UnsafeRepairs::Apply,
+            _ => UnsafeRepairs::Count,
+        };
+        Ok(Mend { unsafe_repairs, partial: self.partial })
     }
 }

@@ -1,30 +1,30 @@
 //! The flags that several commands share, and the settings that they resolve to.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 
-use super::resolve::switches;
+use super::resolve::{Writing, switches};
 use super::script_options::ScriptOptions;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
 use crate::base::platform::{self, from_os};
 use crate::base::release::Release;
 use crate::base::text::shell_quote;
-
+use crate::commands::update::{Generation, Reprefix};
 use crate::exec::cache::{Cache, DEFAULT_CAP};
 use crate::exec::{Runner, Suites, ToolChoice, Toolchains};
 use crate::generators::{self, Request};
 use crate::output::Format;
-use crate::pipeline::job::{Environment, Mode};
+use crate::pipeline::job::Mode;
 use crate::syntax::options::{Setting, Takes};
 
 /// More threads than any machine has cores would only exhaust its memory.
 const MAX_JOBS: usize = 4096;
 const DEFAULT_TIMEOUT: &str = "600";
+const CACHE_DIR_VARIABLE: &str = "RECHECK_CACHE_DIR";
 const LLVM_BIN_VARIABLE: &str = "RECHECK_LLVM_BIN";
 
 #[derive(Args)]
@@ -44,12 +44,12 @@ pub struct Global {
     #[arg(long, global = true)]
     no_cache: bool,
     /// Where the cache is kept (default: `recheck` in the user's cache folder)
-    #[arg(long, global = true, env = "RECHECK_CACHE_DIR", hide_env_values = true)]
+    #[arg(long, global = true, env = CACHE_DIR_VARIABLE, hide_env_values = true)]
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath, value_parser = path_or_empty())]
     cache_dir: Option<PathBuf>,
     /// The cache's size cap, such as 500M (default: 2G)
     #[arg(long, global = true, env = "RECHECK_CACHE_SIZE", hide_env_values = true)]
-    #[arg(value_name = "SIZE", value_parser = parse_size, hide_short_help = true)]
+    #[arg(value_name = "SIZE", value_parser = parse_size)]
     cache_size: Option<u64>,
     /// How to print the results
     #[arg(long, global = true, value_name = "FORMAT", default_value = "text")]
@@ -58,7 +58,7 @@ pub struct Global {
     #[arg(short, long, global = true)]
     pub verbose: bool,
     /// Say why each decision is taken: tools, configuration, tests, commands and the cache
-    #[arg(long, global = true, hide_short_help = true)]
+    #[arg(long, global = true)]
     pub debug: bool,
 }
 
@@ -69,20 +69,6 @@ impl Global {
             LazyLock::new(|| std::thread::available_parallelism().ok());
         let jobs = self.jobs.or_else(|| *CORES);
         crate::exec::process::make_room_for(jobs.map_or(1, NonZeroUsize::get).min(MAX_JOBS))
-    }
-
-    /// The environment of a command that rewrites tests from their text alone.
-    pub fn text_environment(&self, mode: Mode) -> Environment {
-        let choice = ToolChoice { llvm_bin: given(&self.llvm_bin), ..ToolChoice::default() };
-        Environment {
-            runner: Runner::new(self.jobs(), Duration::from_secs(60), None),
-            suites: Suites::new(Toolchains::new(choice), false),
-            substitutions: Vec::new(),
-            mode,
-            verify: false,
-            skip_verifier: false,
-            allow_loss: false,
-        }
     }
 
     /// The cache that the flags describe, whether or not this run may use it.
@@ -107,21 +93,21 @@ pub struct ToolFlags {
     no_lit_config: bool,
     /// Do not run a test to see whether it passes
     #[arg(long)]
-    no_verify: bool,
+    pub no_verify: bool,
     /// Drop -verify-machineinstrs from llc's arguments, for a quick refresh
     #[arg(long)]
-    skip_verifier: bool,
+    pub skip_verifier: bool,
     /// Give up on a command after this long
     #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = parse_seconds)]
     timeout: Duration,
     /// Define a lit substitution, such as -D %ptxas=ptxas
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = parse_substitution)]
-    substitutions: Vec<(String, String)>,
+    pub substitutions: Vec<(String, String)>,
     /// Take this lit feature as available, for REQUIRES and %if
     #[arg(long = "feature", value_name = "NAME")]
     features: Vec<String>,
     /// Look here for the scripts of other generators, before the checkout's llvm/utils
-    #[arg(long, value_name = "DIR", num_args = 0.., value_hint = ValueHint::DirPath, hide_short_help = true)]
+    #[arg(long, value_name = "DIR", num_args = 0.., value_hint = ValueHint::DirPath)]
     utc_dir: Vec<PathBuf>,
     /// Start no more tests once one has failed
     #[arg(long)]
@@ -129,8 +115,11 @@ pub struct ToolFlags {
 }
 
 impl ToolFlags {
-    pub fn environment(&self, global: &Global, mode: Mode, allow_loss: bool) -> Environment {
-        let cache = global.cache().filter(|_| !global.no_cache);
+    pub fn runner(&self, global: &Global) -> Runner {
+        Runner::new(self.timeout, global.cache().filter(|_| !global.no_cache))
+    }
+
+    pub fn suites(&self, global: &Global) -> Suites {
         let choice = ToolChoice {
             llc_binary: given(&self.llc_binary),
             programs: self
@@ -143,40 +132,24 @@ impl ToolFlags {
             features: self.features.clone(),
             script_folders: self.utc_dir.clone(),
         };
-        Environment {
-            runner: Runner::new(global.jobs(), self.timeout, cache),
-            suites: Suites::new(Toolchains::new(choice), !self.no_lit_config),
-            substitutions: self.substitutions.clone(),
-            mode,
-            verify: !self.no_verify,
-            skip_verifier: self.skip_verifier,
-            allow_loss,
-        }
+        Suites::new(Toolchains::new(choice), !self.no_lit_config)
     }
 
-    /// The environment of a command whose every result rests on lit's verdict.
-    pub fn verifying_environment(
-        &self,
-        global: &Global,
-        mode: Mode,
-        allow_loss: bool,
-    ) -> Result<Environment, Stop> {
-        if self.no_verify {
-            let message = "this command writes nothing that FileCheck has not accepted";
-            return Err(Diagnostic::error(Code::BadOption, message)
-                .help("drop --no-verify")
-                .into());
-        }
-        Ok(self.environment(global, mode, allow_loss))
-    }
-
-    /// The flags without which another command would see other output from the same test.
+    /// The flags without which another command would see other output from the same test. Their
+    /// paths hold in any folder.
     pub fn repeated(&self, global: &Global) -> Vec<String> {
-        let is_typed =
-            |bin: &PathBuf| std::env::var_os(LLVM_BIN_VARIABLE).is_none_or(|v| v != *bin);
+        let typed = |path: &Option<PathBuf>, variable: &str| {
+            let is_typed = |path: &PathBuf| std::env::var_os(variable).is_none_or(|v| v != *path);
+            given(path).filter(is_typed).map(|path| absolute(&path))
+        };
+        // A bare name is looked for on `PATH`.
+        let program = |file: PathBuf| {
+            if file.iter().count() == 1 && !file.exists() { from_os(file) } else { absolute(&file) }
+        };
         let single = [
-            ("--llvm-bin", given(&global.llvm_bin).filter(is_typed).map(from_os)),
-            ("--llc-binary", given(&self.llc_binary).map(from_os)),
+            ("--llvm-bin", typed(&global.llvm_bin, LLVM_BIN_VARIABLE)),
+            ("--cache-dir", typed(&global.cache_dir, CACHE_DIR_VARIABLE)),
+            ("--llc-binary", given(&self.llc_binary).map(program)),
             ("--release", global.release.map(|release| release.to_string())),
             (
                 "--timeout",
@@ -184,13 +157,13 @@ impl ToolFlags {
             ),
         ];
         (single.into_iter().filter_map(|(flag, value)| Some((flag, value?))))
-            .chain(self.programs.given().map(|(flag, _, file)| (flag, from_os(file))))
+            .chain(self.programs.given().map(|(flag, _, file)| (flag, program(file))))
             .chain(self.features.iter().map(|name| ("--feature", name.clone())))
             .chain(self.substitutions.iter().map(|(name, value)| ("-D", format!("{name}={value}"))))
             .map(|(flag, value)| format!("{flag} {}", shell_quote(&value)))
             .chain(self.no_lit_config.then(|| "--no-lit-config".to_owned()))
             .chain(
-                self.utc_dir.iter().map(|dir| format!("--utc-dir={}", shell_quote(&from_os(dir)))),
+                self.utc_dir.iter().map(|dir| format!("--utc-dir={}", shell_quote(&absolute(dir)))),
             )
             .collect()
     }
@@ -200,16 +173,16 @@ impl ToolFlags {
 #[derive(Args)]
 struct ProgramFlags {
     /// The opt to run
-    #[arg(long, visible_aliases = ["opt", "tool-binary"], value_name = "FILE", value_parser = path_or_empty(), hide_short_help = true)]
+    #[arg(long, visible_aliases = ["opt", "tool-binary"], value_name = "FILE", value_parser = path_or_empty())]
     opt_binary: Option<PathBuf>,
     /// The clang to run
-    #[arg(long, value_name = "FILE", value_parser = path_or_empty(), hide_short_help = true)]
+    #[arg(long, value_name = "FILE", value_parser = path_or_empty())]
     clang: Option<PathBuf>,
     /// The llvm-mc to run
-    #[arg(long, value_name = "FILE", value_parser = path_or_empty(), hide_short_help = true)]
+    #[arg(long, value_name = "FILE", value_parser = path_or_empty())]
     llvm_mc_binary: Option<PathBuf>,
     /// The llvm-mca to run
-    #[arg(long, value_name = "FILE", value_parser = path_or_empty(), hide_short_help = true)]
+    #[arg(long, value_name = "FILE", value_parser = path_or_empty())]
     llvm_mca_binary: Option<PathBuf>,
 }
 
@@ -230,18 +203,24 @@ impl ProgramFlags {
 #[derive(Args)]
 #[command(next_help_heading = None)]
 pub struct WriteFlags {
+    /// Write nothing; say what would be done, and exit 1 if a test would change
+    #[arg(long)]
+    check: bool,
     /// Write nothing; print a patch that `git apply` takes, and exit 1 if there is one
     #[arg(long)]
     diff: bool,
-    /// Write a test even if it then checks fewer functions, drops a hand-written assertion or checks nothing
+    /// Write a test even if it then checks less, loses a hand-written directive or is for another machine
     #[arg(long)]
-    pub allow_loss: bool,
+    allow_loss: bool,
 }
 
 impl WriteFlags {
-    /// `check` is the value of `--check`.
-    pub fn mode(&self, check: bool) -> Mode {
-        Mode::of(check, self.diff)
+    pub fn resolve(&self) -> Writing {
+        let Self { check, diff, allow_loss } = *self;
+        Writing {
+            mode: if check || diff { Mode::Preview { diff } } else { Mode::Write },
+            allow_loss,
+        }
     }
 }
 
@@ -256,22 +235,18 @@ pub struct GeneratorFlags {
     #[arg(long)]
     complete: bool,
     /// Have the checkout's own update scripts write the checks
-    #[arg(long, hide_short_help = true)]
+    #[arg(long)]
     use_scripts: bool,
     #[command(flatten)]
-    options: ScriptOptions,
+    pub options: ScriptOptions,
 }
 
 impl GeneratorFlags {
-    pub fn request(&self) -> Request {
+    pub fn resolve(&self, reprefix: Reprefix, always_reprefixes: bool) -> Generation {
         let Self { generator, complete, use_scripts, .. } = *self;
-        Request {
-            options: self.options.0.clone(),
-            generator,
-            complete,
-            use_scripts,
-            ..Request::default()
-        }
+        let options = self.options.0.clone();
+        let request = Request { options, generator, complete, use_scripts, ..Request::default() };
+        Generation { request, reprefix, always_reprefixes }
     }
 
     /// These flags as words for a shell.
@@ -300,6 +275,10 @@ fn generator_names() -> impl TypedValueParser<Value = &'static str> {
 
 fn path_or_empty() -> impl TypedValueParser<Value = PathBuf> {
     clap::builder::OsStringValueParser::new().map(PathBuf::from)
+}
+
+pub fn absolute(path: &Path) -> String {
+    std::path::absolute(path).map_or_else(|_| from_os(path), from_os)
 }
 
 /// An empty variable counts as unset, as CI systems often leave them so.

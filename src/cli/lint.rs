@@ -3,12 +3,14 @@
 use clap::Args;
 
 use super::audit::BaselineFlags;
-use super::flags::Global;
-use super::resolve::batch;
+use super::flags::{Global, ToolFlags};
+use super::resolve::{Run, Writing};
 use super::selection::SelectFlags;
-use crate::base::diagnostic::{Severity, Stop};
-use crate::commands::lint::fix;
+use crate::base::diagnostic::{Halt, Severity};
+use crate::commands::lint::{self, fix};
+use crate::driver::Batch;
 use crate::output::{Record, Style};
+use crate::pipeline::Pipeline;
 use crate::pipeline::job::Mode;
 use crate::pipeline::outcome::Status;
 use crate::select::{Candidate, Selection, Wanted};
@@ -26,7 +28,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Lint {
-    /// Remove dead blocks and unused prefixes; a misspelling is only reported
+    /// Remove dead blocks and unused prefixes, where the test then passes; a typo is only reported
     #[arg(long, conflicts_with = "baseline")]
     fix: bool,
     /// With --fix: write nothing, and exit 1 if a test would change
@@ -39,28 +41,34 @@ pub struct Lint {
     baseline: BaselineFlags,
     #[command(flatten)]
     tests: SelectFlags,
+    #[command(flatten)]
+    tools: ToolFlags,
 }
 
 impl Lint {
-    pub fn run(&self, global: &Global) -> Result<u8, Stop> {
-        let selection = self.tests.select_to_judge(global, None, Wanted::Checked)?;
+    pub fn run(&self, global: &Global) -> Result<u8, Halt> {
+        let writes = self.fix && !self.check && !self.diff;
+        let mode = if writes { Mode::Write } else { Mode::Preview { diff: self.diff } };
+        let run =
+            Run::new(global, &self.tools, &self.tests, Writing { mode, allow_loss: false }, None);
+        let selection = run.select_to_judge(Wanted::Checked)?;
         if !self.fix {
-            return lint(global, &selection, &self.baseline);
+            return lint(&run, &selection, &self.baseline);
         }
-        let env = global.text_environment(Mode::of(self.check, self.diff));
-        let (writes, prints_patch) = (env.mode == Mode::Write, self.diff);
-        let style =
-            Style { command: "lint", is_audit: true, writes, prints_patch, ..Style::default() };
-        let judge = |_: &Candidate, record: &mut Record| {
+        let style = Style { is_audit: true, ..run.style("lint", vec!["--fix".to_owned()]) };
+        let judge = |_: Option<&Candidate>, record: &mut Record| {
             record.fails |= record.diagnostics.iter().any(|left| left.severity > Severity::Note);
         };
-        batch(global, style).run(&selection, |test| fix::run(&env, test), Some(&judge))
+        let pipeline = Pipeline::new(&run.env, fix::tidy, &fix::Tidy);
+        let batch = Batch { warns_of_old_build: true, ..run.batch(style) };
+        batch.run(&selection, |test| fix::run(&run.env, &pipeline, test), Some(&judge))
     }
 }
 
-pub fn lint(global: &Global, selection: &Selection, baseline: &BaselineFlags) -> Result<u8, Stop> {
-    let style = Style { command: "lint", is_audit: true, ..Style::default() };
-    baseline.audit(batch(global, style), selection, crate::commands::lint::run, |record, _| {
-        record.status == Status::Flagged
-    })
+pub fn lint(run: &Run, selection: &Selection, baseline: &BaselineFlags) -> Result<u8, Halt> {
+    let mut style = Style { is_audit: true, ..run.style("lint", Vec::new()) };
+    style.invocation.writes = false;
+    let batch = Batch { runs_tests: false, ..run.batch(style) };
+    let fails = |record: &Record, _| record.fails && record.status != Status::Unchanged;
+    baseline.audit(batch, selection, |test| lint::run(&run.env, test), fails)
 }

@@ -7,7 +7,7 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 
 use super::Cli;
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::output::console;
 
 const EXAMPLES: &str = "\
@@ -24,7 +24,7 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(&self) -> Result<u8, Stop> {
+    pub fn run(&self) -> Result<u8, Halt> {
         // `update` may be left out, so its flags and paths are offered at the top too.
         let mut cli = Cli::command();
         let update = cli.find_subcommand("update").cloned().unwrap_or_default();
@@ -38,7 +38,7 @@ impl Completions {
 }
 
 /// Prints one page that covers every command.
-pub fn man() -> Result<u8, Stop> {
+pub fn man() -> Result<u8, Halt> {
     console::print(|out| {
         let cli = Cli::command().disable_help_subcommand(true);
         let top = page_of(&cli);

@@ -1,16 +1,15 @@
 //! The command line. Each command has a file that holds its flags and what it does with them.
 
-mod abbreviations;
 mod arguments;
 mod audit;
 mod cache;
 mod check;
 mod fix;
 mod flags;
+mod help;
 mod hook;
 mod lint;
 mod manual;
-mod mend;
 mod report;
 mod resolve;
 mod runs;
@@ -24,8 +23,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::git;
+use crate::select::Wanted;
 use flags::Global;
 
 const EXAMPLES: &str = "\
@@ -33,7 +33,6 @@ Examples:
   recheck fix llvm/test/CodeGen               repair the tests that your patch broke
   recheck llvm/test/CodeGen/AMDGPU/add.ll     regenerate one test (`update` is the default)
   recheck check --since main                  are the tests of this branch fresh?
-  recheck lint llvm/test/CodeGen/X86          find gaps and dead checks, without a compiler
   recheck report                              what do the changed checks say about the code?
 
 Exit status: 0 done or fresh, 1 stale or left for you to decide, 2 an error.
@@ -58,12 +57,12 @@ enum Command {
     Update(Box<update::Update>),
     /// Write nothing; exit 1 if a test is stale or fails
     Check(Box<check::Check>),
-    /// Find gaps and dead checks, without running any command
-    Lint(Box<lint::Lint>),
-    /// Repair hand-written checks that no longer match
-    Mend(Box<mend::Mend>),
     /// Say what the changed checks reveal about the generated code
     Report(Box<report::Report>),
+    /// `fix`, for hand-written tests alone
+    Mend(Box<fix::Fix>),
+    /// Find gaps, typos and dead checks, without running a test
+    Lint(Box<lint::Lint>),
     /// Choose prefixes so that equal output is checked once
     Share(Box<share::Share>),
     /// List, add, remove and change RUN lines across many tests
@@ -77,14 +76,15 @@ enum Command {
 }
 
 impl Cli {
-    fn run(&self) -> Result<u8, Stop> {
+    fn run(&self) -> Result<u8, Halt> {
         if self.global.debug {
             crate::output::console::explain_decisions();
         }
+        crate::driver::start_threads(self.global.jobs())?;
         match &self.command {
-            Command::Fix(command) => command.run(&self.global),
+            Command::Fix(command) => command.run(&self.global, "fix", Wanted::All),
             Command::Update(command) => command.run(&self.global),
-            Command::Mend(command) => command.run(&self.global),
+            Command::Mend(command) => command.run(&self.global, "mend", Wanted::HandWritten),
             Command::Report(command) => command.run(&self.global),
             Command::Check(command) => command.run(&self.global),
             Command::Lint(command) => command.run(&self.global),
@@ -99,9 +99,13 @@ impl Cli {
 
 /// Runs recheck with these arguments, of which the first is the name it was started under.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let definition = abbreviations::keep(Cli::command());
+    let definition = help::shorten(Cli::command());
     let words = arguments::normalize(arguments.into_iter().collect(), &definition);
-    let parsed = definition.try_get_matches_from(words);
+    let verbs = words.iter().skip(1).take(2);
+    let chosen =
+        verbs.fold(&definition, |outer, verb| outer.find_subcommand(verb).unwrap_or(outer)).clone();
+    let parsed =
+        definition.try_get_matches_from(words).map_err(|error| help::mend_tip(error, &chosen));
     ExitCode::from(match parsed.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli.run().unwrap_or_else(|stop| {
             crate::output::announce(&stop);
@@ -115,8 +119,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     })
 }
 
-impl From<git::Error> for Stop {
+impl From<git::Error> for Halt {
     fn from(error: git::Error) -> Self {
-        Diagnostic::error(Code::Io, error.to_string()).into()
+        Diagnostic::error(Code::Io, error.to_string()).fail()
     }
 }

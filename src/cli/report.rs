@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{ArgAction, Args, ValueHint};
 
 use super::flags::Global;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::files;
 use crate::base::git::{self, Repository, State};
 use crate::commands::report::output::{html, json, markdown, terminal};
@@ -48,7 +48,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn run(&self, global: &Global) -> Result<u8, Stop> {
+    pub fn run(&self, global: &Global) -> Result<u8, Halt> {
         let render = match global.output_format {
             Format::Text => render_for_stdout,
             Format::Markdown => markdown::render,
@@ -56,21 +56,17 @@ impl Report {
             Format::Junit | Format::Github => {
                 let message = "a report has no such format";
                 let help = "use --output-format text, markdown or json, or --html FILE";
-                return Err(Diagnostic::error(Code::BadOption, message).help(help).into());
+                return Err(Diagnostic::error(Code::BadOption, message).help(help).fail());
             }
         };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(global.jobs()).build();
-        let report = pool
-            .map_err(|error| Diagnostic::error(Code::Io, format!("cannot start threads: {error}")))?
-            .install(|| match &self.compare[..] {
-                [first, second] => self.of_run_lines([first, second], global.jobs()),
-                _ => self.of_range(),
-            })?;
-
+        let report = match &self.compare[..] {
+            [first, second] => self.of_run_lines([first, second]),
+            _ => self.of_range(),
+        }?;
         for (path, error) in &report.errors {
             let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
             let message = format!("{path}{line}: {}", error.message);
-            announce(&Diagnostic { message, ..error.clone() });
+            announce(&Diagnostic { message, ..error.clone().into_diagnostic() });
         }
         // Text before the page would spoil it.
         if !self.html.as_deref().is_some_and(files::is_stdout) {
@@ -79,21 +75,21 @@ impl Report {
         if let Some(file) = &self.html {
             write_page(file, &html::render(&report))?;
         }
-        Ok(match report.errors.iter().any(|(_, error)| error.code.is_fault()) {
+        Ok(match report.errors.iter().any(|(_, error)| matches!(error, Halt::Failed(_))) {
             true => 2,
             false if !report.errors.is_empty() => 1,
             false => u8::from(self.fail_on_regression && report.tally.regressions() > 0),
         })
     }
 
-    fn of_range(&self) -> Result<report::Report, Stop> {
+    fn of_range(&self) -> Result<report::Report, Halt> {
         let repository = Repository::discover(Path::new("."))?;
         let (range, paths) = self.range_and_paths(&repository)?;
         let files = changed_files(&repository, &range, &paths)?;
         Ok(report::Report::of_range(&repository, range, &files, self.html.is_some())?)
     }
 
-    fn of_run_lines(&self, names: [&str; 2], jobs: usize) -> Result<report::Report, Stop> {
+    fn of_run_lines(&self, names: [&str; 2]) -> Result<report::Report, Halt> {
         let mut paths = [&self.operands[..], &self.paths].concat();
         paths.extend(paths.is_empty().then(|| PathBuf::from(".")));
         let query = Query {
@@ -103,13 +99,12 @@ impl Report {
             sift_named: false,
             allow_empty: false,
             shard: None,
-            jobs,
         };
         let selection = Selection::of(&query, None)?;
-        if let Some(missing) = selection.missing.iter().find(|m| m.status == Status::Error) {
+        if let Some(missing) = selection.missing.iter().find(|m| m.status() == Status::Error) {
             let message = format!("{}: no test can be read there", missing.path.display());
             let help = "check the path; --compare takes no revision";
-            return Err(Diagnostic::error(Code::Io, message).help(help).into());
+            return Err(Diagnostic::error(Code::Io, message).help(help).fail());
         }
         report::Report::of_run_lines(&selection.tests, names, self.html.is_some()).ok_or_else(
             || {
@@ -117,13 +112,13 @@ impl Report {
                 let message =
                     format!("no test has one RUN line for `{first}` and another for `{second}`");
                 let help = "give two prefixes, such as SDAG and GISEL, or two values of -mcpu";
-                Diagnostic::error(Code::BadOption, message).help(help).into()
+                Diagnostic::error(Code::BadOption, message).help(help).fail()
             },
         )
     }
 
     /// As in git, the first operand is a revision unless it is a path.
-    fn range_and_paths(&self, repository: &Repository) -> Result<(Range, Vec<PathBuf>), Stop> {
+    fn range_and_paths(&self, repository: &Repository) -> Result<(Range, Vec<PathBuf>), Halt> {
         let later = if self.staged { State::Index } else { State::WorkTree };
         let parse = |words| Range::parse(repository, words, later.clone());
         let first = self.operands.first().and_then(|first| first.to_str());
@@ -136,7 +131,7 @@ impl Report {
                 } else {
                     let message = format!("`{first}` is both a revision and a path");
                     let help = "write `REV -- PATH` or `-- PATH`; `-- .` is this folder";
-                    return Err(bad(message, help).into());
+                    return Err(bad(message, help).fail());
                 }
             }
             Some((_, Ok(range))) => (range, 1),
@@ -147,7 +142,7 @@ impl Report {
         };
         if self.staged && range.new != State::Index {
             let message = "--staged and a range both name the later side".to_owned();
-            return Err(bad(message, "give one revision, or drop --staged").into());
+            return Err(bad(message, "give one revision, or drop --staged").fail());
         }
         Ok((range, [&self.operands[revisions..], &self.paths].concat()))
     }
@@ -171,13 +166,13 @@ fn changed_files(
     repository: &Repository,
     range: &Range,
     arguments: &[PathBuf],
-) -> Result<Vec<git::Change>, Stop> {
+) -> Result<Vec<git::Change>, Halt> {
     let changes = |paths: &[PathBuf]| repository.changes(&range.old, &range.new, paths);
     let (mut paths, missing) = select::expand(arguments);
     for path in missing {
         if changes(std::slice::from_ref(&path))?.is_empty() {
             let message = format!("{}: no such file here, and none changed", path.display());
-            return Err(Diagnostic::error(Code::Io, message).help("check the path").into());
+            return Err(Diagnostic::error(Code::Io, message).help("check the path").fail());
         }
         paths.push(path);
     }
@@ -195,7 +190,7 @@ fn render_for_stdout(report: &report::Report, top: usize) -> String {
 }
 
 /// `--html a.ll` with the page's name forgotten must not cost a test.
-fn write_page(file: &Path, page: &str) -> Result<(), Stop> {
+fn write_page(file: &Path, page: &str) -> Result<(), Halt> {
     let name = file.display();
     let holds_test = |bytes: Vec<u8>| {
         !bytes.starts_with(b"<!doctype") && memchr::memmem::find(&bytes, b"RUN:").is_some()
@@ -208,11 +203,11 @@ fn write_page(file: &Path, page: &str) -> Result<(), Stop> {
     {
         let why = if is_named_so { "is named like a test" } else { "has a RUN line" };
         let message = format!("--html would overwrite {name}, which {why}");
-        return Err(Diagnostic::error(Code::BadOption, message).help("name a .html file").into());
+        return Err(Diagnostic::error(Code::BadOption, message).help("name a .html file").fail());
     }
     files::replace(file, page.as_bytes(), None).map(drop).map_err(|error| {
         Diagnostic::error(Code::Io, format!("cannot write {name}: {error}"))
             .help("check that its folder exists and can be written")
-            .into()
+            .fail()
     })
 }

@@ -3,22 +3,23 @@
 use clap::{ArgGroup, Args, Subcommand};
 use rayon::prelude::*;
 
+use super::fix::RepairFlags;
 use super::flags::{Global, ToolFlags, WriteFlags};
-use super::mend::RepairFlags;
-use super::resolve::RunFlags;
+use super::resolve::Run;
 use super::selection::SelectFlags;
 use super::share::NameFlags;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt, Severity};
 use crate::base::platform::from_os;
 use crate::base::text::shell_quote;
 use crate::commands::fix::Fix;
 use crate::commands::runs::list::{self, Listing};
 use crate::commands::runs::{self, Change, Filter, Setting};
-use crate::commands::update::Update;
-use crate::output::{self, Format, Style, console};
-use crate::pipeline::{self, Rewriter};
+use crate::commands::update::Generation;
+use crate::generators::Request;
+use crate::output::{self, Format, console};
+use crate::pipeline::Command;
 use crate::prefix::rewrite::Policy;
-use crate::select::{Candidate, Wanted};
+use crate::select::{Candidate, Selection, Wanted};
 
 const EXAMPLES: &str = "\
 A condition is an option's NAME or NAME=GLOB, however a line spells it, or tool=GLOB or prefix=GLOB.
@@ -122,9 +123,6 @@ struct ChangeFlags {
 #[derive(Args)]
 #[command(next_help_heading = None)]
 struct WorkFlags {
-    /// Write nothing; say what would be done, and exit 1 if a test would change
-    #[arg(long)]
-    check: bool,
     #[command(flatten)]
     write: WriteFlags,
     #[command(flatten)]
@@ -147,87 +145,89 @@ impl FilterFlags {
 }
 
 impl ChangeFlags {
-    fn resolve(&self) -> Result<(Change, Vec<String>), Stop> {
+    fn resolve(&self) -> Result<(Change, Vec<String>), Halt> {
         let words = repeated(&[("--set", &self.set), ("--unset", &self.unset)]);
         Ok((Change::new(&self.set, &self.unset)?, words))
     }
 }
 
 impl Runs {
-    pub fn run(&self, global: &Global) -> Result<u8, Stop> {
+    pub fn run(&self, global: &Global) -> Result<u8, Halt> {
         match &self.verb {
             Verb::List { filter, tests } => list(global, filter, tests),
             Verb::Add { filter, change, names, work } => {
                 let ((filter, chosen), (change, changed)) = (filter.resolve(), change.resolve()?);
-                let add =
-                    runs::Add { filter, change, families: names.reprefix(Policy::Fix)?.families };
+                let add = runs::Add { filter, change, generation: generation(names, true)? };
                 let own = [chosen, changed, names.repeated()].concat();
-                work.run(global, ("runs add", own), &add, Some((&add.filter, &add.change)))
+                work.run(
+                    global,
+                    ("runs add", own),
+                    (runs::add, &add),
+                    Some((&add.filter, &add.change)),
+                )
             }
             Verb::Remove { filter, names, work } => {
                 let (filter, chosen) = filter.resolve();
-                let remove =
-                    runs::Remove { filter, families: names.reprefix(Policy::Fix)?.families };
-                work.run(
-                    global,
-                    ("runs remove", [chosen, names.repeated()].concat()),
-                    &remove,
-                    None,
-                )
+                let remove = runs::Remove { filter, generation: generation(names, false)? };
+                let own = [chosen, names.repeated()].concat();
+                work.run(global, ("runs remove", own), (runs::remove, &remove), None)
             }
             Verb::Edit { filter, change, repairs, names, work } => {
                 let ((filter, chosen), (change, changed)) = (filter.resolve(), change.resolve()?);
-                let reprefix = names.reprefix(Policy::Fix)?;
-                let families = reprefix.families.clone();
-                let update = Update { reprefix: Some(reprefix), ..Update::default() };
-                let fix = Fix { update, mend: repairs.resolve()? };
+                let generation = generation(names, true)?;
+                let families = generation.reprefix.families.clone();
+                let fix = Fix { generation: Some(generation), mend: repairs.resolve()? };
                 let edit = runs::EditLines { filter, change, families, fix };
                 let own = [chosen, changed, repairs.repeated(), names.repeated()].concat();
-                work.run(global, ("runs edit", own), &edit, Some((&edit.filter, &edit.change)))
+                work.run(
+                    global,
+                    ("runs edit", own),
+                    (runs::edit, &edit),
+                    Some((&edit.filter, &edit.change)),
+                )
             }
             Verb::RenamePrefix { old, new, work } => {
                 let own = [old, new].map(|name| shell_quote(name).into_owned()).to_vec();
-                work.run(global, ("runs rename-prefix", own), &runs::Rename::new(old, new)?, None)
+                let rename = runs::Rename::new(old, new)?;
+                work.run(global, ("runs rename-prefix", own), (runs::rename, &rename), None)
             }
         }
     }
+}
+
+fn generation(names: &NameFlags, always_reprefixes: bool) -> Result<Generation, Halt> {
+    let reprefix = names.reprefix(Policy::Fix)?;
+    Ok(Generation { request: Request::default(), reprefix, always_reprefixes })
 }
 
 impl WorkFlags {
     /// `own` are the verb's flags, for the commands that messages suggest.
-    fn run(
+    fn run<S: std::fmt::Debug + Sync>(
         &self,
         global: &Global,
-        (command, own): (&'static str, Vec<String>),
-        rewriter: &dyn Rewriter,
+        (verb, own): (&'static str, Vec<String>),
+        (command, settings): (Command<S>, &S),
         change: Option<(&Filter, &Change)>,
-    ) -> Result<u8, Stop> {
-        let mode = self.write.mode(self.check);
-        let env = self.tools.verifying_environment(global, mode, self.write.allow_loss)?;
-        let selection = self.tests.select(global, &env, Wanted::All)?;
+    ) -> Result<u8, Halt> {
+        let run = Run::new(global, &self.tools, &self.tests, self.write.resolve(), None);
+        let selection = run.select(Wanted::All)?;
         if let Some((filter, change)) = change {
             let tests = selection.tests.iter().filter_map(|test| selection.load(test).ok());
-            runs::require_known(&env, tests, filter, change)?;
+            runs::require_known(&run.env, tests, filter, change)?;
         }
-        let flags = RunFlags { global, tools: &self.tools, generator: None, own };
-        let batch = flags.batch(&env, Style { command, ..Style::default() });
-        batch.run(&selection, |test| pipeline::run(&env, rewriter, test), None)
+        run.each(&selection, run.style(verb, own), command, settings)
     }
 }
 
-fn list(global: &Global, flags: &FilterFlags, tests: &SelectFlags) -> Result<u8, Stop> {
+fn list(global: &Global, flags: &FilterFlags, tests: &SelectFlags) -> Result<u8, Halt> {
     if !matches!(global.output_format, Format::Text | Format::Json) {
         let error = Diagnostic::error(Code::BadOption, "`runs list` prints only text and JSON");
-        return Err(error.help("use --output-format text or json").into());
+        return Err(error.help("use --output-format text or json").fail());
     }
     let (selection, filter) =
-        (tests.select_to_judge(global, None, Wanted::All)?, flags.resolve().0);
+        (Selection::of(&tests.query(Wanted::All, true), None)?, flags.resolve().0);
     let read = |test: &Candidate| selection.load(test).and_then(|test| list::read(&test, &filter));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(global.jobs()).build();
-    let results: Vec<_> = match pool {
-        Ok(pool) => pool.install(|| selection.tests.par_iter().map(read).collect()),
-        Err(_) => selection.tests.iter().map(read).collect(),
-    };
+    let results: Vec<_> = selection.tests.par_iter().map(read).collect();
     let missing = selection.missing.iter();
     let mut errors: Vec<_> =
         missing.flat_map(|o| o.diagnostics.iter().map(|d| (&o.path, d.clone()))).collect();
@@ -235,7 +235,7 @@ fn list(global: &Global, flags: &FilterFlags, tests: &SelectFlags) -> Result<u8,
     for (test, result) in selection.tests.iter().zip(results) {
         match result {
             Ok(lines) => found.push((from_os(&test.path), lines)),
-            Err(stop) => errors.push((&test.path, *stop)),
+            Err(stop) => errors.push((&test.path, stop.into_diagnostic())),
         }
     }
     let listing = Listing::new(found);
@@ -250,5 +250,5 @@ fn list(global: &Global, flags: &FilterFlags, tests: &SelectFlags) -> Result<u8,
         output::announce(&Diagnostic { message, ..error.clone() });
     }
     console::say(&listing.summary());
-    Ok(if errors.iter().any(|(_, error)| error.code.is_fault()) { 2 } else { 0 })
+    Ok(if errors.iter().any(|(_, error)| error.severity == Severity::Error) { 2 } else { 0 })
 }

@@ -8,6 +8,8 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint,
 use crate::base::platform::from_os;
 use crate::syntax::options::{Key, Options, SPECS, Spec, Takes};
 
+pub const HEADING: &str = "Options of LLVM's scripts";
+
 /// In the order typed, which decides between filters.
 pub struct ScriptOptions(pub Options);
 
@@ -25,8 +27,7 @@ fn flag(spec: &Spec) -> Arg {
             _ => None,
         })
         .help(spec.help)
-        .help_heading("Options of LLVM's scripts")
-        .hide_short_help(!is_everyday(spec.key))
+        .help_heading(HEADING)
         .value_parser(value_parser!(OsString))
         .action(ArgAction::Append);
     match spec.takes {
@@ -42,10 +43,6 @@ fn flag(spec: &Spec) -> Arg {
         }
         Takes::Many(name) => flag.value_name(name).num_args(1..).value_hint(ValueHint::Other),
     }
-}
-
-fn is_everyday(key: Key) -> bool {
-    matches!(key, Key::Function | Key::Filter | Key::FilterOut | Key::Version | Key::UpdateOnly)
 }
 
 impl Args for ScriptOptions {

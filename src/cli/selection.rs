@@ -4,10 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ValueHint};
 
-use super::flags::Global;
-use crate::base::diagnostic::Stop;
-use crate::pipeline::job::Environment;
-use crate::select::{Query, Selection, Shard, Source, Wanted};
+use crate::select::{Query, Shard, Source, Wanted};
 
 #[derive(Args)]
 #[command(next_help_heading = "Choosing tests", group = ArgGroup::new("source"))]
@@ -27,7 +24,7 @@ pub struct SelectFlags {
     from_lit: Option<PathBuf>,
     /// Only tests that failed when lit or `fix` last ran them
     #[arg(long, group = "source")]
-    last_failed: bool,
+    pub last_failed: bool,
     /// Only tests that git has unmerged
     #[arg(long, group = "source")]
     conflicts: bool,
@@ -43,34 +40,12 @@ pub struct SelectFlags {
 }
 
 impl SelectFlags {
-    /// The tests for a command that writes, and so works on the work tree even under `--staged`.
-    pub fn select(
-        &self,
-        global: &Global,
-        env: &Environment,
-        wanted: Wanted,
-    ) -> Result<Selection, Stop> {
-        Selection::of(&self.query(global, wanted, false), Some(env))
+    pub fn is_for_commit(&self) -> bool {
+        self.hook || self.staged
     }
 
-    /// The tests for a command that only judges. One that runs nothing has no `env`.
-    pub fn select_to_judge(
-        &self,
-        global: &Global,
-        env: Option<&Environment>,
-        wanted: Wanted,
-    ) -> Result<Selection, Stop> {
-        Selection::of(&self.query(global, wanted, true), env)
-    }
-
-    /// What the change under review is measured from, if the run is about a change.
-    pub fn base_revision(&self) -> Option<&str> {
-        self.since.as_deref().or((self.hook || self.staged).then_some("HEAD"))
-    }
-
-    /// Whether tests are chosen by what became of them, rather than by their paths.
-    pub fn has_source(&self) -> bool {
-        self.hook || self.source(false) != Source::Paths
+    pub fn is_about_a_change(&self) -> bool {
+        self.is_for_commit() || self.since.is_some()
     }
 
     /// Whether a hand-written test among them must be judged, even by a command that writes.
@@ -89,7 +64,8 @@ impl SelectFlags {
         }
     }
 
-    fn query(&self, global: &Global, wanted: Wanted, from_index: bool) -> Query {
+    /// With `from_index`, staged tests are read from the index.
+    pub fn query(&self, wanted: Wanted, from_index: bool) -> Query {
         let source = self.source(from_index);
         let may_be_empty = self.hook || self.staged || self.last_failed || self.conflicts;
         Query {
@@ -99,7 +75,6 @@ impl SelectFlags {
             sift_named: self.hook,
             allow_empty: self.allow_empty || may_be_empty,
             shard: self.shard,
-            jobs: global.jobs(),
         }
     }
 }

@@ -1,20 +1,15 @@
-//! `recheck share`, and the flags with which `update` chooses prefixes too.
+//! `recheck share`, and the flag that names new prefixes.
 
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 
-use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
-use super::resolve::{RunFlags, switches};
+use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags, absolute};
+use super::resolve::{Run, switches};
 use super::selection::SelectFlags;
-use crate::base::diagnostic::Stop;
-use crate::base::platform::from_os;
+use crate::base::diagnostic::Halt;
 use crate::base::text::shell_quote;
-use crate::commands::update::{Reprefix, Update};
-use crate::generators::Request;
-use crate::output::Style;
-use crate::pipeline;
-
+use crate::commands::update::{HandWritten, Reprefix, Update, update};
 use crate::prefix::families::FamilySource;
 use crate::prefix::rewrite::Policy;
 use crate::select::Wanted;
@@ -34,9 +29,6 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Share {
-    /// Write nothing; count the lines saved, and exit 1 if a test would change
-    #[arg(long)]
-    check: bool,
     /// The check lines that a new prefix must save; one with a clumsy name must save more
     #[arg(long, value_name = "LINES", default_value_t = MIN_SAVING)]
     min_saving: usize,
@@ -56,48 +48,28 @@ pub struct Share {
 }
 
 impl Share {
-    pub fn run(&self, global: &Global) -> Result<u8, Stop> {
+    pub fn run(&self, global: &Global) -> Result<u8, Halt> {
         let policy = Policy::Share { min_saving: self.min_saving, drop_unused: self.drop_unused };
-        let reprefix = Some(self.names.reprefix(policy)?);
-        let env =
-            self.tools.environment(global, self.write.mode(self.check), self.write.allow_loss);
-        let selection = self.tests.select(global, &env, Wanted::Generated)?;
-        let request = Request { drops_unused: self.drop_unused, ..self.generator.request() };
-        let update = Update { request, reprefix, ..Update::default() };
+        let run =
+            Run::new(global, &self.tools, &self.tests, self.write.resolve(), Some(&self.generator));
+        let mut generation = self.generator.resolve(self.names.reprefix(policy)?, true);
+        generation.request.drops_unused = self.drop_unused;
+        let hand_written = if generation.spares_hand_written() {
+            HandWritten::Skipped
+        } else {
+            HandWritten::SkippedUnlessNew
+        };
+        let settings = Update { generation, only_failing: false, hand_written };
         let mut own =
             [switches([("--drop-unused", self.drop_unused)]), self.names.repeated()].concat();
         own.extend(
             (self.min_saving != MIN_SAVING).then(|| format!("--min-saving {}", self.min_saving)),
         );
-        let flags = RunFlags { global, tools: &self.tools, generator: Some(&self.generator), own };
-        let batch = flags.batch(&env, Style { command: "share", ..Style::default() });
-        batch.run(&selection, |test| pipeline::run(&env, &update, test), None)
+        run.each(&run.select(Wanted::Generated)?, run.style("share", own), update, &settings)
     }
 }
 
-/// Whether `update` may add prefixes.
-#[derive(Args)]
-#[command(next_help_heading = None)]
-pub struct FixPrefixFlags {
-    /// Where RUN lines disagree, give them the prefixes they need to check every function
-    #[arg(long)]
-    fix_prefixes: bool,
-    #[command(flatten)]
-    names: NameFlags,
-}
-
-impl FixPrefixFlags {
-    pub fn reprefix(&self) -> Result<Option<Reprefix>, Stop> {
-        let reprefix = self.names.reprefix(Policy::Fix)?;
-        Ok(self.fix_prefixes.then_some(reprefix))
-    }
-
-    pub fn repeated(&self) -> Vec<String> {
-        [switches([("--fix-prefixes", self.fix_prefixes)]), self.names.repeated()].concat()
-    }
-}
-
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = None)]
 pub struct NameFlags {
     /// Take names for new prefixes from this file (default: the nearest prefixes.toml)
@@ -109,11 +81,11 @@ impl NameFlags {
     pub fn repeated(&self) -> Vec<String> {
         self.prefixes
             .iter()
-            .map(|file| format!("--prefixes {}", shell_quote(&from_os(file))))
+            .map(|file| format!("--prefixes {}", shell_quote(&absolute(file))))
             .collect()
     }
 
-    pub fn reprefix(&self, policy: Policy) -> Result<Reprefix, Stop> {
+    pub fn reprefix(&self, policy: Policy) -> Result<Reprefix, Halt> {
         Ok(Reprefix { policy, families: FamilySource::new(self.prefixes.clone())?.into() })
     }
 }

@@ -5,13 +5,13 @@ use clap::Args;
 use super::audit::BaselineFlags;
 use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
 use super::hook;
-use super::resolve::{RunFlags, switches};
+use super::resolve::{Run, switches};
 use super::selection::SelectFlags;
-use super::share::FixPrefixFlags;
-use crate::base::diagnostic::Stop;
-use crate::commands::update;
+use super::share::NameFlags;
+use crate::base::diagnostic::Halt;
+use crate::commands::update::{self, HandWritten};
 use crate::output::Style;
-use crate::pipeline;
+use crate::prefix::rewrite::Policy;
 use crate::select::Wanted;
 
 const EXAMPLES: &str = "\
@@ -31,8 +31,11 @@ pub struct Update {
     /// Leave a test alone unless FileCheck rejects it
     #[arg(long)]
     only_failing: bool,
+    /// Where RUN lines disagree, give them the prefixes they need to check every function
+    #[arg(long)]
+    fix_prefixes: bool,
     #[command(flatten)]
-    prefixes: FixPrefixFlags,
+    names: NameFlags,
     #[command(flatten)]
     write: WriteFlags,
     #[command(flatten)]
@@ -44,29 +47,24 @@ pub struct Update {
 }
 
 impl Update {
-    pub fn run(&self, global: &Global) -> Result<u8, Stop> {
-        let reprefix = self.prefixes.reprefix()?;
-        let env = self.tools.environment(global, self.write.mode(false), self.write.allow_loss);
-        let spares_hand_written = self.tests.wants_verdicts();
-        let wanted = if spares_hand_written { Wanted::All } else { Wanted::Generated };
-        let selection = self.tests.select(global, &env, wanted)?;
-        if hook::must_lint_instead(&self.tests, &env, &selection) {
-            return super::lint::lint(global, &selection, &BaselineFlags::default());
-        }
-        hook::warn_of_an_old_llc(&self.tests, &env, &selection);
-        let update = update::Update {
-            request: self.generator.request(),
-            only_failing: self.only_failing,
-            judges_old_text: false,
-            spares_hand_written,
-            reprefix,
+    pub fn run(&self, global: &Global) -> Result<u8, Halt> {
+        let Self { only_failing, fix_prefixes, ref names, ref tests, .. } = *self;
+        let run = Run::new(global, &self.tools, tests, self.write.resolve(), Some(&self.generator));
+        let generation = self.generator.resolve(names.reprefix(Policy::Fix)?, fix_prefixes);
+        let hand_written = match tests.wants_verdicts() {
+            _ if generation.spares_hand_written() => HandWritten::Skipped,
+            true => HandWritten::Judged,
+            false => HandWritten::Converted,
         };
-        let own =
-            [switches([("--only-failing", self.only_failing)]), self.prefixes.repeated()].concat();
-        let flags = RunFlags { global, tools: &self.tools, generator: Some(&self.generator), own };
+        let selection =
+            run.select(if tests.wants_verdicts() { Wanted::All } else { Wanted::Generated })?;
+        if hook::must_lint_instead(&run, &selection) {
+            return super::lint::lint(&run, &selection, &BaselineFlags::default());
+        }
+        let own = switches([("--only-failing", only_failing), ("--fix-prefixes", fix_prefixes)]);
         let takes_others = Some("`recheck fix` repairs those that fail");
-        let batch =
-            flags.batch(&env, Style { command: "update", takes_others, ..Style::default() });
-        batch.run(&selection, |test| pipeline::run(&env, &update, test), None)
+        let style = Style { takes_others, ..run.style("update", [own, names.repeated()].concat()) };
+        let settings = update::Update { generation, only_failing, hand_written };
+        run.each(&selection, style, update::update, &settings)
     }
 }

@@ -3,19 +3,19 @@
 //! Before its first update, a new RUN line reads the checks of others through the prefixes that it
 //! shares with them. Those say nothing of its own code.
 
-use std::path::Path;
-
 use super::compare::Difference;
 use super::language::Language;
 use super::run::{self, Pair};
 use super::side::Side;
-use crate::base::git::{Repository, State};
-use crate::base::text::decode_owned;
 use crate::model::Test;
 
-/// The indexes of the new RUN lines among those of `old`, the text of `path` before an update.
-pub fn find(path: Option<&Path>, old: &Side, differences: &[&Difference]) -> Vec<usize> {
-    // Asking git takes longer than all else, so it is asked only if a prefix is shared.
+/// The indexes of the new RUN lines among those of `old`, the text before an update. `committed`
+/// gives the test's last committed text, and is asked only if a prefix is shared.
+pub fn find<'t>(
+    committed: impl FnOnce() -> Option<&'t str>,
+    old: &Side,
+    differences: &[&Difference],
+) -> Vec<usize> {
     let reads_shared_checks = |difference: &&Difference| {
         let prefix = difference.old.as_ref().map_or("", |checks| checks.prefix);
         let readers = old.runs.iter().filter(|run| run.checker.has_prefix(prefix)).count();
@@ -25,18 +25,12 @@ pub fn find(path: Option<&Path>, old: &Side, differences: &[&Difference]) -> Vec
         return Vec::new();
     }
     let changed: Vec<Pair> = differences.iter().flat_map(|d| &d.runs).copied().collect();
-    path.and_then(|path| since_commit(path, old)).unwrap_or_else(|| copies(old, &changed))
+    committed().and_then(|text| since_commit(text, old)).unwrap_or_else(|| copies(old, &changed))
 }
 
-/// As `report` will see it. `None` if the test is not committed.
-fn since_commit(path: &Path, old: &Side) -> Option<Vec<usize>> {
-    let path = std::path::absolute(path).ok()?;
-    let repository = Repository::discover(path.parent()?).ok()?;
-    let changes = repository.changes(&repository.head().ok()?, &State::WorkTree, &[path]).ok()?;
-    let Some(change) = changes.first() else { return Some(Vec::new()) };
-    let blob = change.old.as_ref()?.blob.as_ref()?;
-    let text = decode_owned(repository.blobs().ok()?.read(blob).ok()?);
-    let committed = Test::read(old.test.file.name, &text).ok()?;
+/// As `report` will see it.
+fn since_commit(committed: &str, old: &Side) -> Option<Vec<usize>> {
+    let committed = Test::read(old.test.file.name, committed).ok()?;
     let pairs = run::pair(&run::runs(&committed), &old.runs);
     Some(
         pairs

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::ops::AddAssign;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use strum::EnumCount;
@@ -30,12 +29,16 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// What an update does to a test. Its `path`, where the text is still `old`, leads to its history.
-    pub fn between<'a>(path: Option<&Path>, old: &Side<'a>, new: &Side<'a>) -> Self {
+    /// What an update does to a test. `committed` gives its last committed text, if it has one.
+    pub fn between<'a, 't>(
+        committed: impl FnOnce() -> Option<&'t str>,
+        old: &Side<'a>,
+        new: &Side<'a>,
+    ) -> Self {
         let mut pairs = run::pair(&old.runs, &new.runs);
         let mut found: Vec<_> = differences(old, new, &pairs).collect();
         let all: Vec<&Difference> = found.iter().flat_map(|(_, differences)| differences).collect();
-        let added = new_runs::find(path, old, &all);
+        let added = new_runs::find(committed, old, &all);
         if !added.is_empty() {
             for (origin, _) in &mut pairs {
                 origin.take_if(|origin| added.contains(origin));

@@ -2,7 +2,7 @@
 //! otherwise at the end, in the order of the paths.
 
 use super::spool::Spool;
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::output::{Record, Reporter, Summary, console};
 
 pub struct Collector<'a> {
@@ -30,7 +30,7 @@ impl<'a> Collector<'a> {
     }
 
     /// Writes what is left. `complete` adds what is known of the run as a whole.
-    pub fn finish(self, complete: impl FnOnce(&mut Summary)) -> Result<Summary, Stop> {
+    pub fn finish(self, complete: impl FnOnce(&mut Summary)) -> Result<Summary, Halt> {
         let Self { mut reporter, spool, mut summary } = self;
         complete(&mut summary);
         console::print(|out| {

@@ -1,4 +1,8 @@
-//! Works through a selection on several threads, and reports on it.
+//! Works through a selection, and reports on it.
+//!
+//! A run has one pool of `-j` threads. Each takes tests from one queue, and runs their commands
+//! itself. Once the queue is empty, they take RUN lines from the tests that are left. The main
+//! thread only shows the progress.
 
 mod collector;
 mod progress;
@@ -7,18 +11,19 @@ mod spool;
 mod tools;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::mpsc::{self, Sender};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
 use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
-use crate::exec::{Runner, process};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
+use crate::base::platform::from_os;
+use crate::exec::{CANCEL, process};
 use crate::output::{self, Format, Record, Style, console};
 use crate::pipeline::job::{Environment, Selected};
 use crate::pipeline::outcome::{Outcome, Status};
-use crate::select::{Candidate, Selection};
+use crate::select::{Candidate, Selection, remember_verdicts};
 use collector::Collector;
 use progress::Progress;
 use schedule::Times;
@@ -27,13 +32,26 @@ pub use tools::toolchains_of;
 /// As much as a main thread has, so that how deep an input may nest does not depend on `-j`.
 const STACK_BYTES: usize = 8 << 20;
 
-/// Has the last word on a record before it is counted.
-pub type Judge<'a> = &'a (dyn Fn(&Candidate, &mut Record) + Sync);
+/// Starts the run's one pool.
+pub fn start_threads(jobs: usize) -> Result<(), Halt> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES);
+    match pool.build_global() {
+        // Any other error says that a program which calls recheck has a pool already.
+        Err(error) if std::error::Error::source(&error).is_some() => {
+            let message = format!("cannot start {jobs} threads: {error}");
+            Err(Diagnostic::error(Code::Io, message).help("lower -j").fail())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Has the last word on a record before it is counted. A test that was not found has no candidate.
+pub type Judge<'a> = &'a (dyn Fn(Option<&Candidate>, &mut Record) + Sync);
 
 pub struct Batch<'a> {
-    /// `None` for a command that runs no tool.
-    pub env: Option<&'a Environment>,
-    pub jobs: usize,
+    pub env: &'a Environment,
+    pub runs_tests: bool,
+    pub warns_of_old_build: bool,
     pub fail_fast: bool,
     pub format: Format,
     pub style: Style,
@@ -46,98 +64,109 @@ impl Batch<'_> {
         selection: &Selection,
         work: impl Fn(&Selected) -> Outcome + Sync,
         judge: Option<Judge>,
-    ) -> Result<u8, Stop> {
+    ) -> Result<u8, Halt> {
         if self.format == Format::Markdown {
             let message = "only `recheck report` writes Markdown";
             let help = "use --output-format text, json, junit or github";
-            return Err(Diagnostic::error(Code::BadOption, message).help(help).into());
+            return Err(Diagnostic::error(Code::BadOption, message).help(help).fail());
         }
-        let start = Instant::now();
+        let env = self.env;
         process::stop_on_interrupt().map_err(|error| {
-            Diagnostic::error(Code::Io, format!("cannot watch for Ctrl-C: {error}"))
+            Diagnostic::error(Code::Io, format!("cannot watch for Ctrl-C: {error}")).fail()
         })?;
-        if let Some(env) = self.env {
+        if self.runs_tests {
             tools::announce(env, selection);
         }
         // A command that runs nothing is too quick to be watched.
-        let is_live = self.format == Format::Text && self.env.is_some() && console::is_watched();
+        let is_live = self.format == Format::Text && self.runs_tests && console::is_watched();
         let collector = Mutex::new(Collector::new(self.format.reporter(&self.style), is_live));
-        let done = self.drive(selection, &work, judge, &|record| collector.lock().push(record));
+        let verdicts = self.drive(selection, &work, judge, &|record| collector.lock().push(record));
+        // A test that was not reached is not known to pass.
+        let as_failing =
+            |(test, fails): (&Candidate, &Option<bool>)| (test.real.clone(), fails.unwrap_or(true));
+        let remember = || {
+            remember_verdicts(
+                env,
+                &Vec::from_iter(selection.tests.iter().zip(&verdicts).map(as_failing)),
+            )
+        };
+        let red_folder = self.style.wants_green.then(remember).flatten();
         process::die_on_interrupt();
         let mut collector = collector.into_inner();
         for outcome in &selection.missing {
-            collector.push(&Record::new(outcome.clone(), true));
+            let mut record = Record::new(outcome.clone(), true);
+            judge.inspect(|judge| judge(None, &mut record));
+            collector.push(&record);
         }
         let summary = collector.finish(|summary| {
-            summary.not_run = selection.tests.len() - done;
-            summary.interrupted_by = process::interruption();
-            summary.has_relinked_tool = self.env.is_some_and(tools::report_relinked);
+            summary.not_run = verdicts.iter().filter(|fails| fails.is_none()).count();
+            summary.red_folder = red_folder.map(from_os);
+            summary.interrupted_by = CANCEL.signal();
+            summary.has_relinked_tool = tools::report_relinked(env);
             summary.hand_written =
                 self.style.takes_others.map_or(0, |_| selection.of_other_kind.len());
         })?;
-        let time = self.env.map_or_else(|| start.elapsed(), |env| env.runner.elapsed());
-        let time = time.saturating_sub(process::time_suspended());
+        if self.warns_of_old_build {
+            tools::warn_of_old_builds(env, selection);
+        }
+        let time = env.runner.elapsed().saturating_sub(process::time_suspended());
         output::closing_lines(&summary, &self.style, time)
             .iter()
             .for_each(|line| console::say(line));
         Ok(summary.exit_status())
     }
 
-    /// Gives `collect` a record for each test that it gets to, and counts those.
+    /// Gives `collect` a record for each test that it gets to, and says of each whether it fails.
     fn drive(
         &self,
         selection: &Selection,
         work: &(dyn Fn(&Selected) -> Outcome + Sync),
         judge: Option<Judge>,
         collect: &(dyn Fn(&Record) + Sync),
-    ) -> usize {
-        let cache = self.env.and_then(|env| env.runner.cache.as_ref());
+    ) -> Vec<Option<bool>> {
+        let cache = self.env.runner.cache.as_ref().filter(|_| self.runs_tests);
         let times = Times::load(cache.filter(|_| selection.tests.len() > 1));
         let queue = times.longest_first(&selection.tests);
         let progress = Progress::start(queue.iter().map(|(_, cost)| *cost));
-        let (next, done, halted) =
-            (AtomicUsize::new(0), AtomicUsize::new(0), AtomicBool::new(false));
-        let driver = |_working: Sender<()>| {
-            while !halted.load(Ordering::Relaxed) && process::interruption().is_none() {
-                let Some(&(test, cost)) = queue.get(next.fetch_add(1, Ordering::Relaxed)) else {
-                    break;
-                };
-                let suspended = process::time_suspended();
+        let (next, verdicts) = (AtomicUsize::new(0), Mutex::new(vec![None; queue.len()]));
+        let take = || queue.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !CANCEL.is_set());
+        let work_through = || {
+            while let Some(&(index, cost)) = take() {
+                let test = &selection.tests[index];
+                let (start, suspended) = (Instant::now(), process::time_suspended());
                 progress.begin(&test.path);
                 let is_singled_out = test.is_named || selection.is_of_failures;
                 let mut record = Record::new(attempt(selection, test, work), is_singled_out);
-                let spent = Runner::take_time_spent();
                 // Ctrl-C has killed its commands, so only a write is a fact about the test.
-                if process::interruption().is_some() && record.status != Status::Updated {
+                if CANCEL.signal().is_some() && record.status != Status::Updated {
                     break;
                 }
                 if process::time_suspended() == suspended {
-                    times.record(test, spent);
+                    times.record(test, start.elapsed());
                 }
-                judge.inspect(|judge| judge(test, &mut record));
-                halted.fetch_or(self.fail_fast && record.fails, Ordering::Relaxed);
+                judge.inspect(|judge| judge(Some(test), &mut record));
+                if self.fail_fast && record.fails {
+                    CANCEL.wind_down();
+                }
                 progress.end(&test.path, cost, record.fails);
                 collect(&record);
-                done.fetch_add(1, Ordering::Relaxed);
+                verdicts.lock()[index] = Some(record.fails);
             }
         };
-        std::thread::scope(|scope| {
+        rayon::in_place_scope(|scope| {
             let (working, watched) = mpsc::channel();
-            let progress = &progress;
-            // If a thread cannot be had, the others do without it.
-            let _ =
-                std::thread::Builder::new().spawn_scoped(scope, move || progress.watch(watched));
-            for _ in 1..self.jobs.min(queue.len()) {
-                let (thread, working) = (std::thread::Builder::new(), working.clone());
-                let _ = thread.stack_size(STACK_BYTES).spawn_scoped(scope, move || driver(working));
-            }
-            driver(working);
+            scope.spawn_broadcast(move |_, _| {
+                // The channel closes once every thread is done with this closure.
+                let _ = &working;
+                work_through();
+            });
+            progress.watch(watched);
         });
         if let Some(cache) = cache {
             times.save(cache);
             cache.trim();
         }
-        done.into_inner()
+        verdicts.into_inner()
     }
 }
 
@@ -147,19 +176,16 @@ fn attempt(
     test: &Candidate,
     work: &dyn Fn(&Selected) -> Outcome,
 ) -> Outcome {
-    let failed = |diagnostic| Outcome::new(test.path.clone(), Status::Error, vec![diagnostic]);
     let selected = match selection.load(test) {
         Ok(selected) => selected,
-        Err(stop) => return failed(*stop),
+        Err(halt) => return Outcome::halted(&test.path, halt),
     };
     catch_unwind(AssertUnwindSafe(|| work(&selected))).unwrap_or_else(|payload| {
         let why = (payload.downcast_ref::<String>().map(String::as_str))
             .or_else(|| payload.downcast_ref::<&str>().copied());
-        failed(
-            Diagnostic::error(Code::Internal, "recheck hit a bug of its own on this test")
-                .detail(why.unwrap_or_default())
-                .help("please report it, with the test"),
-        )
+        let bug = Diagnostic::error(Code::Internal, "recheck hit a bug of its own on this test");
+        let bug = bug.detail(why.unwrap_or_default()).help("please report it, with the test");
+        Outcome::halted(&test.path, bug.fail())
     })
 }
 
@@ -180,20 +206,16 @@ mod tests {
             sift_named: false,
             allow_empty: false,
             shard: None,
-            jobs: 1,
         };
-        let (format, style) = (Format::Text, Style::default());
-        let batch = Batch { env: None, jobs: 2, fail_fast: false, format, style };
+        let selection = Selection::of(&query, None).unwrap();
         let work = |test: &Selected| {
             assert!(!test.path.ends_with("b.ll"), "no b");
-            Outcome::new(test.path.clone(), Status::Updated, Vec::new())
+            Outcome::new(&test.path, crate::pipeline::Action::None, Vec::new())
         };
-        let (selection, records) = (Selection::of(&query, None).unwrap(), Mutex::new(Vec::new()));
-        batch.drive(&selection, &work, None, &|record| records.lock().push(record.clone()));
-        let mut records = records.into_inner();
-        records.sort_by_key(|record| record.path.clone());
-        let statuses: Vec<Status> = records.iter().map(|record| record.status).collect();
-        assert_eq!(statuses, [Status::Updated, Status::Error, Status::Updated]);
-        assert_eq!(records[1].diagnostics[0].detail, ["no b"]);
+        let outcomes =
+            Vec::from_iter(selection.tests.iter().map(|t| attempt(&selection, t, &work)));
+        let statuses = Vec::from_iter(outcomes.iter().map(Outcome::status));
+        assert_eq!(statuses, [Status::Unchanged, Status::Error, Status::Unchanged]);
+        assert_eq!(outcomes[1].diagnostics[0].detail, ["no b"]);
     }
 }

@@ -18,7 +18,7 @@ const MICROSECONDS_PER_BYTE: u64 = 4;
 /// Microseconds, by [`id_of`] a test.
 type Table = BTreeMap<u64, u64>;
 
-/// How long each test's commands took when they last ran. One cache entry holds them all.
+/// How long each test took when its commands last ran. One cache entry holds them all.
 #[derive(Default)]
 pub struct Times {
     known: Table,
@@ -47,11 +47,11 @@ impl Times {
         Self { known: cache.map(read_table).unwrap_or_default(), ..Self::default() }
     }
 
-    /// The tests with their expected cost.
-    pub fn longest_first<'a>(&self, tests: &'a [Candidate]) -> Vec<(&'a Candidate, u64)> {
+    /// The indexes of the tests, with their expected cost.
+    pub fn longest_first(&self, tests: &[Candidate]) -> Vec<(usize, u64)> {
         let guess = |test: &Candidate| START_MICROSECONDS + test.bytes * MICROSECONDS_PER_BYTE;
         let cost = |test| self.known.get(&id_of(test)).copied().unwrap_or_else(|| guess(test));
-        let mut queue: Vec<_> = tests.iter().map(|test| (test, cost(test))).collect();
+        let mut queue: Vec<_> = tests.iter().map(cost).enumerate().collect();
         queue.sort_by_key(|&(_, cost)| Reverse(cost));
         queue
     }

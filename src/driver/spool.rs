@@ -84,16 +84,15 @@ impl Spool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pipeline::outcome::{Outcome, Status};
+    use crate::pipeline::outcome::{Action, Outcome};
 
     #[test]
     fn patches_past_the_budget_go_to_disk_and_come_back_in_order() {
         let patch = |n: u8| vec![0xf0 + n; MEMORY_BYTES / 2];
         let mut spool = Spool::default();
         for n in [3, 1, 4, 0, 2] {
-            let mut outcome = Outcome::new(n.to_string().into(), Status::Stale, Vec::new());
-            outcome.patch = Some(patch(n));
-            spool.push(&Record::new(outcome, false));
+            let outcome = Outcome::new(n.to_string().as_ref(), Action::None, Vec::new());
+            spool.push(&Record { patch: patch(n), ..Record::new(outcome, false) });
         }
         assert!(spool.in_memory <= MEMORY_BYTES);
         let is_whole = |(n, record): (u8, io::Result<Record>)| {

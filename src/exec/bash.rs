@@ -3,10 +3,10 @@
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 
 use super::invoker::{Bytes, Invoker};
+use super::launcher::Launch;
 use super::process::{self, Exit};
 use super::{Cause, Failure, Workspace, effects};
 use crate::base::platform::from_os;
@@ -90,8 +90,8 @@ impl Bash<'_> {
             let command =
                 self.workspace.relocate(&self.workspace.substitute(&line.command)?, may_litter)?;
             let programs =
-                line.commands().filter_map(|c| tools.program(c.invocation().first()?).ok());
-            programs.for_each(|program| self.invoker.runner.note_use(&program, self.workspace));
+                line.commands().filter_map(|c| tools.executable(c.invocation().first()?).ok());
+            programs.for_each(|program| self.invoker.runner.note_use(&program));
             log::debug!("{}: bash: {command}", self.workspace.path().display());
             if !command.is_empty() {
                 let mark = format!("recheck_line={index} && echo {index} >\"$recheck_notes/line\"");
@@ -99,10 +99,18 @@ impl Bash<'_> {
             }
         }
         fs::write(notes.join("script"), encode(&(script + ":\n")))?;
-        let mut command = Command::new(self.program);
-        command.arg(notes.join("script")).current_dir(self.workspace.cwd()?);
-        command.env_clear().envs(tools.variables.for_command(false));
-        tools.offer_named_programs(&mut command, self.invoker.runner, self.workspace)?;
-        Ok((notes, process::run(command, Arc::default(), false, self.invoker.runner.timeout)?))
+        let (runner, mut variables) =
+            (self.invoker.runner, tools.variables.for_command(false).clone());
+        tools.offer_named_programs(&mut variables, runner, self.workspace)?;
+        let launch = Launch {
+            program: self.program.to_owned(),
+            arguments: vec![notes.join("script").into()],
+            cwd: self.workspace.cwd()?,
+            variables,
+            stdin: Bytes::default(),
+            merged: false,
+            timeout: runner.timeout,
+        };
+        Ok((notes, runner.launcher.launch(launch)?))
     }
 }

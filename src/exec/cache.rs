@@ -12,10 +12,10 @@ use std::time::{Duration, SystemTime};
 use blake3::{Hash, Hasher};
 use parking_lot::Mutex;
 
-use crate::base::{files, platform};
+use crate::base::platform;
 
 /// Entries of another format are misses. Change it with the layout or the meaning of any entry.
-const FORMAT: &str = "recheck cache 1";
+const FORMAT: &str = "recheck cache 2";
 const SHARDS: u64 = 256;
 /// How stale an entry's time of last use may get before a hit renews it.
 const RENEW_AFTER: Duration = Duration::from_secs(3600);
@@ -110,8 +110,9 @@ impl Cache {
         lz4_flex::decompress_size_prepended(packed).ok()
     }
 
-    pub fn put(&self, key: &Key, value: &[u8]) {
-        let _ = self.try_put(&key.hash(), value);
+    /// Says whether it could.
+    pub fn put(&self, key: &Key, value: &[u8]) -> bool {
+        self.try_put(&key.hash(), value).is_ok()
     }
 
     fn try_put(&self, key: &Hash, value: &[u8]) -> io::Result<()> {
@@ -120,16 +121,14 @@ impl Cache {
         fs::create_dir_all(shard)?;
         let packed = lz4_flex::compress_prepend_size(value);
         let prefix = key.to_hex();
-        // Not `tempfile_in`, whose private mode would keep a cache from being shared.
-        let mut draft = tempfile::Builder::new()
-            .prefix(prefix.as_str())
-            .make_in(shard, |path| File::create_new(path))?;
+        // Its mode is private: lit's configuration holds the values of variables.
+        let mut draft = tempfile::Builder::new().prefix(prefix.as_str()).tempfile_in(shard)?;
         draft.write_all(&[checksum(key, &packed).as_bytes(), &packed[..]].concat())?;
         let bytes = platform::size_on_disk(&draft.persist(&path)?.metadata()?);
 
         let mut written = self.written.lock();
         if written.shards.is_empty() {
-            let _ = self.tag();
+            let _ = self.claim();
         }
         written.shards.insert(shard.to_owned());
         written.bytes_since_trim += bytes;
@@ -142,14 +141,16 @@ impl Cache {
         Ok(())
     }
 
-    /// Only a folder that holds nothing else, since its other files would drop out of backups.
-    fn tag(&self) -> io::Result<()> {
-        let tag = self.folder.join(TAG_FILE);
-        let is_shard = |entry: fs::DirEntry| self.shards().any(|shard| shard == entry.path());
-        if !tag.exists() && fs::read_dir(&self.folder)?.flatten().all(is_shard) {
-            files::replace(&tag, TAG.as_bytes(), None)?;
+    /// Closes the folder to others and tags it, unless it holds files that are not the cache's.
+    fn claim(&self) -> io::Result<()> {
+        let (tag, shards) = (self.folder.join(TAG_FILE), BTreeSet::from_iter(self.shards()));
+        let mut paths = fs::read_dir(&self.folder)?.flatten().map(|entry| entry.path());
+        if !paths.all(|path| path == tag || shards.contains(&path)) {
+            shards.iter().for_each(|shard| drop(platform::make_private(shard)));
+            return Ok(());
         }
-        Ok(())
+        platform::make_private(&self.folder)?;
+        if tag.exists() { Ok(()) } else { fs::write(tag, TAG) }
     }
 
     fn shards(&self) -> impl Iterator<Item = PathBuf> {

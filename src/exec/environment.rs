@@ -1,7 +1,7 @@
 //! The variables that a test's commands get.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use super::cache::Key;
 use crate::base::platform::to_os;
@@ -14,7 +14,20 @@ const VOLATILE: &str = "_ OLDPWD PWD SHLVL COLUMNS LINES DISPLAY WINDOWID STY TM
     XDG_* DBUS_* VSCODE_* GIT_* PRE_COMMIT* RECHECK_* HOSTNAME INVOCATION_ID JOURNAL_STREAM \
     CI_* GITHUB_* ACTIONS_* RUNNER_* BUILDKITE* BUILD_* JOB_*";
 
-fn is_among(patterns: &str, name: &OsString) -> bool {
+/// What git gives a hook. With these, a test's own git commands would act on the user's repository.
+const OF_A_HOOK: &str = "GIT_*";
+
+/// The variables of this process that a child may have.
+pub fn inherited() -> impl Iterator<Item = (OsString, OsString)> {
+    std::env::vars_os().filter(|(name, _)| !is_among(OF_A_HOOK, name))
+}
+
+/// Whether a variable has a say in which libraries a program gets.
+pub fn guides_loader(name: &OsStr) -> bool {
+    is_among("LD_* GLIBC_TUNABLES", name)
+}
+
+fn is_among(patterns: &str, name: &OsStr) -> bool {
     let name = name.as_encoded_bytes();
     patterns.split_whitespace().any(|pattern| match pattern.strip_suffix('*') {
         Some(start) => name.starts_with(start.as_bytes()),
@@ -37,7 +50,7 @@ impl Variables {
             Some(config) => {
                 config.environment.iter().map(|(name, value)| (to_os(name), to_os(value))).collect()
             }
-            None => std::env::vars_os().filter(|(name, _)| !is_among(LOCALE, name)).collect(),
+            None => inherited().filter(|(name, _)| !is_among(LOCALE, name)).collect(),
         };
         let mut steady = all.clone();
         steady.retain(|name, _| !is_among(VOLATILE, name));

@@ -1,23 +1,50 @@
 //! What a program is, for a cache key: its bytes and those of the libraries that it loads.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-
 use std::time::Duration;
 
 use aho_corasick::AhoCorasick;
 use blake3::Hash;
 use parking_lot::Mutex;
+use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::cache::{Cache, Key};
+use super::environment::{guides_loader, inherited};
 use crate::base::platform::{self, Stamp};
 
 /// Longer than a tick of any file system's clock. A file changed more recently than this could
 /// change again and keep its stamp.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
 const PIECE_BYTES: u64 = 12 << 20;
+
+/// A program's file, with the variables that lead it to its libraries.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Executable {
+    pub path: PathBuf,
+    loader: Vec<(OsString, OsString)>,
+}
+
+impl Executable {
+    pub fn new(path: PathBuf, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        let mut loader = Vec::from_iter(variables.into_iter().filter(|v| guides_loader(&v.0)));
+        loader.sort();
+        Self { path, loader }
+    }
+
+    /// As recheck itself would start it.
+    pub fn at(path: &Path) -> Self {
+        Self::new(path.to_owned(), inherited())
+    }
+
+    /// `None` if they cannot be told.
+    pub fn libraries(&self) -> Option<Vec<PathBuf>> {
+        platform::loaded_libraries(&self.path.canonicalize().ok()?, &self.loader)
+    }
+}
 
 #[derive(Debug)]
 pub struct Identity {
@@ -37,9 +64,9 @@ struct Member {
 
 impl Identity {
     /// `None` when in doubt.
-    pub fn of(program: &Path, cache: &Cache) -> Option<Self> {
-        let libraries = platform::loaded_libraries(&program.canonicalize().ok()?)?;
-        let paths = std::iter::once(program.to_owned()).chain(libraries);
+    pub fn of(executable: &Executable, cache: &Cache) -> Option<Self> {
+        let program = &executable.path;
+        let paths = std::iter::once(program.to_owned()).chain(executable.libraries()?);
         let files: Vec<Member> =
             paths.map(|path| Member::of(path, cache)).collect::<Option<_>>()?;
         let memo = Key::new("does the work").with(files[0].content.as_bytes());
@@ -146,12 +173,11 @@ fn content(path: &Path) -> Option<Hash> {
         Some(hasher.digest128())
     };
     let count = fs::metadata(path).ok()?.len().div_ceil(PIECE_BYTES).max(1);
-    let pieces: Vec<Option<u128>> = std::thread::scope(|scope| {
-        let start = |index| std::thread::Builder::new().spawn_scoped(scope, move || piece(index));
-        let others: Vec<_> = (1..count).map(start).collect();
-        let others = others.into_iter().map(|thread| thread.ok()?.join().ok()?);
-        std::iter::once(piece(0)).chain(others).collect()
-    });
+    // A thread of the pool that waited for others could take up work that needs this very result.
+    let pieces: Vec<Option<u128>> = match rayon::current_thread_index() {
+        None => (0..count).into_par_iter().map(piece).collect(),
+        Some(_) => (0..count).map(piece).collect(),
+    };
     let whole = pieces
         .into_iter()
         .try_fold(Key::new("pieces"), |key, hash| Some(key.with(hash?.to_le_bytes())));

@@ -6,9 +6,11 @@ use std::sync::LazyLock;
 use memchr::memmem;
 use regex::bytes::Regex;
 
-use super::{Workspace, effects, headers};
+use super::call::Call;
+use super::programs::Program;
+use super::{Workspace, headers};
 use crate::base::platform::to_os;
-use crate::lit::shell::{Command, split_option};
+use crate::lit::shell::split_option;
 
 #[derive(Debug, Default)]
 pub struct Inputs {
@@ -21,14 +23,11 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// `arguments` have their paths filled in. The error says why the command might read more.
-    pub fn of(
-        command: &Command,
-        arguments: &[String],
-        workspace: &Workspace,
-    ) -> Result<Self, String> {
+    /// The error says why the command might read more.
+    pub fn of(call: &Call, workspace: &Workspace) -> Result<Self, String> {
+        let Call { command, arguments, kind, .. } = call;
         let mut inputs = Self::default();
-        let is_clang = effects::is_front_end(command);
+        let is_clang = *kind == Program::FrontEnd;
         let mut previous = "";
         for argument in arguments {
             let (option, value) = split_option(argument).unwrap_or((previous, Some(argument)));
@@ -45,7 +44,7 @@ impl Inputs {
             } else if option.contains('/') {
                 return Err(format!("`{argument}` may name a file"));
             }
-            inputs.add(value, option == "o" && effects::takes_output_option(command), workspace)?;
+            inputs.add(value, option == "o" && kind.takes_output_option(), workspace)?;
         }
         Ok(inputs)
     }

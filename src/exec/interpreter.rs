@@ -8,7 +8,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::invoker::{Bytes, Call, Invoker, Printed};
+use super::call::Call;
+use super::invoker::{Bytes, Invoker, Printed};
 use super::process::Exit;
 use super::{Cause, Failure, Workspace};
 use crate::base::platform::{from_os, to_os};
@@ -292,9 +293,10 @@ impl<'a> Interpreter<'a> {
             path if path.contains(['/', '%']) => from_os(self.path(path)?),
             name => own_path.and_then(on_own_path).map_or(name.to_owned(), from_os),
         };
+        let kind = self.invoker.kind_of(command);
         let (arguments, cwd) = (self.arguments(command)?, self.cwd.as_deref());
         self.invoker.run(
-            &Call { command, program: &program, arguments, stdin, merged, cwd, variables },
+            &Call { command, kind, program: &program, arguments, stdin, merged, cwd, variables },
             self.workspace,
         )
     }

@@ -1,10 +1,12 @@
 //! The outside world: finding tools, asking lit, running a test's commands and remembering them.
 //!
 //! A [`Session`] schedules the RUN lines of one test. The `interpreter` or `bash` runs a line,
-//! and `invoker` answers one command from memory, from the cache or by starting it.
+//! and `invoker` answers one command from memory, from the cache or through a `launcher`.
 
 mod bash;
 pub mod cache;
+mod call;
+mod cancel;
 mod comments;
 mod dependencies;
 mod effects;
@@ -15,7 +17,11 @@ mod identity;
 mod inputs;
 mod interpreter;
 mod invoker;
+mod launcher;
 pub mod process;
+mod programs;
+mod reads;
+mod reuse;
 mod runner;
 mod session;
 mod suites;
@@ -23,9 +29,10 @@ mod toolchain;
 mod tools;
 mod workspace;
 
+pub use cancel::CANCEL;
 pub use dependencies::Dependencies;
 pub use failure::{Cause, Failure};
-pub use invoker::Footprint;
+pub use identity::Executable;
 pub use runner::Runner;
 pub use session::{Output, Session};
 pub use suites::{Suite, Suites};

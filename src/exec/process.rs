@@ -1,31 +1,31 @@
 //! Runs one program to its end, within limits, and leaves none of its children behind.
 
 use std::collections::BTreeSet;
-use std::io::{self, PipeReader, Read, Write};
-use std::process::{Command, ExitStatus, Stdio};
+use std::io;
+use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::Cause;
+use super::{CANCEL, Cause};
 use crate::base::limits;
-use crate::base::platform::{self, Request};
+use crate::base::platform::{self, Pipes, Request};
 
 /// How long a stream may stay open after its process group has ended.
 const STRAGGLER_GRACE: Duration = Duration::from_secs(5);
 /// The most that one wait counts against a timeout. So time in which the program is stopped does
 /// not count, even after SIGSTOP, which it cannot notice.
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
+/// The first wait for a child that has closed its streams. It is nearly always about to end.
+const FIRST_NAP: Duration = Duration::from_micros(20);
 /// What one job has open at worst: the pipes of a command as it starts, and a test being replaced.
 const FILES_PER_JOB: u64 = 14;
 const OTHER_FILES: u64 = 32;
 
 static TIME_SUSPENDED: Mutex<Duration> = Mutex::new(Duration::ZERO);
 static RUNNING: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
-static INTERRUPTED_BY: AtomicI32 = AtomicI32::new(0);
 static IS_CLEAN: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ pub fn stop_on_interrupt() -> io::Result<()> {
             if IS_CLEAN.load(Ordering::SeqCst) {
                 platform::die_of(signal);
             }
-            INTERRUPTED_BY.store(signal, Ordering::SeqCst);
+            CANCEL.interrupt(signal);
             RUNNING.lock().iter().for_each(|&leader| platform::kill_group(leader));
         }
         Request::Suspend => {
@@ -84,29 +84,20 @@ pub fn die_on_interrupt() {
     IS_CLEAN.store(true, Ordering::SeqCst);
 }
 
-/// The signal that asked the program to stop, if one has.
-pub fn interruption() -> Option<i32> {
-    Some(INTERRUPTED_BY.load(Ordering::SeqCst)).filter(|&signal| signal != 0)
-}
-
 /// A running process group, which ends when this is dropped.
 struct Group {
-    leader: u32,
+    leader: Child,
     exited: bool,
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
         if !self.exited {
-            platform::kill_group(self.leader);
+            platform::kill_group(self.leader.id());
+            let _ = self.leader.wait();
         }
-        RUNNING.lock().remove(&self.leader);
+        RUNNING.lock().remove(&self.leader.id());
     }
-}
-
-enum Event {
-    Exited(io::Result<ExitStatus>),
-    Read(usize, io::Result<Vec<u8>>),
 }
 
 /// With `merged`, stderr shares stdout's pipe, as `2>&1` has it.
@@ -123,65 +114,44 @@ pub fn run(
         .stderr(if merged { stdout_end.try_clone()? } else { stderr_end.try_clone()? })
         .stdout(stdout_end);
     platform::lead_group(&mut command);
-    let mut child = command.spawn()?;
+    let mut group = Group { leader: command.spawn()?, exited: false };
     // The pipes end only once every copy of their writing ends is closed.
     drop((command, stderr_end));
-    let mut group = Group { leader: child.id(), exited: false };
-    RUNNING.lock().insert(group.leader);
-    if interruption().is_some() {
-        platform::kill_group(group.leader);
+    RUNNING.lock().insert(group.leader.id());
+    if CANCEL.signal().is_some() {
+        return Err(Cause::Interrupted);
     }
-
-    // The threads are detached, since a process that left its group could block them for ever.
-    let (events, inbox) = mpsc::channel();
-    if let Some(mut pipe) = child.stdin.take() {
-        detach(move || drop(pipe.write_all(&stdin)))?;
-    }
-    for (stream, pipe) in [stdout, stderr].into_iter().enumerate() {
-        let events = events.clone();
-        detach(move || drop(events.send(Event::Read(stream, read_capped(pipe)))))?;
-    }
-    detach(move || drop(events.send(Event::Exited(child.wait()))))?;
-
-    let mut patience = timeout;
-    let (mut status, mut streams) = (None, [Vec::new(), Vec::new()]);
-    loop {
-        let (start, wait) = (Instant::now(), patience.min(LONGEST_WAIT));
-        let event = inbox.recv_timeout(wait);
+    let mut pipes = Pipes::new(group.leader.stdin.take(), stdin, [stdout, stderr])?;
+    let (mut patience, mut nap) = (timeout, FIRST_NAP);
+    let mut streams = [Vec::new(), Vec::new()];
+    let status = loop {
+        let (start, was_open) = (Instant::now(), pipes.are_open());
+        let wait = patience.min(if was_open { LONGEST_WAIT } else { nap });
+        pipes.pump(wait, &mut streams)?;
         patience -= start.elapsed().min(wait);
-        match event {
-            Ok(Event::Exited(result)) => {
-                status = Some(result?);
-                platform::kill_orphans(group.leader);
-                group.exited = true;
-                // Among hundreds of commands, a reader may wait that long for its turn.
-                patience = STRAGGLER_GRACE * (1 + RUNNING.lock().len() as u32 / 32);
-            }
-            Ok(Event::Read(stream, bytes)) => {
-                streams[stream] = bytes?;
-                if streams[stream].len() > limits::OUTPUT_BYTES {
-                    return Err(Cause::Flood);
-                }
-            }
-            Err(RecvTimeoutError::Timeout) if !patience.is_zero() => {}
-            Err(RecvTimeoutError::Timeout) if group.exited => return Err(Cause::Straggler),
-            Err(RecvTimeoutError::Timeout) => return Err(Cause::Timeout(timeout)),
-            Err(RecvTimeoutError::Disconnected) => break,
+        if !was_open {
+            nap = LONGEST_WAIT.min(nap * 2);
         }
+        if streams.iter().any(|stream| stream.len() > limits::OUTPUT_BYTES) {
+            return Err(Cause::Flood);
+        }
+        let status = group.leader.try_wait()?;
+        if status.is_some() && !std::mem::replace(&mut group.exited, true) {
+            platform::kill_orphans(group.leader.id());
+            patience = STRAGGLER_GRACE;
+        }
+        match status {
+            Some(status) if !pipes.are_open() => break status,
+            Some(_) if patience.is_zero() => return Err(Cause::Straggler),
+            None if patience.is_zero() => return Err(Cause::Timeout(timeout)),
+            _ => {}
+        }
+    };
+    if CANCEL.signal().is_some() {
+        return Err(Cause::Interrupted);
     }
-    let (Some(status), None) = (status, interruption()) else { return Err(Cause::Interrupted) };
     let exit =
         platform::crash_signal(status).map_or(Exit::Code(status.code().unwrap_or(-1)), Exit::Crash);
     let [stdout, stderr] = streams;
     Ok(Finished { exit, stdout, stderr })
-}
-
-fn detach(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    std::thread::Builder::new().stack_size(128 << 10).spawn(work).map(drop)
-}
-
-fn read_capped(pipe: PipeReader) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    pipe.take(limits::OUTPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }

@@ -1,90 +1,46 @@
-//! What all tests of a run share: the pool of commands, the cache and the tools' identities.
+//! What all tests of a run share: the launcher, the cache and the tools' identities.
 
-use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::Cause;
 use super::cache::{Cache, Key};
-use super::identity::{Identity, has_settled};
+use super::identity::{Executable, Identity, has_settled};
 use super::invoker::Printed;
+use super::launcher::{Launcher, Spawner};
 use super::process::{self, Exit};
-use super::{Cause, Workspace};
-use crate::base::platform::{self, Stamp, from_os};
+use crate::base::platform::Stamp;
 
 type SharedIdentity = Arc<OnceLock<Option<Arc<Identity>>>>;
 
-thread_local! {
-    static TIME_SPENT: Cell<Duration> = const { Cell::new(Duration::ZERO) };
-}
-
 pub struct Runner {
-    jobs: usize,
     pub timeout: Duration,
     pub cache: Option<Cache>,
-    /// Started on first use, since a warm cache needs no threads.
-    pool: OnceLock<Option<rayon::ThreadPool>>,
-    identities: Mutex<HashMap<PathBuf, SharedIdentity>>,
+    pub(super) launcher: Box<dyn Launcher>,
+    identities: Mutex<HashMap<Executable, SharedIdentity>>,
     own_digest: OnceLock<Option<blake3::Hash>>,
     /// The digest of each file that a command has read, under the stamp that it had then.
     digests: Mutex<HashMap<PathBuf, (Stamp, String)>>,
     started: SystemTime,
     /// Each program that has been asked for, with the stamp that it had the first time.
-    used: Mutex<HashMap<PathBuf, Option<Stamp>>>,
+    used: Mutex<HashMap<Executable, Option<Stamp>>>,
 }
 
 impl Runner {
-    pub fn new(jobs: usize, timeout: Duration, cache: Option<Cache>) -> Self {
-        let (pool, identities, own_digest, digests, used) = Default::default();
-        Self {
-            jobs,
-            timeout,
-            cache,
-            pool,
-            identities,
-            own_digest,
-            digests,
-            started: SystemTime::now(),
-            used,
-        }
+    pub fn new(timeout: Duration, cache: Option<Cache>) -> Self {
+        let (identities, own_digest, digests, used) = Default::default();
+        let (launcher, started) = (Box::new(Spawner), SystemTime::now());
+        Self { timeout, cache, launcher, identities, own_digest, digests, started, used }
     }
 
-    /// Does `work` on each item in the pool, first come first served, and returns the results in
-    /// order. Work must not call this again: it would wait for the pool while holding a thread.
-    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-        let start = || rayon::ThreadPoolBuilder::new().num_threads(self.jobs).build().ok();
-        let Some(pool) =
-            (!items.is_empty()).then(|| self.pool.get_or_init(start).as_ref()).flatten()
-        else {
-            return items.iter().map(work).collect();
-        };
-        let timed = |item| {
-            let start = Instant::now();
-            (work(item), start.elapsed())
-        };
-        let mut results: Vec<Option<(R, Duration)>> = items.iter().map(|_| None).collect();
-        pool.in_place_scope_fifo(|scope| {
-            for (item, result) in items.iter().zip(&mut results) {
-                scope.spawn_fifo(|_| *result = Some(timed(item)));
-            }
-        });
-        let (results, times): (Vec<R>, Vec<Duration>) = results.into_iter().flatten().unzip();
-        TIME_SPENT.set(TIME_SPENT.get() + times.iter().sum());
-        results
-    }
-
-    /// How long the pool has worked for this thread since the last call, waiting left out.
-    pub fn take_time_spent() -> Duration {
-        TIME_SPENT.take()
-    }
-
-    fn identity(&self, program: &Path) -> Option<Arc<Identity>> {
+    fn identity(&self, program: &Executable) -> Option<Arc<Identity>> {
         let cache = self.cache.as_ref()?;
         let mut identities = self.identities.lock();
         let slot = identities.entry(program.to_owned()).or_default().clone();
@@ -93,7 +49,7 @@ impl Runner {
     }
 
     /// The start of the key of anything that a program prints. `None` if it must not be cached.
-    pub fn key_for(&self, program: &Path) -> Option<Key> {
+    pub fn key_for(&self, program: &Executable) -> Option<Key> {
         Some(Key::new("output").with(self.identity(program)?.digest.as_bytes()))
     }
 
@@ -104,7 +60,7 @@ impl Runner {
     }
 
     /// Whether a program is still the one that its keys describe.
-    pub fn is_unchanged(&self, program: &Path) -> bool {
+    pub fn is_unchanged(&self, program: &Executable) -> bool {
         self.identity(program).is_some_and(|identity| identity.is_current())
     }
 
@@ -132,35 +88,35 @@ impl Runner {
         Some(digest)
     }
 
-    /// Notes that a program's results are about to be used, unless the test itself built it.
-    pub fn note_use(&self, program: &Path, workspace: &Workspace) {
-        if !workspace.is_scratch(&from_os(program)) {
-            self.used.lock().entry(program.to_owned()).or_insert_with(|| stamp_of(program));
+    /// Notes that a program's results are about to be used.
+    pub fn note_use(&self, program: &Executable) {
+        let mut used = self.used.lock();
+        if !used.contains_key(program) {
+            used.insert(program.clone(), stamp_of(&program.path));
         }
     }
 
-    /// The programs that were used and have been built again since, or whose libraries have.
-    pub fn relinked(&self) -> Vec<PathBuf> {
+    /// The programs whose results the run has used, in order.
+    pub fn used(&self) -> Vec<Executable> {
+        let mut used: Vec<Executable> = self.used.lock().keys().cloned().collect();
+        used.sort_by(|a, b| a.path.cmp(&b.path));
+        used.dedup_by(|a, b| a.path == b.path);
+        used
+    }
+
+    /// Whether a program that was used, or a library of it, has been built again since.
+    pub fn is_relinked(&self, program: &Executable) -> bool {
         let is_newer = |file: &PathBuf| {
             file.metadata().and_then(|m| m.modified()).is_ok_and(|at| at > self.started)
         };
-        let known = |program: &Path| self.identities.lock().get(program)?.get()?.clone();
-        let has_changed = |program: &Path, stamp: &Option<Stamp>| match known(program) {
+        let known = self.identities.lock().get(program).and_then(|slot| slot.get()?.clone());
+        match known {
             Some(identity) => !identity.is_current(),
             None => {
-                let libraries = || platform::loaded_libraries(&program.canonicalize().ok()?);
-                stamp_of(program) != *stamp
-                    || libraries().is_some_and(|libraries| libraries.iter().any(is_newer))
+                self.used.lock().get(program) != Some(&stamp_of(&program.path))
+                    || program.libraries().is_some_and(|libraries| libraries.iter().any(is_newer))
             }
-        };
-        let used = self.used.lock();
-        let mut changed: Vec<_> = used
-            .iter()
-            .filter(|(p, stamp)| has_changed(p, stamp))
-            .map(|(p, _)| p.clone())
-            .collect();
-        changed.sort();
-        changed
+        }
     }
 
     /// What a program printed, with the notes that it was stored with.
@@ -174,7 +130,13 @@ impl Runner {
     }
 
     /// Stores what a program printed, unless it has been relinked since its key was made.
-    pub fn remember(&self, key: &Key, program: &Path, printed: &Printed, notes: &impl Serialize) {
+    pub fn remember(
+        &self,
+        key: &Key,
+        program: &Executable,
+        printed: &Printed,
+        notes: &impl Serialize,
+    ) {
         let code = match printed.exit {
             Exit::Code(code) => code,
             Exit::Crash(signal) => -signal,
@@ -195,8 +157,9 @@ impl Runner {
     /// What a program prints about itself when it is given one flag.
     pub fn ask(&self, program: &Path, flag: &str) -> Result<String, Cause> {
         const PATIENCE: Duration = Duration::from_secs(20);
+        let executable = Executable::at(program);
         let key = self
-            .key_for(program)
+            .key_for(&executable)
             .map(|key| key.with(flag).with(program.as_os_str().as_encoded_bytes()));
         let printed = match key.as_ref().and_then(|key| self.recall(key)) {
             Some((printed, ())) => printed,
@@ -211,7 +174,7 @@ impl Runner {
                     stderr: Arc::default(),
                 };
                 if let (Some(key), Exit::Code(0)) = (&key, printed.exit) {
-                    self.remember(key, program, &printed, &());
+                    self.remember(key, &executable, &printed, &());
                 }
                 printed
             }

@@ -11,12 +11,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
+use rayon::prelude::*;
 
 use super::bash::Bash;
 use super::interpreter::Interpreter;
 use super::invoker::{Bytes, Footprint, Invoker};
 use super::process::Exit;
-use super::{Cause, Failure, Runner, Tools, Workspace, effects};
+use super::{Cause, Failure, Runner, Tools, Workspace, effects, environment};
 use crate::base::platform::from_os;
 use crate::base::text::{decode, decode_owned, encode, shell_quote};
 use crate::filecheck::Checker;
@@ -37,6 +38,7 @@ pub struct Session<'a> {
     /// The text on disk, unless the test comes from elsewhere.
     on_disk: Option<&'a str>,
     skip_verifier: bool,
+    workspaces: AtomicUsize,
     /// What a compiler has said of a processor or a feature that it does not know, by RUN line.
     unknown_subtargets: Mutex<BTreeMap<usize, String>>,
 }
@@ -51,7 +53,13 @@ impl<'a> Session<'a> {
         skip_verifier: bool,
     ) -> Self {
         let invoker = Invoker::new(runner, tools, other_tool);
-        Self { invoker, path, on_disk, skip_verifier, unknown_subtargets: Mutex::default() }
+        let (workspaces, unknown_subtargets) = Default::default();
+        Self { invoker, path, on_disk, skip_verifier, workspaces, unknown_subtargets }
+    }
+
+    /// The value of `--tool`.
+    pub fn other_tool(&self) -> Option<&str> {
+        self.invoker.other_tool.as_deref()
     }
 
     pub fn footprint(&self) -> Footprint {
@@ -68,8 +76,14 @@ impl<'a> Session<'a> {
         self.invoker.footprint.lock().outcome_uncacheable = Some(why.to_owned());
     }
 
-    pub fn take_unknown_subtargets(&self) -> BTreeMap<usize, String> {
-        std::mem::take(&mut self.unknown_subtargets.lock())
+    /// What the compilers of these RUN lines said, when last asked for their output, of a processor
+    /// or a feature that they do not know. The first such line's index comes with it.
+    pub fn unknown_subtarget(
+        &self,
+        wanted: impl Fn(usize, &str) -> bool,
+    ) -> Option<(usize, String)> {
+        let said = self.unknown_subtargets.lock();
+        said.iter().find(|(run, said)| wanted(**run, said)).map(|(run, said)| (*run, said.clone()))
     }
 
     /// The input of each of these checkers, and then the output of each extra pipeline. Only the
@@ -82,7 +96,7 @@ impl<'a> Session<'a> {
     ) -> Result<Vec<Output>, Failure> {
         let workspace = self.workspace(test)?;
         let mut outputs = match self.bash(test, &workspace)? {
-            Some(bash) => self.in_pool(|| bash.inputs(checkers))?,
+            Some(bash) => bash.inputs(checkers)?,
             None => {
                 let mut groups = self.groups(test);
                 for group in &mut groups {
@@ -90,10 +104,8 @@ impl<'a> Session<'a> {
                     group.truncate(last.map_or(0, |last| last + 1));
                 }
                 groups.retain(|group| !group.is_empty());
-                let produced = self
-                    .invoker
-                    .runner
-                    .map(&groups, |group| self.produce(test, &workspace, group, checkers));
+                let produced =
+                    side_by_side(&groups, |group| self.produce(test, &workspace, group, checkers));
                 let produced: HashMap<_, _> = produced.into_iter().flatten().collect();
                 let input = |c: &&Checker| {
                     produced.get(&(c.run, c.step)).cloned().unwrap_or(Ok(Bytes::default()))
@@ -104,7 +116,7 @@ impl<'a> Session<'a> {
         let run_extra = |&(run, commands, stdin): &ExtraPipeline| {
             self.shell(&workspace).pipeline(run, commands, Arc::new(encode(stdin).into_owned()))
         };
-        for output in self.invoker.runner.map(extra, run_extra) {
+        for output in side_by_side(extra, run_extra) {
             outputs.push(output?);
         }
         Ok(to_text(outputs))
@@ -116,11 +128,11 @@ impl<'a> Session<'a> {
         let in_groups = |groups: &[Vec<usize>]| {
             let workspace = self.workspace(test)?;
             if let Some(bash) = self.bash(test, &workspace)? {
-                return self.in_pool(|| bash.judge()).map(|()| (Vec::new(), false));
+                return bash.judge().map(|()| (Vec::new(), false));
             }
             // Only the first rejection counts, and FileCheck is slow to explain each.
             let first_rejected = AtomicUsize::new(usize::MAX);
-            let failures = self.invoker.runner.map(groups, |group| {
+            let failures = side_by_side(groups, |group| {
                 if group.first() > Some(&first_rejected.load(Ordering::Relaxed)) {
                     return Vec::new();
                 }
@@ -206,6 +218,7 @@ impl<'a> Session<'a> {
             self.path.to_owned(),
             Arc::new(encode(text).into_owned()),
             self.on_disk == Some(text),
+            self.workspaces.fetch_add(1, Ordering::Relaxed),
         )
     }
 
@@ -231,13 +244,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn in_pool<R: Send>(&self, work: impl Fn() -> Result<R, Failure> + Sync) -> Result<R, Failure> {
-        let result = self.invoker.runner.map(&[()], |()| work()).pop();
-        result.unwrap_or_else(|| Err(Failure::new(0, "", Cause::Interrupted)))
-    }
-
     fn stands_alone(&self, command: &Command) -> bool {
-        effects::stands_alone(command, self.invoker.is_llc(command.program()))
+        effects::stands_alone(command, self.invoker.kind_of(command))
     }
 
     /// The RUN lines in groups that can run side by side: first all that depend on each other, in
@@ -249,9 +257,8 @@ impl<'a> Session<'a> {
                 groups.push(vec![run]);
             } else {
                 groups[0].push(run);
-                is_entangled |= line
-                    .commands()
-                    .any(|c| effects::may_affect_any(c, self.invoker.is_llc(c.program())));
+                is_entangled |=
+                    line.commands().any(|c| effects::may_affect_any(c, self.invoker.kind_of(c)));
             }
         }
         groups.retain(|group| !group.is_empty());
@@ -332,12 +339,15 @@ impl<'a> Session<'a> {
     }
 
     fn note_unknown_subtargets(&self, run: usize, messages: &[Bytes]) {
-        for message in messages.iter().filter(|message| !message.is_empty()) {
-            let text = decode(message);
-            if let Some(line) = text.lines().find(|line| line.contains("' is not a recognized ")) {
-                self.unknown_subtargets.lock().insert(run, line.to_owned());
-            }
-        }
+        let texts: Vec<_> = messages.iter().map(|message| decode(message)).collect();
+        let complaints = texts.iter().flat_map(|text| text.lines());
+        // Of a processor and a feature, the processor matters more.
+        let worst = (complaints.filter(|line| line.contains("' is not a recognized ")))
+            .min_by_key(|line| !line.contains("recognized processor"));
+        match worst {
+            Some(line) => self.unknown_subtargets.lock().insert(run, line.to_owned()),
+            None => self.unknown_subtargets.lock().remove(&run),
+        };
     }
 
     /// What one of LLVM's scripts makes of a copy of the test with this text. `launcher` is the
@@ -345,18 +355,12 @@ impl<'a> Session<'a> {
     pub fn rewritten_by(&self, launcher: &[PathBuf], text: &str) -> Result<String, Cause> {
         let workspace = self.workspace_of(text);
         let copy = workspace.copy_among_neighbours(&workspace.source, true)?;
-        let run = |(): &()| {
-            let mut command = process::Command::new(&launcher[0]);
-            command
-                .args(&launcher[1..])
-                .arg(&copy)
-                .current_dir(workspace.cwd()?)
-                .env("PYTHONDONTWRITEBYTECODE", "1");
-            command.envs(self.invoker.tools.toolchain.search_path().map(|path| ("PATH", path)));
-            log::debug!("{}: {command:?}", self.path.display());
-            super::process::run(command, Arc::default(), true, self.invoker.runner.timeout)
-        };
-        match self.invoker.runner.map(&[()], run).pop().ok_or(Cause::Interrupted)?? {
+        let mut command = process::Command::new(&launcher[0]);
+        command.args(&launcher[1..]).arg(&copy).current_dir(workspace.cwd()?);
+        command.env_clear().envs(environment::inherited()).env("PYTHONDONTWRITEBYTECODE", "1");
+        command.envs(self.invoker.tools.toolchain.search_path().map(|path| ("PATH", path)));
+        log::debug!("{}: {command:?}", self.path.display());
+        match super::process::run(command, Arc::default(), true, self.invoker.runner.timeout)? {
             finished if finished.exit == Exit::Code(0) => Ok(decode_owned(std::fs::read(&copy)?)),
             finished => {
                 let stderr = decode(&finished.stdout).replace(&from_os(workspace.cwd()?), ".");
@@ -364,6 +368,11 @@ impl<'a> Session<'a> {
             }
         }
     }
+}
+
+/// Threads of the pool that have no test of their own left take a share of the items.
+fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+    items.par_iter().with_max_len(1).map(work).collect()
 }
 
 /// RUN lines that share their output share its text too.

@@ -22,18 +22,29 @@ import lit.formats  # type: ignore[import-not-found]
 
 PATTERN_PARSER: Any = sys.modules.get("re._parser") or sys.modules["sre_parse"]
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
+# Python reports these events, but not what their results rest on.
+UNFORESEEABLE = ("os.system", "os.exec", "os.fork", "os.spawn", "socket.", "ctypes.dlsym")
+# lit only orders the tests by this file, and rewrites it in every run.
+TIMES_FILE = ".lit_test_times.txt"
 
 
 class Reads:
-    """The files and variables that Python looks at from now on."""
+    """The files, variables and programs that Python looks at from now on."""
 
     def __init__(self) -> None:
+        self.clear()
+        sys.addaudithook(self.audit)
+        for name in ("stat", "lstat", "access", "readlink"):
+            self.watch(os, name, lambda path, *_, **__: self.add(self.probed, path))
+        self.watch(type(os.environ), "__getitem__", self.add_variable)
+        self.watch(type(os.environ), "__iter__", self.add_all_variables)
+
+    def clear(self) -> None:
         self.files: set[str] = set()
         self.probed: set[str] = set()
-        self.variables: set[str] = set()
-        sys.addaudithook(self.audit)
-        self.watch(os, "stat", lambda path, *_, **__: self.add(self.probed, path))
-        self.watch(type(os.environ), "__getitem__", self.add_variable)
+        self.variables: set[str] | None = set()
+        self.commands: list[list[str]] = []
+        self.unforeseeable: str | None = None
 
     @staticmethod
     def watch(owner: Any, name: str, note: Callable[..., None]) -> None:
@@ -45,29 +56,47 @@ class Reads:
 
         setattr(owner, name, watched)
 
-    @staticmethod
-    def add(paths: set[str], path: Any) -> None:
-        if isinstance(path, (str, bytes, os.PathLike)):
-            name = os.path.abspath(os.fsdecode(path))
-            is_noise = name.startswith(("/dev/", "/proc/", "/sys/")) or "__pycache__" in name
-            if not is_noise and not name.startswith(STANDARD_LIBRARY + os.sep):
-                paths.add(name)
+    def add(self, paths: set[str], path: Any) -> None:
+        if not isinstance(path, (str, bytes, os.PathLike)):
+            return
+        name = os.path.abspath(os.fsdecode(path))
+        is_noise = name == os.devnull or name.endswith(TIMES_FILE) or "__pycache__" in name
+        if is_noise or name.startswith(STANDARD_LIBRARY + os.sep):
+            return
+        if paths is self.files and name.startswith(("/dev/", "/proc/", "/sys/")):
+            self.unforeseeable = name
+        paths.add(name)
 
     def add_variable(self, _: Any, name: Any) -> None:
-        self.variables.add(os.fsdecode(name))
+        if self.variables is not None:
+            self.variables.add(os.fsdecode(name))
+
+    def add_all_variables(self, _: Any) -> None:
+        self.variables = None
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("open", "os.listdir", "os.scandir"):
             self.add(self.files, arguments[0])
         elif event == "subprocess.Popen":
-            self.add(self.files, shutil.which(arguments[0]))
+            program, words, _, variables = arguments
+            found = shutil.which(os.fsdecode(program), path=(variables or os.environ).get("PATH"))
+            if found:
+                self.commands.append([found, *map(os.fsdecode, words[1:])])
+        elif event.startswith(UNFORESEEABLE):
+            self.unforeseeable = event
 
-    def take(self) -> dict[str, list[str]]:
+    def take(self, own_folder: str) -> dict[str, Any]:
         for module in list(sys.modules.values()):
             self.add(self.files, getattr(module, "__file__", None))
-        found = {"files": self.files, "probed": self.probed, "variables": self.variables}
-        self.files, self.probed, self.variables = set(), set(), set()
-        return {kind: sorted(names) for kind, names in found.items()}
+        found = {
+            "files": sorted(name for name in self.files if not name.startswith(own_folder)),
+            "probed": sorted(name for name in self.probed if not name.startswith(own_folder)),
+            "variables": None if self.variables is None else sorted(self.variables),
+            "commands": self.commands,
+            "unforeseeable": self.unforeseeable,
+        }
+        self.clear()
+        return found
 
 
 def describe_substitution(pattern: str, value: Any) -> dict[str, Any]:
@@ -160,9 +189,7 @@ def main(lit_config: Any) -> None:
                     answer["error"] = printed.getvalue()
         except (Exception, SystemExit) as error:  # noqa: BLE001
             answer["error"] = printed.getvalue() or repr(error)
-        looked_at = reads.take()
-        looked_at["files"] = [name for name in looked_at["files"] if not name.startswith(here)]
-        answers.append({**answer, "reads": looked_at})
+        answers.append({**answer, "reads": reads.take(here)})
     with open(os.path.join(here, "answer.json"), "w", encoding="utf-8") as file:
         json.dump(answers, file)
     os._exit(0)

@@ -16,8 +16,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::cache::Key;
-use super::{Cause, Runner, Toolchain, Toolchains, Tools, process};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use super::reads::Reads;
+use super::{Cause, Runner, Toolchain, Toolchains, Tools, environment, process};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::platform::{Stamp, from_os};
 use crate::base::text::{decode, excerpt};
 use crate::lit::{Config, Substitution};
@@ -49,7 +50,7 @@ pub struct Roots {
 /// The folders that hold a configuration file, from the root of a suite down.
 type Layers = Arc<[PathBuf]>;
 /// `None` where the suite needs a build that is not there.
-type Loaded = Result<Option<Arc<Suite>>, Stop>;
+type Loaded = Result<Option<Arc<Suite>>, Halt>;
 
 /// What lit says of one layer.
 #[derive(Serialize, Deserialize)]
@@ -64,36 +65,6 @@ struct Answer {
     /// The digest of [`Reads::state`] at the time.
     #[serde(default)]
     state: String,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Reads {
-    files: Vec<PathBuf>,
-    /// Paths of which only the kind was asked.
-    probed: Vec<PathBuf>,
-    variables: Vec<String>,
-}
-
-impl Reads {
-    fn state(&self) -> String {
-        let mut key = Key::new("reads");
-        for file in &self.files {
-            key.add(format!("{:?}", file.metadata().ok().as_ref().map(Stamp::of)));
-        }
-        for path in &self.probed {
-            key.add([path.metadata().map_or(0, |metadata| 1 + u8::from(metadata.is_dir()))]);
-        }
-        for name in &self.variables {
-            key.add(format!("{:?}", std::env::var_os(name)));
-        }
-        key.hash().to_string()
-    }
-
-    fn changed_since(&self, time: SystemTime) -> bool {
-        self.files
-            .iter()
-            .any(|file| file.metadata().and_then(|m| m.modified()).is_ok_and(|at| at > time))
-    }
 }
 
 #[derive(Default)]
@@ -142,13 +113,22 @@ impl Suites {
     }
 
     /// What the tests in an absolute folder run with.
-    pub fn tools_for(&self, folder: &Path, runner: &Runner) -> Result<Arc<Tools>, Stop> {
+    pub fn tools_for(&self, folder: &Path, runner: &Runner) -> Result<Arc<Tools>, Halt> {
         let (suite, toolchain) =
             (self.suite_of(folder, runner)?, self.toolchains.for_folder(folder));
         let mut known = self.known.lock();
         let last = known.layers.get(folder).and_then(|layers| layers.last().cloned());
         let slot = known.tools.entry((toolchain.root.clone(), last));
         Ok(slot.or_insert_with(|| Arc::new(Tools::new(toolchain, suite.as_deref()))).clone())
+    }
+
+    /// Whether the files of a folder's configuration hold a word. That is all that can be known of
+    /// one that cannot be loaded.
+    pub fn mention(&self, folder: &Path, word: &str) -> bool {
+        let layers = self.known.lock().layers_of(folder);
+        let names = || SUITE_FILES.iter().chain(LOCAL_FILES);
+        let mut files = layers.iter().flat_map(|layer| names().map(|name| layer.join(name)));
+        files.any(|file| fs::read(file).is_ok_and(|bytes| decode(&bytes).contains(word)))
     }
 
     /// Whether lit, searching its suite, would come to this file or folder. `None` if there is no
@@ -222,13 +202,14 @@ impl Known {
             Ok(answers) => {
                 for (layers, mut answer) in wanted.iter().zip(answers) {
                     self.add(layers, |above| {
+                        let known = answer.reads.complete(started, runner);
                         answer.state = answer.reads.state();
-                        let is_sound =
-                            answer.error.is_none() && !answer.reads.changed_since(started);
-                        if let (Some(cache), Some(key), true) =
-                            (&runner.cache, key(layers, above), is_sound)
-                        {
-                            cache.put(&key, &serde_json::to_vec(&answer).unwrap_or_default());
+                        match (known, runner.cache.as_ref().zip(key(layers, above))) {
+                            (Ok(()), Some((cache, key))) if answer.error.is_none() => {
+                                cache.put(&key, &serde_json::to_vec(&answer).unwrap_or_default());
+                            }
+                            (Err(why), Some(_)) => log::debug!("{layers:?}: not cached, as {why}"),
+                            _ => {}
                         }
                         Some(answer)
                     });
@@ -304,7 +285,8 @@ fn ask(lit: &Path, wanted: &[Layers], runner: &Runner) -> Result<Vec<Answer>, St
         )?;
         fs::write(folder.path().join("lit.cfg"), SCRIPT)?;
         let mut command = Command::new(lit);
-        command.arg("--show-suites").arg(folder.path()).env("PYTHONDONTWRITEBYTECODE", "1");
+        command.arg("--show-suites").arg(folder.path());
+        command.env_clear().envs(environment::inherited()).env("PYTHONDONTWRITEBYTECODE", "1");
         let finished = process::run(command, Arc::default(), true, runner.timeout)?;
         Ok((fs::read(folder.path().join("answer.json")), finished.stdout))
     };
@@ -314,12 +296,12 @@ fn ask(lit: &Path, wanted: &[Layers], runner: &Runner) -> Result<Vec<Answer>, St
     }
 }
 
-fn unloadable(folder: &Path, why: &str) -> Stop {
+fn unloadable(folder: &Path, why: &str) -> Halt {
     Diagnostic::error(
         Code::LitConfig,
         format!("lit cannot load the configuration in {}", folder.display()),
     )
     .detail(excerpt(why, 20))
     .help("correct it, or pass --no-lit-config to go without")
-    .into()
+    .fail()
 }

@@ -58,6 +58,8 @@ impl Toolchains {
 #[derive(Debug)]
 pub struct Toolchain {
     pub root: Option<PathBuf>,
+    /// That of the checkout's sources.
+    major_version: Option<u32>,
     pub llc: Option<PathBuf>,
     /// Why this llc was taken.
     pub origin: &'static str,
@@ -118,6 +120,7 @@ impl Toolchain {
         let (tools, facts, clang_headers) = Default::default();
         Self {
             root: root.map(Path::to_owned),
+            major_version: root.and_then(checkout::major_version_of),
             llc,
             origin,
             searched,
@@ -145,8 +148,7 @@ impl Toolchain {
                 vec![format!("{} ({origin})", folder.display())],
             );
         }
-        let patterns =
-            root.iter().flat_map(|root| ["build*/bin", "llvm/build*/bin"].map(|p| root.join(p)));
+        let patterns = root.iter().flat_map(|root| ["build*", "llvm/build*"].map(|p| root.join(p)));
         let searched = patterns
             .map(|pattern| pattern.display().to_string())
             .chain(["PATH".to_owned()])
@@ -162,6 +164,20 @@ impl Toolchain {
     /// Whether the user named the llc, so that its absence is their mistake.
     pub fn is_explicit(&self) -> bool {
         self.choice.llc_binary.is_some() || self.choice.llvm_bin.is_some()
+    }
+
+    /// The major versions of a compiler and of the checkout, if they differ although the compiler
+    /// was neither named nor built there.
+    pub fn other_release(&self, name: &str, path: &Path, runner: &Runner) -> Option<[u32; 2]> {
+        let (root, wanted) = self.root.as_ref().zip(self.major_version)?;
+        let is_chosen = self.named_program(name).is_some()
+            || path.starts_with(root)
+            || self.preferred_folders().any(|folder| path.starts_with(folder));
+        let printed = (!is_chosen).then(|| runner.version_of(path).ok())??;
+        let version =
+            ["LLVM version ", "clang version "].iter().find_map(|l| printed.split_once(l))?.1;
+        let found = take_while(version, |c| c.is_ascii_digit()).0.parse().ok()?;
+        (found != wanted).then_some([found, wanted])
     }
 
     /// Whether `--llc-binary` stands in for every llc-like tool.
@@ -242,7 +258,7 @@ impl Toolchain {
     pub fn facts(&self, runner: &Runner) -> &LlcFacts {
         self.facts.get_or_init(|| {
             let printed = self.llc.as_ref().and_then(|llc| runner.version_of(llc).ok());
-            let known = self.choice.release.or_else(|| checkout::release_of(self.root.as_ref()?));
+            let known = self.choice.release.or(self.major_version.map(Release::nearest));
             let mut facts = LlcFacts::read(&printed.unwrap_or_default(), known);
             let source = match (self.choice.release, known) {
                 (Some(_), _) => "--release",

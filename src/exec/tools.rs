@@ -1,16 +1,15 @@
 //! The programs and variables of one folder's tests: the user's choice, over lit's configuration.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::environment::Variables;
 use super::toolchain::in_folder;
-use super::{Cause, Runner, Suite, Toolchain, Workspace};
+use super::{Cause, Executable, Runner, Suite, Toolchain, Workspace};
 use crate::base::platform::{self, from_os, to_os};
 use crate::base::text::shell_quote;
 use crate::lit::Config;
@@ -24,7 +23,7 @@ pub struct Tools {
     pub variables: Variables,
     /// Stands for all of the above in a key.
     pub digest: blake3::Hash,
-    found: Mutex<HashMap<String, Result<PathBuf, Cause>>>,
+    found: Mutex<HashMap<String, Result<Executable, Cause>>>,
 }
 
 impl Tools {
@@ -34,8 +33,7 @@ impl Tools {
         let digest = super::cache::Key::new("tools")
             .with(variables.digest.as_bytes())
             .with(suite.map_or(&[][..], |suite| suite.digest.as_bytes()))
-            .with(format!("{:?}", (&toolchain.choice.features, toolchain.replaces_llc_likes())))
-            .with(format!("{:?}", config.as_ref().map(|_| &toolchain.choice)))
+            .with(format!("{:?}", toolchain.choice))
             .hash();
         Self { toolchain, config, variables, digest, found: Mutex::default() }
     }
@@ -48,15 +46,17 @@ impl Tools {
     }
 
     /// The program that a RUN line means by a name or an absolute path.
-    pub fn program(&self, word: &str) -> Result<PathBuf, Cause> {
-        self.found.lock().entry(word.to_owned()).or_insert_with(|| self.find(word)).clone()
+    pub fn executable(&self, word: &str) -> Result<Executable, Cause> {
+        let find =
+            || Ok(Executable::new(self.find(word)?, self.variables.for_command(false).clone()));
+        self.found.lock().entry(word.to_owned()).or_insert_with(find).clone()
     }
 
     /// Makes a command that starts others, such as bash or `timeout`, find the programs that flags
     /// name, whatever their files are called.
     pub fn offer_named_programs(
         &self,
-        command: &mut Command,
+        variables: &mut BTreeMap<OsString, OsString>,
         runner: &Runner,
         workspace: &Workspace,
     ) -> Result<(), Cause> {
@@ -74,14 +74,14 @@ impl Tools {
         let folder = workspace.private_path()?;
         std::fs::create_dir(&folder)?;
         for name in names {
-            let program = self.program(name)?;
-            runner.note_use(&program, workspace);
-            platform::link(&std::path::absolute(program)?, &folder.join(name))?;
+            let program = self.executable(name)?;
+            runner.note_use(&program);
+            platform::link(&std::path::absolute(program.path)?, &folder.join(name))?;
         }
-        let inherited =
-            self.variables.for_command(false).get(OsStr::new("PATH")).cloned().unwrap_or_default();
+        let inherited = variables.remove(OsStr::new("PATH")).unwrap_or_default();
         let folders = std::iter::once(folder).chain(std::env::split_paths(&inherited));
-        command.env("PATH", std::env::join_paths(folders).map_err(std::io::Error::other)?);
+        variables
+            .insert("PATH".into(), std::env::join_paths(folders).map_err(std::io::Error::other)?);
         Ok(())
     }
 

@@ -12,9 +12,10 @@ use std::sync::{Arc, OnceLock};
 
 use memchr::memmem;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use super::inputs;
-use crate::base::platform::{self, from_os, to_os};
+use crate::base::platform::{self, Stamp, from_os, to_os};
 use crate::base::text::{decode, encode, is_word};
 use crate::lit::paths::{self, Place};
 
@@ -28,6 +29,8 @@ pub struct Workspace {
     pub source: Arc<Vec<u8>>,
     /// Whether the file on disk holds that text.
     on_disk: bool,
+    /// How many workspaces of this test came before it.
+    serial: usize,
     /// Made on first use, since cached commands need none.
     scratch: OnceLock<Result<TempDir, String>>,
     stand_in: OnceLock<Result<PathBuf, String>>,
@@ -39,9 +42,20 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(path: PathBuf, source: Arc<Vec<u8>>, on_disk: bool) -> Self {
+    pub fn new(path: PathBuf, source: Arc<Vec<u8>>, on_disk: bool, serial: usize) -> Self {
         let (scratch, stand_in, copies, digest, code_digests, names_files) = Default::default();
-        Self { path, source, on_disk, scratch, stand_in, copies, digest, code_digests, names_files }
+        Self {
+            path,
+            source,
+            on_disk,
+            serial,
+            scratch,
+            stand_in,
+            copies,
+            digest,
+            code_digests,
+            names_files,
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -113,6 +127,26 @@ impl Workspace {
         entries.is_ok_and(|entries| entries.flatten().all(|entry| entry.file_name() == OUTPUT))
     }
 
+    /// The state of all that commands have made, apart from one file.
+    pub fn scratch_files(&self, except: Option<&Path>) -> Vec<(PathBuf, Option<Stamp>)> {
+        let entries = self.cwd().into_iter().flat_map(|cwd| WalkDir::new(cwd).sort_by_file_name());
+        let state = |entry: walkdir::DirEntry| {
+            let stamp =
+                entry.path().symlink_metadata().ok().filter(|m| !m.is_dir()).map(|m| Stamp::of(&m));
+            (entry.into_path(), stamp)
+        };
+        entries.flatten().filter(|entry| Some(entry.path()) != except).map(state).collect()
+    }
+
+    /// Whether output has the test's path in a string of IR or assembly. The string's length is
+    /// then in the output too, and cannot be turned back into that of the real path.
+    pub fn is_path_in_data(&self, output: &[u8]) -> bool {
+        memmem::find_iter(output, from_os(self.folder()).as_bytes()).any(|at| {
+            let line = &output[memchr::memrchr(b'\n', &output[..at]).unwrap_or(0)..at];
+            [" c\"", ".asci"].iter().any(|mark| memmem::find(line, mark.as_bytes()).is_some())
+        })
+    }
+
     /// Lets commands find what these words name beside the test, as if they had started there.
     /// Says whether there is any.
     pub fn link_neighbours<'w>(&self, words: impl Iterator<Item = &'w str>) -> io::Result<bool> {
@@ -135,9 +169,13 @@ impl Workspace {
         Ok(has_any)
     }
 
-    /// Writes a version of the test, under the test's name, to a folder of its own.
+    /// Writes a version of the test, under the test's name, to a folder of its own. Each workspace's
+    /// has a path of another length, so that a check which holds that length fails here too.
     fn copy(&self, bytes: &[u8]) -> io::Result<PathBuf> {
-        let folder = self.private_path()?;
+        let mut folder = self.private_path()?.into_os_string();
+        folder.push("__".repeat(self.serial % 32));
+        folder.push(if folder.len() == self.folder().as_os_str().len() { "_" } else { "" });
+        let folder = PathBuf::from(folder);
         fs::create_dir(&folder)?;
         let path = folder.join(to_os(&self.name()));
         fs::write(&path, bytes).map(|()| path)

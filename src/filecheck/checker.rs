@@ -74,7 +74,8 @@ pub fn checkers(script: &Script, file: &TestFile) -> Vec<Checker> {
                 command: command.clone(),
                 producer: pipeline[..stage].to_vec(),
             };
-            let Some(check_file) = read_arguments(command, &mut checker) else { continue };
+            let Some(check_file) = check_file(command) else { continue };
+            read_arguments(command, &mut checker);
             checker.part = part_named(file, check_file).map(str::to_owned);
             if paths::is_test(check_file) || checker.part.is_some() {
                 found.push(checker);
@@ -95,15 +96,23 @@ fn is_filecheck(command: &Command) -> bool {
     command.program() == "FileCheck"
 }
 
-/// Fills in the prefixes, the input and the flags, and returns the file of directives.
-fn read_arguments<'a>(command: &'a Command, checker: &mut Checker) -> Option<&'a str> {
-    let mut check_file = None;
+/// The file from which a call of FileCheck takes its directives.
+pub fn check_file(command: &Command) -> Option<&str> {
+    let mut words = command.arguments().iter();
+    loop {
+        match words.next().map(|word| (word, split_option(word)))? {
+            (word, None) => return Some(word),
+            (_, Some((name, None))) if TAKE_A_VALUE.contains(&name) => drop(words.next()),
+            _ => {}
+        }
+    }
+}
+
+/// Fills in the prefixes, the input and the flags.
+fn read_arguments(command: &Command, checker: &mut Checker) {
     let mut words = command.arguments().iter();
     while let Some(word) = words.next() {
-        let Some((name, attached)) = split_option(word) else {
-            check_file = check_file.or(Some(word.as_str()));
-            continue;
-        };
+        let Some((name, attached)) = split_option(word) else { continue };
         let separate =
             (attached.is_none() && TAKE_A_VALUE.contains(&name)).then(|| words.next()).flatten();
         let value = attached.or(separate.map(String::as_str)).unwrap_or("");
@@ -122,7 +131,6 @@ fn read_arguments<'a>(command: &'a Command, checker: &mut Checker) -> Option<&'a
     if checker.prefixes.is_empty() {
         checker.prefixes.push("CHECK".to_owned());
     }
-    check_file
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ mod scan;
 mod simulation;
 mod variables;
 
-pub use checker::{Checker, checkers, part_named};
+pub use checker::{Checker, check_file, checkers, part_named};
 pub use flags::Flags;
 pub use input::{Input, has_word};
 pub use matcher::{Matcher, Undefined};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Checker, Flags, Pattern};
-use crate::syntax::directive::is_prefix_char;
+use crate::syntax::directive::anywhere_in;
 use crate::syntax::{Directive, Kind, Prefixes, TestFile};
 
 /// A directive as one call of FileCheck reads it, with its pattern parsed.
@@ -66,19 +66,11 @@ fn first_directive<'a>(
     prefixes: &Prefixes,
     flags: &Flags,
 ) -> Option<(usize, Directive<'a>)> {
-    for colon in memchr::memchr_iter(b':', line.as_bytes()) {
-        let before = &line[..colon];
-        let word = before.strip_suffix("{LITERAL}").unwrap_or(before);
-        let start = word.trim_end_matches(is_prefix_char).len();
-        if flags.comment_prefixes.iter().any(|comment| *comment == before[start..]) {
-            return None;
-        }
-        if let Some(found) = Directive::parse_bare(&line[start..]).and_then(|d| d.read_by(prefixes))
-        {
-            return Some((start, found));
-        }
-    }
-    None
+    let is_comment = |found: &Directive| {
+        !found.literal && flags.comment_prefixes.iter().any(|c| c == found.word)
+    };
+    let before_comment = anywhere_in(line).take_while(|(_, found)| !is_comment(found));
+    before_comment.filter_map(|(start, found)| Some((start, found.read_by(prefixes)?))).next()
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Context, Draft, Findings, Generator, Invocation, ScriptInfo};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::model::{Block, Ownership, Test};
 use crate::syntax::{Edits, Note, TestFile};
 
@@ -59,7 +59,7 @@ impl Generator for CheckoutScript {
     }
 
     /// A script wants its own NOTE on the first line, and deletes any other.
-    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Stop> {
+    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Halt> {
         let file = &cx.test.file;
         let own = file.note_of(&self.file).map(|note| note.line);
         let is_note = |index: &usize| file.notes.iter().any(|note| note.line == *index);
@@ -68,7 +68,7 @@ impl Generator for CheckoutScript {
         Ok(vec![Invocation::Script { file: self.file.clone(), text }])
     }
 
-    fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Stop> {
+    fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Halt> {
         let (old, written) = (&cx.test.file, outputs.concat());
         let mut edits = Edits::new(old);
         edits.remove(0..old.lines.len());

@@ -1,14 +1,16 @@
 //! All that a generator is told.
 
+use std::collections::BTreeSet;
+
 use super::settings::Settings;
 use super::{Generator, ScriptInfo};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::release::Release;
 use crate::model::Test;
 use crate::syntax::options::{Key, Options};
 
 /// What the command line asks of the generators.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Request {
     /// The options of LLVM's scripts, as typed. `-u` and `--force-update` are among them.
     pub options: Options,
@@ -16,6 +18,8 @@ pub struct Request {
     pub generator: Option<&'static str>,
     /// Also check the functions and RUN lines that LLVM's scripts pass over.
     pub complete: bool,
+    /// The functions that are checked even if LLVM's scripts pass over them.
+    pub adopted: BTreeSet<String>,
     /// Write no list of unused prefixes that FileCheck can do without.
     pub drops_unused: bool,
     /// Hand every test to the checkout's script.
@@ -47,7 +51,7 @@ impl<'a> Context<'a> {
         test: &'a Test<'a>,
         request: &'a Request,
         Tools { release, default_triple }: Tools<'a>,
-    ) -> Result<Self, Stop> {
+    ) -> Result<Self, Halt> {
         let script = generator.script();
         let is_other = |other: ScriptInfo| other.file != script.file && other.note.is_some();
         let has_other_generator = !request.options.is_on(Key::ForceUpdate)
@@ -57,12 +61,28 @@ impl<'a> Context<'a> {
     }
 
     /// For a generator that knows no functions, and would rewrite more than was asked for.
-    pub fn skip_if_one_function_is_wanted(&self) -> Result<(), Stop> {
+    pub fn skip_if_one_function_is_wanted(&self) -> Result<(), Halt> {
         let why = || format!("--function does not apply to checks of {}", self.script.tool);
         match self.request.options.value(Key::Function) {
-            Some(_) => Err(Diagnostic::note(Code::Skipped, why()).into()),
+            Some(_) => Err(Diagnostic::note(Code::Skipped, why()).skip()),
             None => Ok(()),
         }
+    }
+
+    /// Skips a test that lacks the function which the command line names.
+    pub fn require_named_function(&self, selects_nothing: bool) -> Result<(), Halt> {
+        let (options, functions) = (&self.request.options, &self.test.file.functions);
+        let Some(name) = options.value(Key::Function).or(options.value(Key::Functions)) else {
+            return Ok(());
+        };
+        let is_absent =
+            || options.value(Key::Function).is_some() && functions.iter().all(|f| f.name != name);
+        let lacks_it = if functions.is_empty() { selects_nothing } else { is_absent() };
+        if lacks_it {
+            let message = format!("it has no function `{name}`");
+            return Err(Diagnostic::note(Code::UnknownFunction, message).about(name).skip());
+        }
+        Ok(())
     }
 
     /// The value of `--tool`.

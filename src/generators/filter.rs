@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use fancy_regex::Regex;
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::python_regex;
 use crate::base::text::{lines, lines_with_endings};
 use crate::syntax::options::{Key, Options, Setting};
@@ -13,9 +13,9 @@ use crate::syntax::options::{Key, Options, Setting};
 pub struct Filters(Vec<(Key, Regex)>);
 
 impl Filters {
-    pub fn new(options: &Options) -> Result<Self, Stop> {
+    pub fn new(options: &Options) -> Result<Self, Halt> {
         let filter = |s: &Setting| Ok((s.spec.key, compile(s.spec.name, s.value())?));
-        options.filters().map(filter).collect::<Result<_, Stop>>().map(Self)
+        options.filters().map(filter).collect::<Result<_, Halt>>().map(Self)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -28,7 +28,7 @@ impl Filters {
     }
 
     /// The text up to and including the first line that a `--filter-out-after` matches.
-    pub fn cut<'a>(&self, text: &'a str) -> Result<&'a str, Stop> {
+    pub fn cut<'a>(&self, text: &'a str) -> Result<&'a str, Halt> {
         let mut end = 0;
         for line in lines_with_endings(text) {
             end += line.len();
@@ -42,7 +42,7 @@ impl Filters {
     }
 
     /// The first filter that matches decides. If none does, a line stays unless there is a `--filter`.
-    pub fn keeps(&self, line: &str) -> Result<bool, Stop> {
+    pub fn keeps(&self, line: &str) -> Result<bool, Halt> {
         for (key, regex) in self.0.iter().filter(|(key, _)| *key != Key::FilterOutAfter) {
             if matches(regex, line)? {
                 return Ok(*key == Key::Filter);
@@ -51,7 +51,7 @@ impl Filters {
         Ok(self.0.iter().all(|(key, _)| *key != Key::Filter))
     }
 
-    pub fn apply<'a>(&self, text: &'a str) -> Result<Cow<'a, str>, Stop> {
+    pub fn apply<'a>(&self, text: &'a str) -> Result<Cow<'a, str>, Halt> {
         if self.is_empty() {
             return Ok(Cow::Borrowed(text));
         }
@@ -64,24 +64,24 @@ impl Filters {
 }
 
 /// The pattern that is given to one of the scripts' options.
-pub fn compile(option: &str, pattern: &str) -> Result<Regex, Stop> {
+pub fn compile(option: &str, pattern: &str) -> Result<Regex, Halt> {
     python_regex::compile(pattern).map_err(|error| {
         Diagnostic::error(Code::BadOption, format!("`--{option} {pattern}` is not a valid pattern"))
             .detail(error)
             .help("it takes Python's regular expressions; correct this one")
-            .into()
+            .fail()
     })
 }
 
-pub fn matches(regex: &Regex, line: &str) -> Result<bool, Stop> {
+pub fn matches(regex: &Regex, line: &str) -> Result<bool, Halt> {
     regex.is_match(line).map_err(|error| too_slow(regex, &error))
 }
 
-pub fn too_slow(regex: &Regex, error: &fancy_regex::Error) -> Stop {
+pub fn too_slow(regex: &Regex, error: &fancy_regex::Error) -> Halt {
     Diagnostic::error(Code::Limit, format!("the pattern `{}` takes too long", regex.as_str()))
         .detail(error.to_string())
         .help("write it without nested repetition")
-        .into()
+        .fail()
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use super::per_function::insertion::{InsertionPoint, Source};
 use super::per_function::trailer::Trailer;
 use super::runs::{self, Runs, Variants};
 use super::{Context, Draft, Generator, Invocation, NoteRules, ScriptInfo, mir};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::base::release::Behaviour;
 use crate::base::text::lines;
 use crate::filecheck::Checker;
@@ -65,12 +65,12 @@ impl Generator for KnownBits {
         !test.checkers.is_empty() && test.checkers.iter().all(can_generate)
     }
 
-    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Stop> {
+    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Halt> {
         let checkers = runs::select(cx.test, cx.request.complete, can_generate);
         Ok(checkers.into_iter().map(Invocation::Input).collect())
     }
 
-    fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Stop> {
+    fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Halt> {
         let (file, settings) = (&cx.test.file, &cx.settings);
         let runs = Runs::new(cx, runs::select(cx.test, cx.request.complete, can_generate));
         let mut findings = runs.findings(Order::AsWritten);
@@ -90,7 +90,7 @@ impl Generator for KnownBits {
                 let text = listing.get(function.name).map(|v| v.join("\n")).unwrap_or_default();
                 Ok(lines(&filters.apply(&text)?).map(str::to_owned).collect())
             };
-            let printed: Vec<Vec<_>> = listings.iter().map(values).collect::<Result<_, Stop>>()?;
+            let printed: Vec<Vec<_>> = listings.iter().map(values).collect::<Result<_, Halt>>()?;
             let variants = Variants::new(printed.iter().map(Vec::as_slice));
             let values_of = |prefix: usize| variants.of(runs.table.runs[prefix][0]);
             let mut usable = runs.agreeing(&variants);

@@ -5,6 +5,7 @@
 mod analyze;
 mod cc;
 mod checkout_script;
+pub mod claims;
 mod context;
 mod escape;
 mod filter;
@@ -33,7 +34,7 @@ pub use escape::find_addresses;
 pub use mc::is_commented_check;
 pub use warnings::settle_warnings;
 
-use crate::base::diagnostic::{Diagnostic, Stop};
+use crate::base::diagnostic::{Diagnostic, Halt};
 use crate::base::release::{Behaviour, Release};
 use crate::filecheck::Checker;
 use crate::lit::shell::Command;
@@ -65,10 +66,10 @@ pub trait Generator: Sync {
     fn suits(&self, test: &Test, tool: Option<&str>) -> bool;
 
     /// What must be run for this test.
-    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Stop>;
+    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Halt>;
 
     /// The new checks, given what each invocation printed. The old checks are in `cx.test`.
-    fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Stop>;
+    fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Halt>;
 
     /// Adds what is its own in a test whose NOTE names it.
     fn ownership<'a>(&self, test: &Test<'a>, ownership: &mut Ownership<'a>);
@@ -163,6 +164,8 @@ pub struct Findings {
     pub cites_lines: bool,
     /// Whether all that the list of unused prefixes holds are prefixes that check only globals.
     pub lists_only_used_prefixes: bool,
+    /// Whether no function that clang finds is selected.
+    pub selects_nothing: bool,
     /// What must run too before there can be a draft. Its outputs will follow the earlier ones.
     pub further: Vec<Invocation>,
 }
@@ -189,12 +192,13 @@ pub fn draft(
     generator: &dyn Generator,
     cx: &Context,
     outputs: &[&str],
-) -> Result<(Option<String>, Findings), Stop> {
+) -> Result<(Option<String>, Findings), Halt> {
     let Draft { edits, findings } = generator.generate(cx, outputs)?;
+    cx.require_named_function(findings.selects_nothing)?;
     if cx.request.drops_unused && findings.lists_only_used_prefixes {
         // Unless the NOTE forbids that list, the next update or the script would write it again.
         let options = cx.request.options.clone().with("no-generate-body-for-unused-prefixes", None);
-        let request = Request { options, drops_unused: false, ..*cx.request };
+        let request = Request { options, drops_unused: false, ..cx.request.clone() };
         let tools = Tools { release: cx.release, default_triple: cx.default_triple };
         return draft(generator, &Context::new(generator, cx.test, &request, tools)?, outputs);
     }

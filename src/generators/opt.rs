@@ -4,7 +4,7 @@ use super::per_function::insertion::{Source, opens_definition};
 use super::per_function::ir::{self, Evidence, IrGenerator, Layout, Site};
 use super::per_function::{PerFunction, Rules};
 use super::{NoteRules, ScriptInfo, llc};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::base::release::Behaviour;
 use crate::base::text::after_digits;
 use crate::syntax::is_name_char;
@@ -59,7 +59,7 @@ fn accepts(line: &str, tool: Option<&str>) -> bool {
         && stages.next().and_then(|stage| stage.split(' ').next()) == tool.or(Some("opt"))
 }
 
-fn lay_out<'a>(Evidence { source, .. }: &Evidence<'a>) -> Result<Layout<'a>, Stop> {
+fn lay_out<'a>(Evidence { source, .. }: &Evidence<'a>) -> Result<Layout<'a>, Halt> {
     let mut layout = Layout::at_points(llc::insertion_points(source), source);
     layout.stray_lines.extend(dropped_outside_functions(source));
     let opens_function = |&line: &usize| {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::filter::Filters;
 use super::{NoteRules, ScriptInfo};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::base::release::{Behaviour, Release};
 use crate::model::{ByLine, saved_options};
 use crate::syntax::note::{ADVERT, ARGUMENTS_KEY};
@@ -40,7 +40,7 @@ impl Settings {
         file: &TestFile,
         typed: &Options,
         release: Release,
-    ) -> Result<Self, Stop> {
+    ) -> Result<Self, Halt> {
         let (own, obeyed) = (file.note_of(script.file), typed.only(|key| script.obeys(key)));
         let (mut options, mut note, mut overrides_note) = (ByLine::default(), String::new(), false);
         if let Some(rules) = script.note {

@@ -1,7 +1,7 @@
 //! The warnings about one test that the command line causes, hides or makes into errors.
 
 use super::{Generator, Request};
-use crate::base::diagnostic::{Code, Diagnostic, Severity, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt, Severity};
 use crate::base::text::list;
 use crate::syntax::options::Key;
 
@@ -10,7 +10,7 @@ pub fn settle_warnings(
     chosen: &[Box<dyn Generator>],
     request: &Request,
     found: &mut Vec<Diagnostic>,
-) -> Result<(), Stop> {
+) -> Result<(), Halt> {
     found.extend(ignored_options(chosen, request));
     // LLVM's scripts warn of a RUN line that they skip.
     let is_warning = |found: &Diagnostic| {
@@ -20,7 +20,7 @@ pub fn settle_warnings(
         (Some("hide"), _) => found.retain(|found| !is_warning(found)),
         (Some("error"), Some(first)) => {
             let error = found.swap_remove(first).severity(Severity::Error);
-            return Err(error.detail("warnings are errors, so the test is left alone").into());
+            return Err(error.detail("warnings are errors, so the test is left alone").refuse());
         }
         _ => {}
     }

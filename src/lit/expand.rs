@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::condition::{self, Features};
 use super::{Config, paths};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::limits;
 use crate::base::text::is_word;
 use crate::base::text::shell_quote;
@@ -59,14 +59,14 @@ pub struct Expander<'a> {
     forced: bool,
 }
 
-fn malformed(message: impl Into<String>) -> Stop {
+fn malformed(message: impl Into<String>) -> Halt {
     Diagnostic::error(Code::BadRunLine, message)
         .help("lit rejects this line too; correct it")
-        .into()
+        .fail()
 }
 
-fn past_limit(message: String) -> Stop {
-    Diagnostic::error(Code::Limit, message).help("simplify the test's substitutions").into()
+fn past_limit(message: String) -> Halt {
+    Diagnostic::error(Code::Limit, message).help("simplify the test's substitutions").fail()
 }
 
 impl<'a> Expander<'a> {
@@ -81,7 +81,7 @@ impl<'a> Expander<'a> {
     }
 
     /// Takes in the text of a `DEFINE` or, unless `is_new`, of a `REDEFINE`.
-    pub fn define(&mut self, text: &str, is_new: bool) -> Result<(), Stop> {
+    pub fn define(&mut self, text: &str, is_new: bool) -> Result<(), Halt> {
         let parts = text.split_once('=').map(|(name, value)| (name.trim(), value.trim()));
         let Some((name, value)) = parts.filter(|(name, _)| is_definable(name)) else {
             return Err(malformed("a definition must have the form `%{name} = value`"));
@@ -111,7 +111,7 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
-    pub fn expand(&mut self, written: &str) -> Result<Expansion, Stop> {
+    pub fn expand(&mut self, written: &str) -> Result<Expansion, Halt> {
         self.forced = false;
         let own = self.apply_own(written.replace("%%", PERCENT))?;
         let mut command = self.apply_suite(own.clone())?;
@@ -121,6 +121,7 @@ impl<'a> Expander<'a> {
             }
             command = paths::mark_boundaries(&command);
         }
+        let command = within_limit(command, None)?;
         self.total += command.len();
         if self.total > limits::EXPANDED_SCRIPT_BYTES {
             let most = limits::EXPANDED_SCRIPT_BYTES >> 20;
@@ -130,7 +131,7 @@ impl<'a> Expander<'a> {
         Ok(Expansion { own, command, forced: self.forced })
     }
 
-    fn apply_own(&mut self, text: String) -> Result<String, Stop> {
+    fn apply_own(&mut self, text: String) -> Result<String, Halt> {
         let mut text = self.choose_branches(text)?;
         // Newest first and once each, so that a value can use the names introduced before it.
         for (name, value) in self.definitions.iter().rev() {
@@ -140,7 +141,7 @@ impl<'a> Expander<'a> {
         if self.dialect.config.is_none() { self.choose_branches(text) } else { Ok(text) }
     }
 
-    fn apply_suite(&self, mut text: String) -> Result<String, Stop> {
+    fn apply_suite(&self, mut text: String) -> Result<String, Halt> {
         for (name, value) in self.dialect.substitutions.iter().rev() {
             text = substitute(text, name, value)?;
         }
@@ -160,16 +161,17 @@ impl<'a> Expander<'a> {
                     format!("lit's pattern `{}` cannot be applied: {why}", substitution.pattern);
                 Diagnostic::error(Code::LitConfig, message)
                     .help("simplify it, or pass --no-lit-config")
+                    .fail()
             })?;
             if let Cow::Owned(replaced) = replaced {
-                text = within_limit(replaced.replace("%%", PERCENT), &substitution.pattern)?;
+                text = within_limit(replaced.replace("%%", PERCENT), Some(&substitution.pattern))?;
             }
         }
         Ok(text)
     }
 
     /// Substitutes until nothing changes, as `recursiveExpansionLimit` asks.
-    fn repeat(&mut self, mut text: String, limit: usize) -> Result<String, Stop> {
+    fn repeat(&mut self, mut text: String, limit: usize) -> Result<String, Halt> {
         for _ in 0..limit.max(1) {
             let own = self.apply_own(text.clone())?;
             let again = self.apply_suite(own)?;
@@ -181,12 +183,12 @@ impl<'a> Expander<'a> {
         Err(malformed(format!("its substitutions do not end within the suite's limit of {limit}")))
     }
 
-    fn choose_branches(&mut self, text: String) -> Result<String, Stop> {
+    fn choose_branches(&mut self, text: String) -> Result<String, Halt> {
         if text.contains("%if ") { self.branch(&mut text.as_str(), 0) } else { Ok(text) }
     }
 
     /// Reads up to the `%}` that closes a branch, or to the end at depth 0.
-    fn branch(&mut self, rest: &mut &str, depth: usize) -> Result<String, Stop> {
+    fn branch(&mut self, rest: &mut &str, depth: usize) -> Result<String, Halt> {
         if depth > limits::NESTING {
             return Err(past_limit(format!("`%if` nests more than {} deep", limits::NESTING)));
         }
@@ -208,7 +210,7 @@ impl<'a> Expander<'a> {
     }
 
     /// Reads what follows `%if`.
-    fn conditional(&mut self, rest: &mut &str, depth: usize) -> Result<String, Stop> {
+    fn conditional(&mut self, rest: &mut &str, depth: usize) -> Result<String, Halt> {
         let test;
         (test, *rest) = rest.split_once("%{").ok_or_else(|| malformed("`%if` has no `%{`"))?;
         let then = self.branch(rest, depth + 1)?;
@@ -228,7 +230,7 @@ impl<'a> Expander<'a> {
 }
 
 /// Replaces each `name` that is not the start of a longer one.
-fn substitute(text: String, name: &str, value: &str) -> Result<String, Stop> {
+fn substitute(text: String, name: &str, value: &str) -> Result<String, Halt> {
     if !text.contains(name) {
         return Ok(text);
     }
@@ -237,17 +239,20 @@ fn substitute(text: String, name: &str, value: &str) -> Result<String, Stop> {
     while let Some((before, after)) = rest.split_once(name) {
         let is_longer = name.ends_with(is_word) && after.starts_with(is_word);
         result.extend([before, if is_longer { name } else { value }]);
-        result = within_limit(result, name)?;
+        result = within_limit(result, Some(name))?;
         rest = after;
     }
     Ok(result + rest)
 }
 
-/// `name` is that of the substitution that made the text.
-fn within_limit(text: String, name: &str) -> Result<String, Stop> {
+/// `name` is that of the substitution that made the text, if one did.
+fn within_limit(text: String, name: Option<&str>) -> Result<String, Halt> {
     if text.len() > limits::EXPANDED_RUN_BYTES {
         let most = limits::EXPANDED_RUN_BYTES >> 20;
-        return Err(past_limit(format!("`{name}` makes this RUN line longer than {most} MiB")));
+        return Err(past_limit(match name {
+            Some(name) => format!("`{name}` makes this RUN line longer than {most} MiB"),
+            None => format!("this RUN line and its continuations are longer than {most} MiB"),
+        }));
     }
     Ok(text)
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::condition;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::lines;
 use crate::syntax::TestFile;
 use crate::syntax::directive::LIT_KEYWORDS;
@@ -46,11 +46,11 @@ fn keyword_lines<'a>(file: &TestFile<'a>) -> impl Iterator<Item = (usize, &'a st
     })
 }
 
-fn malformed(line: usize, message: String, help: &str) -> Stop {
-    Diagnostic::error(Code::BadRunLine, message).at(line).help(help).into()
+fn malformed(line: usize, message: String, help: &str) -> Halt {
+    Diagnostic::error(Code::BadRunLine, message).at(line).help(help).fail()
 }
 
-fn unterminated(line: usize, keyword: &str) -> Stop {
+fn unterminated(line: usize, keyword: &str) -> Halt {
     let message = format!("this {keyword} line ends with `\\` but is not continued");
     malformed(
         line,
@@ -60,7 +60,7 @@ fn unterminated(line: usize, keyword: &str) -> Stop {
 }
 
 impl<'a> Keywords<'a> {
-    pub fn read(file: &TestFile<'a>) -> Result<Self, Stop> {
+    pub fn read(file: &TestFile<'a>) -> Result<Self, Halt> {
         let (mut found, mut has_retries) = (Self::default(), false);
         for (line, keyword, rest) in keyword_lines(file) {
             match keyword {
@@ -111,7 +111,8 @@ impl<'a> Keywords<'a> {
                 if keyword == "RUN:" {
                     open.text.push_str(text);
                 } else {
-                    open.text = format!("{} {}", open.text.trim_end(), text.trim_start());
+                    open.text.truncate(open.text.trim_end().len());
+                    open.text.extend([" ", text.trim_start()]);
                 }
             }
             None => self.statements.push(Statement {

@@ -21,7 +21,7 @@ use shell::Step;
 pub use shells::needs_bash;
 pub use written::Written;
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::limits;
 use crate::syntax::TestFile;
 
@@ -113,7 +113,7 @@ pub struct Script {
 }
 
 impl Script {
-    pub fn parse(file: &TestFile, dialect: &Dialect) -> Result<Self, Stop> {
+    pub fn parse(file: &TestFile, dialect: &Dialect) -> Result<Self, Halt> {
         let Keywords { statements, requires, unsupported, xfail } = Keywords::read(file)?;
         let preamble = dialect.config.iter().flat_map(|config| &config.preamble);
         let preamble = preamble.map(|text| Statement {
@@ -136,7 +136,7 @@ impl Script {
                 return Err(Diagnostic::error(Code::Limit, message)
                     .at(first)
                     .help("split it")
-                    .into());
+                    .fail());
             } else {
                 let expansion = expander.expand(&text).map_err(|stop| stop.at(first))?;
                 runs.push(RunLine::new(lines, &text, expansion, dialect.config));
@@ -159,9 +159,13 @@ impl Script {
         self.runs.iter().flat_map(|run| &run.lines).chain(definitions).copied()
     }
 
-    /// Whether a `%if` branch was taken although its condition is false.
-    pub fn is_forced(&self) -> bool {
-        self.runs.iter().any(|run| run.forced)
+    /// Puts another word in the place of one, in every command.
+    pub fn replace_word(&mut self, old: &str, new: &str, config: Option<&Config>) {
+        for run in &mut self.runs {
+            let (own, command) = (run.expanded.clone(), run.command.replace(old, new));
+            let expansion = Expansion { own, command, forced: run.forced };
+            *run = RunLine::new(run.lines.clone(), &run.written, expansion, config);
+        }
     }
 
     /// Why lit would not run the test with these features, if it would not.
@@ -199,7 +203,7 @@ fn holds((_, text): &(usize, String), features: &Features) -> bool {
 mod tests {
     use super::*;
 
-    fn parse(text: &str) -> Result<Script, Stop> {
+    fn parse(text: &str) -> Result<Script, Halt> {
         let features = ["asserts".to_owned()].into();
         let dialect = Dialect { features: Some(&features), ..Dialect::default() };
         Script::parse(&TestFile::parse("t.ll", text), &dialect)

@@ -68,7 +68,11 @@ impl Command {
 
     /// The program's name. A configuration spells most with their folder, which is left out.
     pub fn program(&self) -> &str {
-        self.invocation().first().map_or("", |word| program_name(word))
+        match self.invocation().first().map_or("", |word| program_name(word)) {
+            // Projects outside LLVM often get it from Python's package of this name.
+            "filecheck" => "FileCheck",
+            name => name,
+        }
     }
 
     pub fn arguments(&self) -> &[String] {

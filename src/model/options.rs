@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::syntax::note::{ADVERT, ARGUMENTS_KEY, arguments_in};
 use crate::syntax::options::{Key, Options};
 use crate::syntax::{Note, TestFile};
@@ -33,9 +33,9 @@ impl<T> ByLine<T> {
     /// `convert` is also given what it made of the stretch before. An error points at its stretch.
     pub fn try_map<U>(
         self,
-        convert: impl Fn(T, Option<&U>) -> Result<U, Stop>,
+        convert: impl Fn(T, Option<&U>) -> Result<U, Halt>,
         first_line: usize,
-    ) -> Result<ByLine<U>, Stop> {
+    ) -> Result<ByLine<U>, Halt> {
         let mut mapped = ByLine::constant(convert(self.first, None).map_err(|s| s.at(first_line))?);
         for (line, value) in self.later {
             let converted = convert(value, Some(mapped.last())).map_err(|stop| stop.at(line))?;
@@ -47,8 +47,8 @@ impl<T> ByLine<T> {
 
 impl ByLine<Options> {
     /// `first` holds from the top.
-    pub fn read(file: &TestFile, first: Options) -> Result<Self, Stop> {
-        let changes: Result<Vec<_>, Stop> = changes(file).collect();
+    pub fn read(file: &TestFile, first: Options) -> Result<Self, Halt> {
+        let changes: Result<Vec<_>, Halt> = changes(file).collect();
         Ok(Self::changed_by(first, changes?))
     }
 
@@ -74,7 +74,7 @@ impl ByLine<Options> {
 }
 
 /// The `UTC_ARGS` in mid-file, each with the index of its line.
-fn changes(file: &TestFile) -> impl Iterator<Item = Result<(usize, Options), Stop>> {
+fn changes(file: &TestFile) -> impl Iterator<Item = Result<(usize, Options), Halt>> {
     let key = memmem::Finder::new(ARGUMENTS_KEY);
     (file.lines.iter().enumerate())
         .filter(move |(_, line)| {
@@ -86,18 +86,18 @@ fn changes(file: &TestFile) -> impl Iterator<Item = Result<(usize, Options), Sto
 }
 
 /// The options that a NOTE line saves.
-pub fn saved_options(note: &Note) -> Result<Options, Stop> {
+pub fn saved_options(note: &Note) -> Result<Options, Halt> {
     parse(note.arguments, note.line)
 }
 
-fn parse(arguments: &str, line: usize) -> Result<Options, Stop> {
+fn parse(arguments: &str, line: usize) -> Result<Options, Halt> {
     Options::parse(arguments).map_err(|why| {
         Diagnostic::error(Code::BadOption, format!("{ARGUMENTS_KEY} {why}"))
             .at(line)
             .help(
                 "correct or remove it; if it comes from a newer script, update this test with that",
             )
-            .into()
+            .fail()
     })
 }
 

@@ -1,7 +1,7 @@
 //! A test with its RUN lines read: what every command starts from.
 
 use super::{Blocks, Target};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::filecheck::{Checker, checkers};
 use crate::lit::shell::Command;
 use crate::lit::{Dialect, Script, paths};
@@ -17,7 +17,7 @@ pub struct Test<'a> {
 }
 
 impl<'a> Test<'a> {
-    pub fn parse(name: &'a str, text: &'a str, dialect: &Dialect) -> Result<Self, Stop> {
+    pub fn parse(name: &'a str, text: &'a str, dialect: &Dialect) -> Result<Self, Halt> {
         let file = TestFile::parse(name, text);
         let script = Script::parse(&file, dialect)?;
         let checkers = checkers(&script, &file);
@@ -26,7 +26,7 @@ impl<'a> Test<'a> {
     }
 
     /// Parses a test that will not be run: every `%if` takes its first branch.
-    pub fn read(name: &'a str, text: &'a str) -> Result<Self, Stop> {
+    pub fn read(name: &'a str, text: &'a str) -> Result<Self, Halt> {
         Self::parse(name, text, &Dialect::default())
     }
 

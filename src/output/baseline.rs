@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::files;
 use crate::base::text::printable;
 use crate::output::Record;
@@ -46,10 +46,10 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    pub fn open(file: &Path, command: &'static str, is_recording: bool) -> Result<Self, Stop> {
+    pub fn open(file: &Path, command: &'static str, is_recording: bool) -> Result<Self, Halt> {
         let unusable = |why: String, help: &str| {
             let message = format!("cannot use the baseline {}: {why}", file.display());
-            Diagnostic::error(Code::Io, message).help(help)
+            Diagnostic::error(Code::Io, message).help(help).fail()
         };
         let is_sink = is_recording && files::is_stream(file);
         let old = if is_sink { Err(io::ErrorKind::NotFound.into()) } else { fs::read(file) };
@@ -61,7 +61,7 @@ impl Baseline {
                 Document { version: VERSION, findings: BTreeMap::new() }
             }
             Err(error) => {
-                return Err(unusable(error.to_string(), "--write-baseline creates it").into());
+                return Err(unusable(error.to_string(), "--write-baseline creates it"));
             }
         };
         Ok(Self {
@@ -117,14 +117,14 @@ impl Baseline {
     }
 
     /// Writes what was recorded. Tests that this run did not see keep their entries.
-    pub fn save(mut self) -> Result<(), Stop> {
+    pub fn save(mut self) -> Result<(), Halt> {
         let Some(recorded) = self.recorded.take() else { return Ok(()) };
         let findings = self.document.findings.entry(self.command.to_owned()).or_default();
         findings.append(&mut recorded.into_inner());
         findings.retain(|_, list| !list.is_empty());
         self.write().map_err(|error| {
             Diagnostic::error(Code::Io, format!("cannot write {}: {error}", self.file.display()))
-                .into()
+                .fail()
         })
     }
 

@@ -4,9 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::commands::path_word;
 use super::text::BOLD;
 use super::{Record, Style, Summary};
-use crate::base::diagnostic::FailureKind;
+use crate::base::diagnostic::{FailureKind, WayOut};
+use crate::base::platform::{from_os, to_os};
 use crate::base::text::{count, printable};
 use crate::codediff::class::Class;
 use crate::pipeline::outcome::Status;
@@ -58,10 +60,12 @@ impl Leftovers {
         self.red.values().flatten().map(|group| group.paths.len()).sum()
     }
 
-    fn red_lines(&self, style: &Style) -> Vec<String> {
+    fn red_lines(&self, summary: &Summary, style: &Style) -> Vec<String> {
+        let (red_folder, selected) =
+            (summary.red_folder.as_deref(), summary.statuses.values().sum::<usize>());
         let mut lines = Vec::new();
         for (&kind, groups) in &self.red {
-            let (title, advice, flag) = describe(kind);
+            let (title, advice, way_out) = describe(kind);
             let mut groups = groups.clone();
             groups.iter_mut().for_each(|group| group.paths.sort());
             groups.sort_by_key(|group| (Reverse(group.paths.len()), group.paths.first().cloned()));
@@ -82,14 +86,28 @@ impl Leftovers {
                 (room, named) = (room - shown, named + shown);
             }
             lines.extend(and_more(paths.len() - named));
-            // Without the cache, nothing remembers which tests failed.
-            let (choice, tests) = match style.remembers_failures && paths.len() > 1 {
-                true => ("--last-failed", &[][..]),
-                false => ("", &paths[..]),
+            // The paths are absolute, so that the command can be run from any folder.
+            let absolute = |path: &&str| {
+                path_word(
+                    &std::path::absolute(to_os(path)).map_or_else(|_| (*path).to_owned(), from_os),
+                )
             };
-            let words = ["fix", choice, flag].into_iter().filter(|word| !word.is_empty());
-            let command = style.command_for(&words.collect::<Vec<_>>().join(" "), tests);
-            lines.push(format!("  next: {advice}\n        {}", printable(&command)));
+            let choice = match red_folder {
+                Some(folder) => vec!["--last-failed".to_owned(), path_word(folder)],
+                None => paths.iter().map(absolute).collect(),
+            };
+            let is_same_choice = match red_folder {
+                Some(_) => style.is_of_last_failed,
+                None => paths.len() == selected,
+            };
+            let again = || (!is_same_choice).then(|| style.invocation.again(&choice));
+            lines.push(
+                match way_out.and_then(|way| style.invocation.way_out(&way, &choice)).or_else(again)
+                {
+                    Some(command) => format!("  next: {advice}\n        {}", printable(&command)),
+                    None => format!("  next: {advice} run this again"),
+                },
+            );
         }
         lines
     }
@@ -107,39 +125,44 @@ impl Leftovers {
         let next = "  next: read the changes\n        recheck report".to_owned();
         let named = worse.iter().take(limit(style)).map(describe);
         let more = and_more(worse.len().saturating_sub(limit(style)));
-        let lines =
-            [title].into_iter().chain(named).chain(more).chain(style.writes.then_some(next));
+        let lines = [title]
+            .into_iter()
+            .chain(named)
+            .chain(more)
+            .chain(style.invocation.writes.then_some(next));
         lines.filter(|_| !worse.is_empty()).collect()
     }
 }
 
-/// A group's title, its next step, and the flag that `fix` then needs.
-fn describe(kind: FailureKind) -> (&'static str, &'static str, &'static str) {
+/// A group's title, its next step, and the way out if that is more than to try again.
+fn describe(kind: FailureKind) -> (&'static str, &'static str, Option<WayOut>) {
     use FailureKind::*;
     match kind {
-        Crash => ("The compiler crashes", "correct the compiler, and then", ""),
+        Crash => ("The compiler crashes", "correct the compiler, and then", None),
         Timeout => {
-            ("A command does not end", "correct the compiler or raise --timeout, and then", "")
+            ("A command does not end", "correct the compiler or raise --timeout, and then", None)
         }
-        RejectedOption => ("A tool rejects an option", "correct the RUN line, and then", ""),
+        RejectedOption => ("A tool rejects an option", "correct the RUN line, and then", None),
         RejectedInput => {
-            ("A tool rejects the input", "correct the input or the tool, and then", "")
+            ("A tool rejects the input", "correct the input or the tool, and then", None)
         }
-        Setup => ("The test cannot be run", "follow the help of its message above, and then", ""),
+        Setup => ("The test cannot be run", "follow the help of its message above, and then", None),
         Conflict => {
-            ("A merge conflict needs a decision", "keep one side of the hunk, and then", "")
+            ("A merge conflict needs a decision", "keep one side of the hunk, and then", None)
         }
         Forbidden => {
-            ("A -NOT directive fires", "correct the compiler or that directive, and then", "")
+            ("A -NOT directive fires", "correct the compiler or that directive, and then", None)
         }
-        UnexpectedPass => ("The test passes despite its XFAIL", "delete that line, and then", ""),
-        UnsafeRepair => {
-            ("A likely repair needs a reader", "accept, skip or edit each", "--interactive")
-        }
-        Loss => ("New checks would cover less", "if that is right,", "--allow-loss"),
-        Decision => ("A check needs a decision", "correct the lines named above, and then", ""),
+        UnexpectedPass => ("The test passes despite its XFAIL", "delete that line, and then", None),
+        UnsafeRepair => (
+            "A likely repair needs a reader",
+            "accept, skip or edit each",
+            Some(WayOut::Interactive),
+        ),
+        Loss => ("New checks would cover less", "if that is right,", Some(WayOut::AllowLoss)),
+        Decision => ("A check needs a decision", "correct the lines named above, and then", None),
         Unjudged => {
-            ("The test cannot be judged here", "supply what its warning names, and then", "")
+            ("The test cannot be judged here", "supply what its warning names, and then", None)
         }
     }
 }
@@ -167,12 +190,15 @@ pub fn closing_lines(summary: &Summary, style: &Style, elapsed: Duration) -> Vec
     let changed = summary.functions.has_generated() && !style.is_audit;
     let changed = changed.then(|| summary.functions.to_string());
     if style.wants_green {
-        lines.extend(summary.leftovers.red_lines(style));
+        lines.extend(summary.leftovers.red_lines(summary, style));
         lines.extend(summary.leftovers.worse_lines(style));
         lines.extend((!lines.is_empty()).then(String::new));
     }
     lines.push(counts_line(summary, style, elapsed));
     lines.extend(changed);
+    lines.extend(
+        summary.lacks_function().then(|| "no test has the function that is named".to_owned()),
+    );
     let left_out = style.takes_others.filter(|_| summary.hand_written > 0);
     lines.extend(left_out.map(|way| {
         format!("{} not looked at; {way}", count(summary.hand_written, "hand-written test"))
@@ -188,8 +214,8 @@ fn counts_line(summary: &Summary, style: &Style, elapsed: Duration) -> String {
         let red = summary.leftovers.red_count();
         let previewed = summary.failing - red;
         vec![
-            (green(Status::Updated), "fixed", style.writes),
-            (previewed, "to fix", !style.writes),
+            (green(Status::Updated), "fixed", style.invocation.writes),
+            (previewed, "to fix", !style.invocation.writes),
             (red, "still red", true),
             (green(Status::Unchanged), "passing", true),
             (green(Status::Skipped), "skipped", false),

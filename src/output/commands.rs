@@ -1,67 +1,112 @@
 //! The commands that messages suggest, ready for a shell.
 
+use crate::base::diagnostic::WayOut;
 use crate::base::text::shell_quote;
 
-/// The flags of this run, quoted, that another command needs to act on the same terms.
+/// The command that is running, as words for a shell.
 #[derive(Clone, Debug, Default)]
-pub struct GivenFlags {
-    /// Those that every command which runs tests takes.
+pub struct Invocation {
+    pub verb: &'static str,
+    pub writes: bool,
+    /// The flags that every command which runs tests takes.
     pub tools: Vec<String>,
     /// Those that only a command which generates checks takes.
     pub generator: Vec<String>,
-    /// Those that only this run's command is sure to take.
+    /// Those that only this command is sure to take.
     pub own: Vec<String>,
 }
 
-impl GivenFlags {
-    /// The whole command for `words`, a verb and its flags. `running` is this run's verb. `tests`
-    /// are paths, or none if the words choose tests.
-    pub fn command(&self, running: &str, words: &str, tests: &[&str]) -> String {
-        let (mut verb, rest) = words.split_once(' ').unwrap_or((words, ""));
-        // `fix` does the work of both, and a test may need both.
-        if running == "fix" && matches!(verb, "update" | "mend") && !rest.contains("--fix-prefixes")
-        {
-            verb = running;
-        }
-
-        let asks_reader = |flag: &str| matches!(flag, "--unsafe-fixes" | "--interactive");
-        let replaces =
-            |asked: &str, flag: &str| asked == flag || (asks_reader(asked) && asks_reader(flag));
-        let is_new = |flag: &&String| !rest.split(' ').any(|asked| replaces(asked, flag));
-        let own = self.own.iter().filter(|_| verb == running || words == running).filter(is_new);
-        let generator = self.generator.iter().filter(|_| verb != "mend");
-        let path = |path: &&str| {
-            let lead = if path.starts_with(['-', '@']) { "./" } else { "" };
-            shell_quote(&format!("{lead}{path}")).into_owned()
+impl Invocation {
+    /// The whole command for a way out, on the same terms as this run. `choice` are the words that
+    /// choose its tests. `None` if it would do just what this run did.
+    pub fn way_out(&self, way: &WayOut, choice: &[String]) -> Option<String> {
+        let writing = if self.verb == "check" { "update" } else { self.verb };
+        let repairing = if matches!(self.verb, "mend" | "runs edit") { self.verb } else { "fix" };
+        let (verb, flags) = match way {
+            WayOut::Same => (writing, String::new()),
+            WayOut::AllowLoss => (writing, "--allow-loss".into()),
+            WayOut::NoVerify if matches!(self.verb, "fix" | "mend") => {
+                ("update", "-u --no-verify".into())
+            }
+            WayOut::NoVerify => (writing, "--no-verify".into()),
+            WayOut::Partial => (repairing, "--partial".into()),
+            WayOut::UnsafeFixes => (repairing, "--unsafe-fixes".into()),
+            WayOut::Interactive => (repairing, "--interactive".into()),
+            WayOut::Fix => ("fix", String::new()),
+            WayOut::Update => ("update", String::new()),
+            WayOut::FixPrefixes => ("update", "--fix-prefixes".into()),
+            WayOut::Complete => ("update", "--complete".into()),
+            WayOut::CompleteAndFixPrefixes => ("update", "--complete --fix-prefixes".into()),
+            WayOut::FilterAddresses => ("update", "--filter-out '<0x'".into()),
+            WayOut::SmartGlobals => ("update", "--check-globals=smart".into()),
+            WayOut::Generator(name) => ("update", format!("--generator {name}")),
+            WayOut::DropUnused => ("share", "--drop-unused".into()),
+            WayOut::LintFix => ("lint", "--fix".into()),
         };
-        let head = ["recheck", verb, rest].into_iter().filter(|word| !word.is_empty());
-        let flags = own.chain(&self.tools).chain(generator).filter(|_| verb != "lint").cloned();
-        let all: Vec<String> =
-            head.map(str::to_owned).chain(flags).chain(tests.iter().map(path)).collect();
-        all.join(" ")
+        let is_given =
+            |flag: &str| self.all_flags().any(|given| given.split(' ').any(|w| w == flag));
+        let is_repeat = self.writes && verb == self.verb && flags.split_whitespace().all(is_given);
+        (!is_repeat).then(|| self.line(verb, &flags, choice))
     }
+
+    /// This command again, for other tests or after the user has done something.
+    pub fn again(&self, choice: &[String]) -> String {
+        self.line(self.verb, "", choice)
+    }
+
+    fn all_flags(&self) -> impl Iterator<Item = &String> {
+        self.own.iter().chain(&self.tools).chain(&self.generator)
+    }
+
+    fn line(&self, verb: &str, flags: &str, choice: &[String]) -> String {
+        let asks_reader = |flag: &str| matches!(flag, "--unsafe-fixes" | "--interactive");
+        let replaces = |new: &str, old: &str| new == old || (asks_reader(new) && asks_reader(old));
+        let own = self.own.iter().filter(|_| verb == self.verb);
+        let generator = self.generator.iter().filter(|_| verb != "lint");
+        let given = own.chain(&self.tools).chain(generator);
+        let kept = given.filter(|old| !flags.split(' ').any(|new| replaces(new, old)));
+        // A list of the generator's may end in `--`, after which no flag can follow.
+        let (choosing, paths): (Vec<_>, Vec<_>) =
+            choice.iter().partition(|word| word.starts_with("--"));
+        let rest = choosing.into_iter().chain(kept).chain(paths).map(String::as_str);
+        let words = ["recheck", verb, flags].into_iter().filter(|word| !word.is_empty());
+        Vec::from_iter(words.chain(rest)).join(" ")
+    }
+}
+
+/// A path as a word that no shell and no flag parser takes for anything else.
+pub fn path_word(path: &str) -> String {
+    let lead = if path.starts_with(['-', '@']) { "./" } else { "" };
+    shell_quote(&format!("{lead}{path}")).into_owned()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn running(verb: &'static str) -> Invocation {
+        let words = |text: &str| text.split(',').map(str::to_owned).collect();
+        let (tools, generator) = (words("--release 21"), words("--complete"));
+        Invocation { verb, writes: true, tools, generator, own: words("--unsafe-fixes") }
+    }
+
     #[test]
     fn each_verb_gets_the_flags_that_it_takes() {
-        let words = |text: &str| text.split(',').map(str::to_owned).collect();
-        let flags = GivenFlags {
-            tools: words("--release 21"),
-            generator: words("--complete"),
-            own: words("--allow-loss,--unsafe-fixes"),
-        };
-        assert_eq!(flags.command("check", "mend", &["-a b"]), "recheck mend --release 21 './-a b'");
+        let way = |verb, way| running(verb).way_out(&way, &[path_word("-a b")]).unwrap();
+        assert_eq!(way("fix", WayOut::LintFix), "recheck lint --fix --release 21 './-a b'");
         assert_eq!(
-            flags.command("fix", "update --allow-loss", &["a"]),
-            "recheck fix --allow-loss --unsafe-fixes --release 21 --complete a"
+            way("fix", WayOut::Interactive),
+            "recheck fix --interactive --release 21 --complete './-a b'"
         );
-        assert_eq!(
-            flags.command("fix", "mend --interactive", &[]),
-            "recheck fix --interactive --allow-loss --release 21 --complete"
-        );
+    }
+
+    #[test]
+    fn the_command_that_was_just_refused_is_no_way_out() {
+        for (verb, way) in
+            [("fix", WayOut::Fix), ("fix", WayOut::UnsafeFixes), ("update", WayOut::Complete)]
+        {
+            assert_eq!(running(verb).way_out(&way, &[]), None);
+            assert!(Invocation { writes: false, ..running(verb) }.way_out(&way, &[]).is_some());
+        }
     }
 }

@@ -7,7 +7,7 @@ use anstream::{AutoStream, ColorChoice};
 use indicatif::ProgressBar;
 use parking_lot::ReentrantMutex;
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::printable;
 
 /// The progress bar, while one is drawn.
@@ -47,10 +47,10 @@ pub fn stdout_has_colour() -> bool {
 }
 
 /// Lets `write` put results on stdout, byte for byte.
-pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Stop> {
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Halt> {
     let mut out = BufWriter::new(Forgiving(io::stdout().lock()));
     write(&mut out).and_then(|()| out.flush()).map_err(|error| {
-        Diagnostic::error(Code::Io, format!("cannot write the results: {error}")).into()
+        Diagnostic::error(Code::Io, format!("cannot write the results: {error}")).fail()
     })
 }
 

@@ -30,7 +30,7 @@ impl Reporter for Github<'_> {
                 Severity::Error | Severity::Warning => "warning",
                 Severity::Note => "notice",
             };
-            let title = format!("recheck {}: {}", self.0.command, diagnostic.code);
+            let title = format!("recheck {}: {}", self.0.invocation.verb, diagnostic.code);
             let text = diagnostic.message.clone() + &record.explanation(diagnostic, self.0);
             writeln!(
                 out,

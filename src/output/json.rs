@@ -71,7 +71,11 @@ impl<'a> Json<'a> {
 
     fn begin(&mut self, out: &mut dyn io::Write) -> io::Result<()> {
         self.has_begun = true;
-        writeln!(out, r#"{{"version":{VERSION},"command":"{}","tests":["#, self.style.command)
+        writeln!(
+            out,
+            r#"{{"version":{VERSION},"command":"{}","tests":["#,
+            self.style.invocation.verb
+        )
     }
 }
 

@@ -45,7 +45,7 @@ impl Reporter for Junit<'_> {
         // A case that passes has no element of its own to hold its messages.
         let passes = matches!(status, TestCaseStatus::Success { .. });
         let mut case = TestCase::new(&*path, status);
-        case.set_classname(format!("recheck.{}", self.style.command));
+        case.set_classname(format!("recheck.{}", self.style.invocation.verb));
         if passes && !messages.is_empty() {
             case.set_system_err(messages);
         }
@@ -57,7 +57,7 @@ impl Reporter for Junit<'_> {
     }
 
     fn finish(&mut self, _: &Summary, out: &mut dyn io::Write) -> io::Result<()> {
-        let mut suite = TestSuite::new(format!("recheck {}", self.style.command));
+        let mut suite = TestSuite::new(format!("recheck {}", self.style.invocation.verb));
         suite.add_test_cases(self.cases.drain(..));
         Report::new("recheck").add_test_suite(suite).serialize(out).map_err(io::Error::other)
     }

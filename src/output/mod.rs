@@ -21,7 +21,7 @@ use crate::codediff::Tally;
 use crate::pipeline::outcome::{Outcome, Status};
 use closing::Leftovers;
 pub use closing::{closing_lines, one_line};
-pub use commands::GivenFlags;
+pub use commands::Invocation;
 pub use text::announce;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -37,26 +37,18 @@ pub enum Format {
 /// What every format needs to know of the run.
 #[derive(Clone, Debug, Default)]
 pub struct Style {
-    pub command: &'static str,
+    pub invocation: Invocation,
     /// Whether the command only judges tests, so that its findings are its results.
     pub is_audit: bool,
-    /// Whether its aim is that lit passes every test, so that one which cannot be judged counts.
+    /// Whether its aim is that lit passes every test, so that it ends with those that are still red.
     pub wants_green: bool,
-    pub writes: bool,
     /// Whether stdout is reserved for a patch.
     pub prints_patch: bool,
     pub verbose: bool,
-    /// Whether `--last-failed` will know of this run.
-    pub remembers_failures: bool,
+    /// Whether its tests were chosen by `--last-failed`.
+    pub is_of_last_failed: bool,
     /// How to include the hand-written tests that the command passes over, if it does.
     pub takes_others: Option<&'static str>,
-    pub flags: GivenFlags,
-}
-
-impl Style {
-    fn command_for(&self, words: &str, tests: &[&str]) -> String {
-        self.flags.command(self.command, words, tests)
-    }
 }
 
 /// An outcome as it is reported.
@@ -68,6 +60,7 @@ pub struct Record {
     pub status: Status,
     /// Whether it makes the run's exit status other than 0.
     pub fails: bool,
+    pub cause: Option<FailureKind>,
     pub diagnostics: Vec<Diagnostic>,
     /// How many findings the baseline hid.
     pub baselined: usize,
@@ -79,19 +72,19 @@ pub struct Record {
 
 impl Record {
     pub fn new(outcome: Outcome, is_singled_out: bool) -> Self {
-        let Outcome { path, status, diagnostics, patch, check_lines, functions } = outcome;
-        let is_mended_in_part =
-            status == Status::Updated && diagnostics.iter().any(|d| d.severity == Severity::Error);
+        let (status, fails, cause) = (outcome.status(), outcome.fails(), outcome.cause());
+        let change = outcome.action.change();
         Self {
-            path: from_os(path),
+            path: from_os(&outcome.path),
             is_singled_out,
             status,
-            fails: status >= Status::Stale || is_mended_in_part,
-            diagnostics,
+            fails,
+            cause,
             baselined: 0,
-            check_lines,
-            functions,
-            patch: patch.unwrap_or_default(),
+            check_lines: change.map(|change| change.check_lines),
+            functions: change.map(|change| change.functions).unwrap_or_default(),
+            patch: change.map(|change| change.patch.clone()).unwrap_or_default(),
+            diagnostics: outcome.diagnostics,
         }
     }
 
@@ -105,13 +98,13 @@ impl Record {
 
     /// The message that best says why it fails, unless it needs only to be written.
     fn cause(&self) -> Option<(FailureKind, &Diagnostic)> {
-        let causes = self.diagnostics.iter().filter_map(|d| Some((d.failure_kind()?, d)));
-        causes.filter(|_| self.fails).min_by_key(|(kind, _)| *kind)
+        let kind = self.cause.filter(|_| self.fails)?;
+        Some((kind, self.diagnostics.iter().find(|found| found.failure_kind() == Some(kind))?))
     }
 
     /// The whole command that fixes a finding, ready for a shell.
     fn fix(&self, diagnostic: &Diagnostic, style: &Style) -> Option<String> {
-        Some(style.command_for(diagnostic.fix.as_deref()?, &[&self.path]))
+        style.invocation.way_out(diagnostic.fix.as_ref()?, &[commands::path_word(&self.path)])
     }
 
     /// All that a message says below its headline, as plain text.
@@ -141,19 +134,23 @@ pub struct Summary {
     pub not_run: usize,
     pub interrupted_by: Option<i32>,
     pub has_relinked_tool: bool,
+    /// The absolute folder in which `--last-failed` finds the red tests again, if it will.
+    pub red_folder: Option<String>,
+    /// The tests that lack the function which `--function` names.
+    without_function: usize,
 }
 
 impl Summary {
     pub fn add(&mut self, record: &Record) {
         *self.statuses.entry(record.status).or_default() += 1;
         self.uncovered += usize::from(record.diagnostics.iter().any(|d| d.code == Code::Uncovered));
+        self.without_function +=
+            usize::from(record.diagnostics.iter().any(|d| d.code == Code::UnknownFunction));
         self.baselined += record.baselined;
         self.failing += usize::from(record.fails);
         *self.green.entry(record.status).or_default() += usize::from(!record.fails);
         self.leftovers.add(record);
-        if let (Some((before, after)), Status::Updated | Status::Stale) =
-            (record.check_lines, record.status)
-        {
+        if let Some((before, after)) = record.check_lines {
             self.check_lines = (self.check_lines.0 + before, self.check_lines.1 + after);
             self.functions += record.functions;
         }
@@ -163,11 +160,16 @@ impl Summary {
         self.statuses.get(&status).copied().unwrap_or(0)
     }
 
+    /// Whether `--function` names nothing in any test.
+    fn lacks_function(&self) -> bool {
+        self.without_function > 0 && self.statuses.keys().eq(&[Status::Skipped])
+    }
+
     pub fn exit_status(&self) -> u8 {
         match self.interrupted_by {
             Some(signal) => 128u8.saturating_add(signal as u8),
             None if self.count(Status::Error) > 0 || self.has_relinked_tool => 2,
-            None => u8::from(self.failing > 0),
+            None => u8::from(self.failing > 0 || self.lacks_function()),
         }
     }
 }

@@ -34,8 +34,8 @@ impl<'a> Text<'a> {
     }
 
     /// An audit's findings are its results, unless a patch has taken their place.
-    fn show(&self, code: Code, message: &str, out: &mut dyn io::Write) -> io::Result<()> {
-        if !self.style.is_audit || self.style.prints_patch || code.is_fault() {
+    fn show(&self, is_fault: bool, message: &str, out: &mut dyn io::Write) -> io::Result<()> {
+        if !self.style.is_audit || self.style.prints_patch || is_fault {
             out.flush().map(|()| console::say(message))
         } else if self.has_colour {
             writeln!(out, "{message}")
@@ -65,25 +65,12 @@ impl<'a> Text<'a> {
         self.shared.entry(key).or_insert_with(first);
         known.is_some()
     }
-
-    /// A refusal whose way out is an edit ends with the command to run after that.
-    fn repetition(&self, record: &Record) -> Option<String> {
-        let style = self.style;
-        let is_refusal = record.status == Status::Refused || (style.wants_green && record.fails);
-        let has_way_out = |d: &Diagnostic| d.severity == Severity::Error && d.fix.is_some();
-        let is_needed = is_refusal
-            && !style.is_audit
-            && !record.diagnostics.iter().any(has_way_out)
-            && (record.cause().is_some() || !style.wants_green);
-        is_needed.then(|| style.command_for(style.command, &[&record.path]))
-    }
 }
 
 impl Reporter for Text<'_> {
     fn record(&mut self, record: &Record, out: &mut dyn io::Write) -> io::Result<()> {
         let style = self.style;
         let path = one_line(&record.path);
-        let mut is_folded = false;
         let mut seen: BTreeMap<Code, usize> = BTreeMap::new();
         for diagnostic in record.noteworthy(style) {
             let seen = seen.entry(diagnostic.code).or_default();
@@ -92,7 +79,6 @@ impl Reporter for Text<'_> {
                 continue;
             }
             if self.is_repeat(diagnostic, &path) {
-                is_folded = true;
                 continue;
             }
             let line = diagnostic.line.map(|line| format!(":{line}")).unwrap_or_default();
@@ -101,7 +87,11 @@ impl Reporter for Text<'_> {
             let explanation = code.unwrap_or_default() + &record.explanation(diagnostic, style);
             let message =
                 format!("{BOLD}{path}{line}:{BOLD:#} {}", render(diagnostic, &explanation));
-            self.show(diagnostic.code, &message, out)?;
+            self.show(
+                record.status == Status::Error && diagnostic.severity == Severity::Error,
+                &message,
+                out,
+            )?;
         }
         for (code, all) in seen {
             if all <= MAX_ALIKE || !self.is_cut_short(code, record) {
@@ -110,10 +100,7 @@ impl Reporter for Text<'_> {
             let noun = if code == Code::Uncovered { "more warning" } else { "more message" };
             let more = count(all - MAX_ALIKE, noun);
             let note = Diagnostic::note(code, format!("and {more} of this kind; -v lists them"));
-            self.show(note.code, &format!("{BOLD}{path}:{BOLD:#} {}", render(&note, "")), out)?;
-        }
-        if let Some(command) = self.repetition(record).filter(|_| !is_folded) {
-            self.show(Code::Failing, &format!("    then: {}", printable(&command)), out)?;
+            self.show(false, &format!("{BOLD}{path}:{BOLD:#} {}", render(&note, "")), out)?;
         }
         if style.prints_patch {
             out.write_all(&record.patch)

@@ -1,89 +1,72 @@
 //! Resolves a merge conflict in checks, if both of its sides are rewritten to one text.
 
-use super::{Pipeline, Proposal};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use super::Version;
+use super::guard::Scope;
+use super::job::Job;
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::lines;
-use crate::model::Test;
-use crate::pipeline::job::Job;
-use crate::pipeline::outcome::{Outcome, Status};
 use crate::syntax::TestFile;
 use crate::syntax::conflict::{self, Hunk, Side};
 
-/// The texts that a test with conflicts stands for.
-pub struct Sides {
-    pub ours: String,
-    theirs: String,
-    /// All that either side checks, none of which may be lost.
-    both: String,
+/// Has `rewrite` work on a test or, if that has a conflict, on each of its sides.
+pub fn through_conflict<'j>(
+    test: &Version<'j>,
+    rewrite: impl Fn(&Version<'j>) -> Result<Version<'j>, Halt>,
+) -> Result<Version<'j>, Halt> {
+    let file = &test.as_lit().file;
+    let hunks = hunks(file);
+    let Some(first) = hunks.first() else { return rewrite(test) };
+    require_only_checks(file, &hunks)?;
+    let side = |side| test.revise(conflict::text_of(file, &hunks, side)?, Scope::default());
+    let said = test.job.said.borrow().len();
+    let theirs = rewrite(&side(Side::Theirs)?);
+    test.job.said.borrow_mut().truncate(said);
+    let (mut ours, theirs) = match (rewrite(&side(Side::Ours)?), theirs) {
+        (Ok(ours), Ok(theirs)) => (ours, theirs),
+        (Err(halt @ Halt::Failed(_)), _) | (_, Err(halt @ Halt::Failed(_))) => return Err(halt),
+        // A side that cannot be repaired leaves the conflict to the user.
+        _ => return Err(unresolved(file, first, first.span.start + 1)),
+    };
+    // In an llvm-mc test, only a side that is stale gains blank lines.
+    let filled = |text| lines(text).filter(|line| !line.trim().is_empty());
+    if !filled(ours.text()).eq(filled(theirs.text())) {
+        let differing = filled(ours.text()).zip(filled(theirs.text())).find(|(a, b)| a != b);
+        let is_culprit =
+            |&line: &usize| differing.is_some_and(|(a, b)| [a, b].contains(&file.lines[line].text));
+        let found = hunks.iter().find_map(|hunk| Some((hunk, hunk.span.clone().find(is_culprit)?)));
+        let (hunk, culprit) = found.unwrap_or((first, first.span.start + 1));
+        return Err(unresolved(file, hunk, culprit));
+    }
+    ours.changes.merged = Some(side(Side::Both)?.into());
+    let resolved =
+        Diagnostic::note(Code::ConflictMarker, "both sides of this conflict lead to one text");
+    ours.remark(test, [resolved.at(first.span.start)]);
+    Ok(ours)
 }
 
-impl Sides {
-    /// `None` if there is no conflict, and a refusal if one holds more than checks.
-    pub fn of(job: &Job) -> Result<Option<Self>, Stop> {
-        if memchr::memmem::find(job.text.as_bytes(), b"<<<<<<<").is_none() {
-            return Ok(None);
-        }
-        let file = TestFile::parse(&job.name, &job.text);
-        let hunks = conflict::hunks(&file);
-        for hunk in &hunks {
-            if let Some(culprit) = hunk.first_of_its_own(&file) {
-                return Err(unresolved(&file, hunk, culprit));
-            }
-        }
-        let [ours, theirs, both] = [Side::Ours, Side::Theirs, Side::Both]
-            .map(|side| conflict::text_of(&file, &hunks, side));
-        Ok((!hunks.is_empty()).then_some(Self { ours: ours?, theirs: theirs?, both: both? }))
-    }
+/// The index of the line at which the first conflict starts.
+pub fn first_conflict(file: &TestFile) -> Option<usize> {
+    Some(hunks(file).first()?.span.start)
+}
 
-    /// The conflict is immaterial if both sides regenerate to one text.
-    pub fn resolve(&self, pipeline: &Pipeline, ours: &Test) -> Result<Outcome, Stop> {
-        let Pipeline { job, rewriter, session } = *pipeline;
-        let mut diagnostics = Vec::new();
-        // A side that cannot be mended leaves the conflict to the user.
-        let propose = |side, diagnostics| match rewriter.propose(job, session, side, diagnostics) {
-            Err(stop) if matches!(stop.code, Code::CannotMend | Code::UnsafeRepair) => {
-                Ok(Proposal::default())
-            }
-            proposal => proposal,
-        };
-        let (theirs, mut unreported) = (rewriter.parse(job, &self.theirs)?, Vec::new());
-        let regenerated = propose(ours, &mut diagnostics)?;
-        let other = propose(&theirs, &mut unreported)?.text;
-        let file = TestFile::parse(&job.name, &job.text);
-        let hunks = conflict::hunks(&file);
-        // In an llvm-mc test, only a side that is stale gains blank lines.
-        let filled = |text| lines(text).filter(|line| !line.trim().is_empty());
-        let texts = [&regenerated.text, &other].map(|text| text.as_deref().unwrap_or_default());
-        if regenerated.text.is_none() || !filled(texts[0]).eq(filled(texts[1])) {
-            let differing =
-                filled(texts[0]).zip(filled(texts[1])).find(|(one, other)| one != other);
-            let is_culprit = |&line: &usize| {
-                differing.is_some_and(|(a, b)| [a, b].contains(&file.lines[line].text))
-            };
-            let found =
-                hunks.iter().find_map(|hunk| Some((hunk, hunk.span.clone().find(is_culprit)?)));
-            let first = hunks.first().map(|hunk| (hunk, hunk.span.start + 1));
-            if let Some((hunk, culprit)) = found.or(first) {
-                return Err(unresolved(&file, hunk, culprit));
-            }
-        }
-        let mut outcome =
-            pipeline.conclude(&rewriter.parse(job, &self.both)?, regenerated, diagnostics);
-        if outcome.status == Status::Stale && rewriter.policy().judges_old_text {
-            let conflict =
-                Diagnostic::error(Code::ConflictMarker, "generated checks are in conflict");
-            outcome.diagnostics.retain(|diagnostic| diagnostic.code != Code::Stale);
-            outcome
-                .diagnostics
-                .extend(hunks.first().map(|h| conflict.at(h.span.start).fix("update")));
-            outcome.status = Status::Failing;
-        }
-        Ok(outcome)
-    }
+/// The refusal for a text that cannot even be read, if a conflict is to blame.
+pub(super) fn refusal(job: &Job) -> Option<Halt> {
+    let file = TestFile::parse(job.name, job.text);
+    require_only_checks(&file, &hunks(&file)).err()
+}
+
+fn hunks(file: &TestFile) -> Vec<Hunk> {
+    let has_marker = memchr::memmem::find(file.text.as_bytes(), b"<<<<<<<").is_some();
+    if has_marker { conflict::hunks(file) } else { Vec::new() }
+}
+
+fn require_only_checks(file: &TestFile, hunks: &[Hunk]) -> Result<(), Halt> {
+    let culprit = hunks.iter().find_map(|hunk| Some((hunk, hunk.first_of_its_own(file)?)));
+    culprit.map_or(Ok(()), |(hunk, line)| Err(unresolved(file, hunk, line)))
 }
 
 /// The refusal for a hunk that regeneration cannot resolve because of the given line.
-fn unresolved(file: &TestFile, hunk: &Hunk, culprit: usize) -> Stop {
+fn unresolved(file: &TestFile, hunk: &Hunk, culprit: usize) -> Halt {
     let refusal = match file.lines.get(culprit).filter(|_| hunk.closed) {
         Some(line) => Diagnostic::error(
             Code::ConflictMarker,
@@ -97,5 +80,5 @@ fn unresolved(file: &TestFile, hunk: &Hunk, culprit: usize) -> Stop {
     refusal
         .at(hunk.span.start)
         .help("resolve this hunk by hand; hunks of generated checks can stay")
-        .into()
+        .refuse()
 }

@@ -1,9 +1,8 @@
 //! Chooses prefixes for RUN lines that are changed copies of others.
 //!
 //! A copy keeps each prefix of its source that is true of it and whose blocks it agrees with. For
-//! the rest it gets prefixes of its own, in the pattern of its source's. An old RUN line changes
-//! only to share blocks, and only by one prefix beside one with the same old RUN lines. So
-//! [`redundant`] can take that back once the copies are gone.
+//! the rest it gets prefixes of its own, in the pattern of its source's. No old RUN line or block
+//! changes: `share` does that on request.
 
 use std::collections::BTreeSet;
 
@@ -15,9 +14,6 @@ use super::runset::RunSet;
 use super::solver::{prefixes_general_first, push_prefix};
 use super::vocabulary::Vocabulary;
 
-/// The check lines that are worth a change to an old RUN line or block.
-const MIN_SAVING: usize = 10;
-
 pub struct CopiedRun {
     pub run: usize,
     pub source: usize,
@@ -27,15 +23,11 @@ pub struct CopiedRun {
 pub struct Copies<'a> {
     pub problem: &'a Problem,
     pub vocabulary: &'a Vocabulary,
-    pub families: &'a Families,
     /// The lists as they are, in which each copy has its source's.
     pub lists: &'a Lists,
     pub copies: &'a [CopiedRun],
     /// The prefixes that have hand-written directives.
     pub hand_written: &'a dyn Fn(&str) -> bool,
-    /// Whether blocks may move to another prefix, and whether one may be left without any.
-    pub may_move_blocks: bool,
-    pub may_empty_prefixes: bool,
 }
 
 /// Lists with a prefix for each group of copies that needs one, under a stand-in name.
@@ -65,9 +57,8 @@ impl Copies<'_> {
                 true => copy.difference.keeps_true(name),
                 false => copy.difference.proves(name),
             });
-            let is_shared = !heirs.is_empty()
-                && (self.join(&mut lists, name, heirs & fitting, heirs)
-                    || self.regroup(&mut lists, (name, carriers), heirs, fitting, &mut namer));
+            let is_shared =
+                self.join(&mut lists, name, heirs & fitting, heirs) && !heirs.is_empty();
             let left = if is_shared { fitting - heirs } else { fitting };
             for run in left.iter() {
                 self.join(&mut lists, name, RunSet::single(run), heirs & RunSet::single(run));
@@ -114,80 +105,12 @@ impl Copies<'_> {
         is_taken
     }
 
-    /// Shares some blocks of a prefix with the copies of its RUN lines, if that saves enough.
-    fn regroup(
-        &self,
-        lists: &mut Lists,
-        (name, carriers): (&str, RunSet),
-        heirs: RunSet,
-        fitting: RunSet,
-        namer: &mut Namer,
-    ) -> bool {
-        let before = self.complete(lists).assessment;
-        if !self.may_move_blocks
-            || !before.used.contains_key(name)
-            || self.problem.pinned.contains(name)
-            || !carriers.is_subset(self.problem.editable)
-        {
-            return false;
-        }
-        let saving = |lists: &Lists| {
-            let after = self.complete(lists).assessment;
-            let saved = before.lines.saturating_sub(after.lines);
-            let is_whole = !after.used.contains_key(name);
-            let saved = if is_whole && saved > 0 { saved.max(MIN_SAVING) } else { saved };
-            if self.does_no_harm(&before, &after) { saved } else { 0 }
-        };
-        let beside = |lists: &mut Lists, offset: usize, new: &str| {
-            for run in carriers.iter() {
-                let place = lists[run].iter().position(|own| own == name).unwrap_or(0);
-                lists[run].insert(place + offset, new.to_owned());
-            }
-        };
-        let (mut next, all) = (lists.clone(), carriers | heirs);
-        let (new, penalty) = if heirs.is_subset(fitting) {
-            push_prefix(&mut next, heirs, name);
-            if !self.problem.assess(&next).used.contains_key(name) {
-                return false;
-            }
-            if saving(&next) >= MIN_SAVING {
-                *lists = next;
-                return true;
-            }
-            // `CHECK` becomes `CHECK,GFX11`, beside the copy's `CHECK,GFX12`.
-            let own = match self.families.is_universal(name) {
-                true => Some(namer.propose(carriers)),
-                false => namer.narrow(name, carriers, all),
-            };
-            let Some((own, penalty)) = own else { return false };
-            beside(&mut next, 1, &own);
-            (own, penalty)
-        } else {
-            // `GFX11` becomes `GFX11PLUS,GFX11`, beside the copy's `GFX11PLUS,GFX12`.
-            let still_true =
-                |rest: &str| heirs.is_subset(self.runs(|c| c.difference.keeps_true(rest)));
-            let is_wanted = |common: &str| !outlasts(self.families, common, name);
-            let common = namer.widen(name, all, still_true);
-            let Some(common) = common.or_else(|| namer.propose_plain(all, is_wanted)) else {
-                return false;
-            };
-            beside(&mut next, 0, &common);
-            push_prefix(&mut next, heirs, &common);
-            (common, 1)
-        };
-        let is_taken = saving(&next) >= MIN_SAVING * penalty && namer.claim(&new);
-        if is_taken {
-            *lists = next;
-        }
-        is_taken
-    }
-
     fn does_no_harm(&self, before: &Assessment, after: &Assessment) -> bool {
         let is_old = |name: &&String| self.lists.iter().flatten().any(|old| old == *name);
         let is_used = |name| after.used.contains_key(name);
         after.overlaps.is_subset(before.overlaps)
             && after.gaps.iter().zip(&before.gaps).all(|(new, old)| new.is_subset(*old))
-            && (self.may_empty_prefixes || before.used.keys().filter(is_old).all(is_used))
+            && before.used.keys().filter(is_old).all(is_used)
     }
 
     /// Gives each copy a prefix of its own, and copies whose sources share one too, if that saves.

@@ -1,6 +1,6 @@
 //! Whether a name that suits one RUN line suits a changed copy of it, and what it becomes there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::families::{Axis, Families};
 use super::profile::Profile;
@@ -23,6 +23,9 @@ pub struct Difference {
     gained: Vec<Fact>,
     /// For each family of the copy's target, whether it is true of the copy.
     families: BTreeMap<String, bool>,
+    /// The families that are not true of the source. A test that uses one there means something
+    /// else by it, as many mean "or later" by `GFX10`.
+    loose: BTreeSet<String>,
     /// The letters that the source's processor starts with, if the copy has another.
     old_stem: Option<String>,
     adds_options: bool,
@@ -58,6 +61,12 @@ impl Difference {
             lost: only(&old, &new),
             gained: only(&new, &old),
             families: memberships.map(|(family, holds)| (family.name.clone(), holds)).collect(),
+            loose: families
+                .evaluate(source)
+                .into_iter()
+                .filter(|(_, holds)| !holds)
+                .map(|(family, _)| family.name.clone())
+                .collect(),
             old_stem: old_cpu.map(|cpu| take_while(cpu, char::is_alphabetic).0.to_uppercase()),
             adds_options: copy.extends(source),
         }
@@ -72,7 +81,9 @@ impl Difference {
                 |word: &str| self.gained.iter().any(|f| f.1.names_machine() && f.0 == word);
             match std::mem::replace(&mut is_negated, is_negation(part)) {
                 true => !refers_to(part, &self.gained),
-                false if self.families.contains_key(part) => self.families[part],
+                false if self.families.contains_key(part) => {
+                    self.families[part] || self.loose.contains(part)
+                }
                 // Of the words of a list, one is enough.
                 false => {
                     part.split('_').any(names_copy) || part.split('_').all(|w| self.keeps_word(w))
@@ -155,8 +166,8 @@ mod tests {
             (
                 "amdgcn",
                 ["-mcpu=gfx1100", "-mcpu=gfx1200"],
-                "CHECK GCN GFX10PLUS-SDAG FUNC PACKED GFX11_GFX12 NOT-GFX9",
-                "GFX11 GFX1100 GFX1164 G_GFX11 GFX9_11 GFX1011 PREGFX12 NOGFX12 NOT-GFX12 SI gfx11",
+                "CHECK GCN GFX10PLUS-SDAG FUNC PACKED GFX11_GFX12 NOT-GFX9 GFX10",
+                "GFX11 GFX1100 GFX1164 G_GFX11 GFX9_11 GFX1011 PREGFX12 NOGFX12 NOT-GFX12 gfx11",
             ),
             ("x86_64", ["-mcpu=haswell", "-mcpu=skx"], "AVX X64", "HSW HASWELL AVX2 NOAVX512"),
             ("riscv32", ["", "-mattr=+zbb"], "RV32 ILP32", "RV32I NOZBB CHECK-NO-ZBB DEFAULT"),

@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::Blocks;
-use crate::model::Test;
-use crate::syntax::directive::is_prefix_char;
-use crate::syntax::{Directive, Kind, Line, Prefixes, TestFile};
+use crate::filecheck::{Checker, check_file, part_named};
+use crate::lit::RunLine;
+use crate::lit::paths::{self, Place};
+use crate::lit::shell::Command;
+use crate::model::{Blocks, Test};
+use crate::syntax::directive::{anywhere_in, is_prefix_char};
+use crate::syntax::{Kind, Line, Prefixes, TestFile};
 
 /// Words with which people label a comment or switch a check off.
 const DISABLING_WORDS: &[&str] = &[
@@ -31,12 +34,7 @@ const DISABLING_WORDS: &[&str] = &[
 
 /// Each word of a line that FileCheck would take for a directive, were it a prefix.
 pub fn in_directives(line: &str) -> impl Iterator<Item = &str> {
-    let directives = line.match_indices(':').filter_map(|(colon, _)| {
-        let head = &line[..colon];
-        let word = head.strip_suffix("{LITERAL}").unwrap_or(head);
-        Directive::parse_bare(&line[word.trim_end_matches(is_prefix_char).len()..])
-    });
-    directives.flat_map(|directive| [directive.prefix, directive.word])
+    anywhere_in(line).flat_map(|(_, directive)| [directive.prefix, directive.word])
 }
 
 /// Every word that could name a prefix to something that this reading of the RUN lines misses:
@@ -45,7 +43,8 @@ pub fn in_commands<'a>(test: &Test<'a>) -> Prefixes<'a> {
     let mut words = BTreeSet::new();
     let mut is_continued = false;
     for line in test.file.lines.iter().map(|line| line.text) {
-        let is_command = ["FileCheck", "-prefix", "DEFINE:"].iter().any(|mark| line.contains(mark));
+        let is_command =
+            ["FileCheck", "-prefix", "DEFINE:", "RUN:"].iter().any(|mark| line.contains(mark));
         if is_command || is_continued {
             words.extend(line.split(|c| !is_prefix_char(c)));
         }
@@ -53,13 +52,47 @@ pub fn in_commands<'a>(test: &Test<'a>) -> Prefixes<'a> {
         let is_switched_off = line.contains("| FileCheck") && !line.contains("RUN:");
         words.extend((is_switched_off && !line.contains("-prefix")).then_some("CHECK"));
     }
-    let hides_a_call = test.script.runs.iter().enumerate().any(|(index, run)| {
-        let text = run.command.to_lowercase();
-        let is_opaque = text.contains("filecheck") || text.starts_with('%') || text.contains("| %");
-        is_opaque && test.checkers.iter().all(|checker| checker.run != index)
-    });
-    words.extend(hides_a_call.then_some("CHECK"));
+    let hides_a_call = |run: &RunLine| {
+        run.written.to_lowercase().contains("filecheck")
+            && run.commands().all(|c| c.program() != "FileCheck")
+    };
+    words.extend(test.script.runs.iter().any(hides_a_call).then_some("CHECK"));
     words
+}
+
+/// Whether the RUN lines do something that keeps any prefix from being shown to be dead: they
+/// cannot be read or expanded in full, compute a prefix, or hand the test to a script or FileCheck
+/// a copy of it.
+pub fn may_read_any_prefix(test: &Test) -> bool {
+    const INTERPRETERS: &[&str] = &["python", "perl", "bash", "sh", "env", "xargs"];
+    let named = in_commands(test);
+    let is_computed = |checker: &Checker| {
+        checker.prefixes.iter().any(|prefix| prefix != "CHECK" && !named.contains(prefix.as_str()))
+    };
+    let is_opaque = |command: &Command| match command.program() {
+        "FileCheck" => {
+            let is_open = |word: &String| word.contains(['$', '`']) && word.contains("prefix");
+            let file = check_file(command).unwrap_or("-");
+            let is_neighbour = paths::places(file).any(|place| place == Place::TestFolder);
+            !(paths::is_test(file) || part_named(&test.file, file).is_some() || is_neighbour)
+                || command.arguments().iter().any(|w| {
+                    is_open(w)
+                        || (w.starts_with('%') && w != file && paths::places(w).next().is_none())
+                })
+        }
+        name => {
+            let bare = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+            let is_script =
+                INTERPRETERS.contains(&bare) || name.ends_with(".py") || name.ends_with(".sh");
+            is_script && command.texts().any(paths::is_test)
+        }
+    };
+    let is_unexpanded =
+        |c: &Command| paths::unknown_substitution(c).is_some() || c.program().starts_with('%');
+    test.checkers.iter().any(is_computed)
+        || (test.script.runs.iter()).any(|run| {
+            run.steps.is_err() || run.commands().any(|c| is_unexpanded(c) || is_opaque(c))
+        })
 }
 
 /// Whether the author switched it off, as in `FIXME-GCN-NEXT:` or `XGCN:`.
@@ -89,6 +122,9 @@ pub fn dead_blocks<'a>(test: &Test<'a>) -> BTreeMap<&'a str, Vec<usize>> {
         .collect();
     let named = if dead.is_empty() { Prefixes::new() } else { in_commands(test) };
     dead.retain(|p| !named.contains(p));
+    if !dead.is_empty() && may_read_any_prefix(test) {
+        dead.clear();
+    }
     let mut lines: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     for block in Blocks::new(file, &dead).iter() {
         if block.function.is_some() && block.directives.iter().any(|(_, d)| d.kind != Kind::Plain) {

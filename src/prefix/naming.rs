@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use super::families::is_valid_name;
 use super::problem::Lists;
 use super::runset::RunSet;
-use super::vocabulary::{CHECK_DASH, Source, Vocabulary, Word};
+use super::vocabulary::{CHECK_DASH, Vocabulary, Word};
 
 /// A name that is true of exactly these RUN lines. The lowest [`cost`] wins.
 #[derive(Clone, Debug)]
@@ -62,51 +62,6 @@ impl<'a> Namer<'a> {
     /// Takes a name that was made elsewhere, if it is free.
     pub fn claim(&mut self, name: &str) -> bool {
         self.is_available(name) && self.in_use.insert(name.to_owned())
-    }
-
-    /// The name that these RUN lines would get, and its [`Self::penalty`].
-    pub fn propose(&self, runs: RunSet) -> (String, usize) {
-        let best = self.best(runs);
-        (best.text, cost::penalty(best.cost))
-    }
-
-    /// `name` with the word that tells `runs` from the rest of `among`, as in `SDAG-GFX11`.
-    pub fn narrow(&self, name: &str, runs: RunSet, among: RunSet) -> Option<(String, usize)> {
-        let fitting = self.words.iter().filter(|word| word.runs & among == runs);
-        let named = fitting.map(|word| (format!("{name}-{}", word.text), cost::of_word(word)));
-        let (text, cost) = named.filter(|(text, _)| self.is_available(text)).min_by_key(|n| n.1)?;
-        Some((text, cost::penalty(cost)))
-    }
-
-    /// `name` with a range of processors that holds all `runs` in the place of its own processor:
-    /// `GFX11PLUS-ERR` for `GFX11-ERR`. The rest of it must be `still_true`.
-    pub fn widen(
-        &self,
-        name: &str,
-        runs: RunSet,
-        still_true: impl Fn(&str) -> bool,
-    ) -> Option<String> {
-        let mut parts: Vec<&str> = name.split('-').collect();
-        let stale =
-            parts.iter().position(|part| self.vocabulary.wrong_machines(part).intersects(runs))?;
-        parts.remove(stale);
-        let is_range = |word: &&Word| word.source == Source::Range && runs.is_subset(word.runs);
-        let range = self.words.iter().find(is_range).filter(|_| still_true(&parts.join("-")))?;
-        parts.insert(stale, &range.text);
-        Some(parts.join("-")).filter(|name| self.is_available(name))
-    }
-
-    /// A `wanted` name for these RUN lines in one or two established words, if there is one.
-    pub fn propose_plain(&self, runs: RunSet, wanted: impl Fn(&str) -> bool) -> Option<String> {
-        let is_plain = |word: &&Word| word.source <= Source::Range && word.axis.names_machine();
-        let words = self.words.iter().filter(is_plain).filter(|word| word.runs == runs);
-        let single =
-            words.map(|w| Candidate { text: w.text.clone(), runs, cost: cost::of_word(w) });
-        let pairs = self.compounds(runs).into_iter().filter(|name| name.text.contains('-'));
-        let available = single.chain(pairs).filter(|name| wanted(&name.text));
-        let available = available.filter_map(|name| self.make_available(name));
-        let best = available.filter(|name| wanted(&name.text)).min_by_key(|name| name.cost)?;
-        (best.cost <= cost::ESTABLISHED_PAIR).then_some(best.text)
     }
 
     /// These RUN lines as groups whose names say what they have in common: `GFX11` and

@@ -13,7 +13,7 @@ use super::runset::RunSet;
 use super::solver::Solver;
 use super::vocabulary::Vocabulary;
 use super::{Agreement, Placement, membership, mentions};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::limits;
 use crate::base::text::{count, list};
 use crate::filecheck::Checker;
@@ -49,7 +49,7 @@ pub fn rewrite(
     placement: &Placement,
     families: &Families,
     policy: &Policy,
-) -> Result<Rewrite, Stop> {
+) -> Result<Rewrite, Halt> {
     if agreement.checkers.len() > limits::SOLVED_RUN_LINES {
         let limit = limits::SOLVED_RUN_LINES;
         let message = format!("prefixes are not chosen for more than {limit} RUN lines");
@@ -162,7 +162,7 @@ impl<'a> Header<'a> {
             self.checkers.iter().map(|checker| Profile::of(self.test, checker)).collect();
         let mut reserved = mentions::in_commands(self.test);
         reserved.extend(self.hand_written.iter().copied().chain(self.test.prefixes()));
-        let reserved = reserved.into_iter().map(str::to_owned).collect();
+        let reserved = reserved.into_iter().chain(families.removed()).map(str::to_owned).collect();
         let vocabulary = Vocabulary::new(families, &profiles, reserved);
         let solver = Solver { problem, vocabulary: &vocabulary };
 
@@ -180,12 +180,9 @@ impl<'a> Header<'a> {
                 let copies = Copies {
                     problem,
                     vocabulary: &vocabulary,
-                    families,
                     lists: &self.lists,
                     copies: &self.copies(pairs, families, &profiles),
                     hand_written: &hand_written,
-                    may_move_blocks: !self.placement.blocks_at_end,
-                    may_empty_prefixes: self.placement.has_trailer,
                 };
                 return copies.choose();
             }

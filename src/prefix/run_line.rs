@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::lit::shell::{Token, split_option, tokens};
 use crate::lit::{Written, paths};
 use crate::model::Test;
@@ -175,7 +175,7 @@ fn flags(text: &str, arguments: &[(Token, Range<usize>)]) -> Option<Vec<Flag>> {
 }
 
 /// Removes those lines of a RUN or DEFINE that these edits have left without a word.
-pub fn drop_empty_continuations(lines: &[usize], edits: &mut Edits) -> Result<(), Stop> {
+pub fn drop_empty_continuations(lines: &[usize], edits: &mut Edits) -> Result<(), Halt> {
     let mut last_kept = None;
     for &index in lines {
         let line = edits.line(index)?;

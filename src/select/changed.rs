@@ -9,10 +9,9 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::git::{self, Change, Entry, ObjectId, Repository, State};
 use crate::base::platform::from_os;
 use crate::base::text::shell_quote;
-use crate::pipeline::outcome::{Outcome, Status};
 
 /// Where `HEAD` left `revision`. What others have committed there since is no change of ours.
-pub fn fork_point(repository: &Repository, revision: &str) -> Result<ObjectId, git::Error> {
+fn fork_point(repository: &Repository, revision: &str) -> Result<ObjectId, git::Error> {
     repository.merge_base(&repository.commit(revision)?, &repository.head()?)
 }
 
@@ -74,7 +73,7 @@ impl Selection {
                 let why = Diagnostic::warning(Code::Skipped, message)
                     .help(format!("git sparse-checkout add {}", shell_quote(&folder)));
                 let path = from_here(&repository.root().join(path));
-                self.missing.push(Outcome::new(path, Status::Skipped, vec![why]));
+                self.leave_unjudged(&path, why);
             }
         }
         Ok(())

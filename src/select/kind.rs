@@ -41,10 +41,12 @@ impl Wanted {
     pub(super) fn accepts(self, bytes: &[u8]) -> bool {
         let has = |word: &str| memmem::find(bytes, word.as_bytes()).is_some();
         let is_generated = note::is_in(bytes);
+        // One that has checks but no FileCheck is for `lint` to report.
+        let is_checked = || has("RUN:") && ["FileCheck", "filecheck", "CHECK"].into_iter().any(has);
         match self {
             Self::Generated => is_generated,
-            Self::HandWritten => !is_generated && has("RUN:") && has("FileCheck"),
-            Self::Checked => is_generated || (has("RUN:") && has("FileCheck")),
+            Self::HandWritten => !is_generated && is_checked(),
+            Self::Checked => is_generated || is_checked(),
             Self::All => is_generated || has("RUN:"),
         }
     }

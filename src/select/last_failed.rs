@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Selection, from_here, here};
 use crate::base::checkout;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::platform::{from_os, to_os};
 use crate::base::text::decode;
 use crate::exec::cache::Key;
@@ -62,9 +62,10 @@ fn is_failure(lit_time: &str) -> bool {
     lit_time.starts_with('-')
 }
 
-/// Records whether each test, by its real path, fails.
-pub fn remember_verdicts(env: &Environment, tests: &[(PathBuf, bool)]) {
-    let Some(cache) = &env.runner.cache else { return };
+/// Records whether each test, by its real path, fails. Gives the folder that holds all which do,
+/// unless nothing can be recorded.
+pub fn remember_verdicts(env: &Environment, tests: &[(PathBuf, bool)]) -> Option<PathBuf> {
+    let cache = env.runner.cache.as_ref()?;
     let folders: BTreeSet<&Path> = tests.iter().filter_map(|(path, _)| path.parent()).collect();
     let mut times = lit_times(folders, env);
     let mut verdicts = stored_verdicts(env).unwrap_or_default();
@@ -77,7 +78,10 @@ pub fn remember_verdicts(env: &Environment, tests: &[(PathBuf, bool)]) {
             verdicts.remove(&from_os(path));
         }
     }
-    cache.put(&verdicts_key(), &serde_json::to_vec(&verdicts).unwrap_or_default());
+    cache.put(&verdicts_key(), &serde_json::to_vec(&verdicts).ok()?).then_some(())?;
+    let red = || tests.iter().filter(|(_, fails)| *fails).map(|(path, _)| path);
+    let holds_all = |folder: &&Path| red().all(|path| path.starts_with(folder));
+    red().next()?.ancestors().find(holds_all).map(Path::to_owned)
 }
 
 impl Selection {
@@ -85,10 +89,11 @@ impl Selection {
         &mut self,
         within: &[PathBuf],
         env: Option<&Environment>,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), Halt> {
         let Some(env) = env else {
-            let message = "--last-failed asks lit where its results are, and lint runs nothing";
-            return Err(Diagnostic::error(Code::BadOption, message).help("use --from-lit").into());
+            let message =
+                "--last-failed asks lit where its results are, and this command runs nothing";
+            return Err(Diagnostic::error(Code::BadOption, message).help("use --from-lit").fail());
         };
         let here = here();
         let mut tops: Vec<PathBuf> = within.iter().flat_map(|path| path.canonicalize()).collect();
@@ -109,7 +114,7 @@ impl Selection {
         if times.is_empty() && !has_stored {
             let message = "neither lit nor `recheck fix` has left results here";
             let help = "run one of them first, or name the suite's folder as a PATH";
-            return Err(Diagnostic::error(Code::BadOption, message).help(help).into());
+            return Err(Diagnostic::error(Code::BadOption, message).help(help).fail());
         }
         let fails = |path: &PathBuf| match (verdicts.get(path), times.get(path)) {
             (Some(verdict), time) if verdict.lit_time.as_ref() == time => verdict.fails,

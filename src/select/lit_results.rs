@@ -9,9 +9,8 @@ use serde::Deserialize;
 
 use super::paths::read_list;
 use super::{Selection, from_here, here};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::platform::to_os;
-use crate::pipeline::outcome::{Outcome, Status};
 
 /// Between a suite's name and a test's path in it.
 const SEPARATOR: &str = " :: ";
@@ -44,12 +43,13 @@ struct TestResult {
 }
 
 impl Selection {
-    pub(super) fn add_lit_failures(&mut self, file: &Path, within: &[PathBuf]) -> Result<(), Stop> {
+    pub(super) fn add_lit_failures(&mut self, file: &Path, within: &[PathBuf]) -> Result<(), Halt> {
         let names = (read_list(file).map_err(|error| error.to_string()))
             .and_then(|bytes| failed_names(&encoding_rs::UTF_8.decode(&bytes).0))
             .map_err(|why| {
                 Diagnostic::error(Code::Io, format!("cannot read {}: {why}", file.display()))
                     .help("give the file that `lit -o` wrote, or what lit printed")
+                    .fail()
             })?;
         let here = here();
         let within: Vec<PathBuf> = within.iter().flat_map(|path| path.canonicalize()).collect();
@@ -60,11 +60,11 @@ impl Selection {
                     self.add_file(from_here(&real), false);
                 }
                 Some(_) => {}
-                // Unit tests have no file, so this cannot be an error.
+                // A unit test has no file, so this is no fault of the input.
                 None => {
                     let why = Diagnostic::warning(Code::Skipped, "this test's file was not found")
                         .help("if it has one, name its suite's folder as a PATH");
-                    self.missing.push(Outcome::new(name.into(), Status::Skipped, vec![why]));
+                    self.leave_unjudged(name.as_ref(), why);
                 }
             }
         }

@@ -13,18 +13,17 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-pub use changed::fork_point;
 pub use kind::{Wanted, only_quotes_tests};
 pub use last_failed::remember_verdicts;
 pub use shard::Shard;
 
-use crate::base::checkout;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, FailureKind, Halt, WayOut};
 use crate::base::git::{Blobs, ObjectId};
 use crate::base::platform::from_os;
 use crate::base::text::{count, list};
+use crate::base::{checkout, files};
 use crate::pipeline::job::{Environment, Selected};
-use crate::pipeline::outcome::{Outcome, Status};
+use crate::pipeline::outcome::{Action, Outcome, Standing};
 
 /// Where the candidates come from. With any source but `Paths`, paths only narrow them down.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,7 +54,6 @@ pub struct Query {
     pub sift_named: bool,
     pub allow_empty: bool,
     pub shard: Option<Shard>,
-    pub jobs: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -87,7 +85,7 @@ pub struct Selection {
 
 impl Selection {
     /// With `env`, lit's configuration has a say in which of the files in a folder are tests.
-    pub fn of(query: &Query, env: Option<&Environment>) -> Result<Self, Stop> {
+    pub fn of(query: &Query, env: Option<&Environment>) -> Result<Self, Halt> {
         let mut selection =
             Self { is_of_failures: query.source.is_of_failures(), ..Self::default() };
         let paths = selection.expand(&query.paths);
@@ -114,12 +112,16 @@ impl Selection {
         }
         selection.drop_duplicates();
         selection.sift(query, env);
-        let has_error = selection.missing.iter().any(|outcome| outcome.status == Status::Error);
+        let has_error = selection.missing.iter().any(|outcome| outcome.action == Action::Failed);
         if selection.tests.is_empty() && !has_error && !query.allow_empty {
-            return Err(selection.nothing_selected(query.wanted).into());
+            return Err(selection.nothing_selected(query.wanted).fail());
         }
         if selection.is_of_failures {
             selection.name_other_kind();
+        }
+        if let Some(env) = env {
+            env.neighbours
+                .select(selection.tests.iter().flat_map(|test| files::absolute(&test.path)));
         }
         if let Some(shard) = query.shard {
             selection.tests.retain(|test| shard.holds(&portable_name(&test.real)));
@@ -145,15 +147,17 @@ impl Selection {
     fn name_other_kind(&mut self) {
         for path in std::mem::take(&mut self.of_other_kind) {
             let message = "this test failed, but is not of the kind that this command is for";
-            let why = Diagnostic::warning(Code::Skipped, message).fix("fix");
-            self.missing.push(Outcome::new(path, Status::Skipped, vec![why]));
+            self.leave_unjudged(
+                &path,
+                Diagnostic::warning(Code::Skipped, message).fix(WayOut::Fix),
+            );
         }
     }
 
     /// A test, ready to be worked on.
-    pub fn load(&self, test: &Candidate) -> Result<Selected, Stop> {
+    pub fn load(&self, test: &Candidate) -> Result<Selected, Halt> {
         let content = self.staged_text(test).transpose().map_err(|error| {
-            Diagnostic::error(Code::Io, format!("cannot read it from git's index: {error}"))
+            Diagnostic::error(Code::Io, format!("cannot read it from git's index: {error}")).fail()
         })?;
         Ok(Selected { path: test.path.clone(), is_named: test.is_named, content })
     }
@@ -164,7 +168,13 @@ impl Selection {
     }
 
     fn fail(&mut self, path: &Path, diagnostic: Diagnostic) {
-        self.missing.push(Outcome::new(path.to_owned(), Status::Error, vec![diagnostic]));
+        self.missing.push(Outcome::halted(path, diagnostic.fail()));
+    }
+
+    /// Records a test that was asked for and cannot be looked at, which is no pass.
+    fn leave_unjudged(&mut self, path: &Path, why: Diagnostic) {
+        let skipped = Outcome::halted(path, why.kind(FailureKind::Unjudged).skip());
+        self.missing.push(Outcome { standing: Standing::Unjudged, ..skipped });
     }
 
     /// Of two names for one file, keeps the one that the user typed.

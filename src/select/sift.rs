@@ -9,8 +9,6 @@ use super::{Candidate, Query, Selection, Wanted, kind};
 use crate::base::files;
 use crate::pipeline::job::Environment;
 
-const WORTH_THREADS: usize = 2000;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Choice {
     Taken,
@@ -58,8 +56,7 @@ impl Selection {
                 // A file that cannot be read becomes an error when its turn comes.
                 Err(_) => Choice::Taken,
                 Ok(text) if query.wanted.accepts(&text) => {
-                    let is_doubtful =
-                        query.wanted == Wanted::All && !Wanted::Generated.accepts(&text);
+                    let is_doubtful = !Wanted::Generated.accepts(&text);
                     match is_doubtful && kind::is_llvm_source(&test.real) {
                         true => Choice::NoTest,
                         false => Choice::Taken,
@@ -69,12 +66,7 @@ impl Selection {
                 Ok(_) => Choice::NoTest,
             }
         };
-        let pool = (tests.len() > WORTH_THREADS)
-            .then(|| rayon::ThreadPoolBuilder::new().num_threads(query.jobs).build().ok());
-        match pool.flatten() {
-            Some(pool) => pool.install(|| tests.par_iter().map(choose).collect()),
-            None => tests.iter().map(choose).collect(),
-        }
+        tests.par_iter().with_min_len(64).map(choose).collect()
     }
 
     /// Takes what a search passed over by its name, if lit's configuration has lit run it.

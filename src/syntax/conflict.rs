@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::directive::LIT_KEYWORDS;
 use super::{Edits, Line, TestFile};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Hunk {
@@ -82,7 +82,7 @@ pub enum Side {
 }
 
 /// The text without markers, and with only this side of each hunk.
-pub fn text_of(file: &TestFile, hunks: &[Hunk], side: Side) -> Result<String, Stop> {
+pub fn text_of(file: &TestFile, hunks: &[Hunk], side: Side) -> Result<String, Halt> {
     let mut edits = Edits::new(file);
     for hunk in hunks {
         let is_kept = |index: usize| match side {

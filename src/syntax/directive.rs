@@ -62,6 +62,15 @@ pub fn without_marker(before: &str) -> &str {
     before.trim_end_matches(|c| Some(c) == marker).trim_end()
 }
 
+/// Each word of a line that FileCheck would take for a directive were it a prefix, with its column.
+pub fn anywhere_in(line: &str) -> impl Iterator<Item = (usize, Directive<'_>)> {
+    memchr::memchr_iter(b':', line.as_bytes()).filter_map(|colon| {
+        let word = line[..colon].strip_suffix("{LITERAL}").unwrap_or(&line[..colon]);
+        let start = word.trim_end_matches(is_prefix_char).len();
+        Some((start, Directive::parse_bare(&line[start..])?))
+    })
+}
+
 impl<'a> Directive<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
         Self::parse_bare(comment_text(line)?)

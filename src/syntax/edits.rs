@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{BOM, TestFile};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::lines;
 
 /// Changes to one text. Every position is one of that text, so their order does not matter,
@@ -86,7 +86,7 @@ impl<'a> Edits<'a> {
     }
 
     /// A line with its replacements made, and without its ending.
-    pub fn line(&self, index: usize) -> Result<Cow<'a, str>, Stop> {
+    pub fn line(&self, index: usize) -> Result<Cow<'a, str>, Halt> {
         let old = self.file.lines[index].content();
         let Some(spans) = self.replaced.get(&index) else { return Ok(Cow::Borrowed(old)) };
         let mut spans: Vec<_> = spans.iter().collect();
@@ -99,7 +99,7 @@ impl<'a> Edits<'a> {
         Ok(Cow::Owned(new + old.get(copied..).ok_or_else(|| overlap(index))?))
     }
 
-    pub fn apply(mut self) -> Result<String, Stop> {
+    pub fn apply(mut self) -> Result<String, Halt> {
         if let Some(&line) = self.replaced.keys().find(|&&line| self.removed[line]) {
             return Err(overlap(line));
         }
@@ -126,11 +126,11 @@ impl<'a> Edits<'a> {
     }
 }
 
-fn overlap(line: usize) -> Stop {
+fn overlap(line: usize) -> Halt {
     Diagnostic::error(Code::LostLine, "two changes to this line overlap")
         .at(line)
         .help("the test is left alone; put each directive on a line of its own")
-        .into()
+        .refuse()
 }
 
 #[cfg(test)]

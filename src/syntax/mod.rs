@@ -4,6 +4,7 @@ pub mod conflict;
 pub mod directive;
 mod edits;
 mod ir;
+mod line_map;
 pub mod mir;
 pub mod note;
 pub mod options;
@@ -13,6 +14,7 @@ use std::ops::Range;
 pub use directive::{Directive, Kind, Prefixes};
 pub use edits::Edits;
 pub use ir::is_name_char;
+pub use line_map::LineMap;
 pub use note::Note;
 
 use crate::base::text;
@@ -45,13 +47,8 @@ impl<'a> Line<'a> {
 
     /// Where a check with one of these prefixes starts, wherever in the line that is.
     pub fn find_check(&self, prefixes: &Prefixes) -> Option<usize> {
-        let starts_check = |&at: &usize| {
-            !self.text[..at].ends_with(directive::is_prefix_char)
-                && Directive::parse_bare(&self.text[at..])
-                    .is_some_and(|d| d.read_by(prefixes).is_some())
-        };
-        let found = prefixes.iter().flat_map(|prefix| self.text.match_indices(prefix));
-        found.map(|(at, _)| at).filter(starts_check).min()
+        let mut directives = directive::anywhere_in(self.text);
+        directives.find(|(_, found)| found.read_by(prefixes).is_some()).map(|(start, _)| start)
     }
 
     pub fn is_blank(&self) -> bool {

@@ -38,7 +38,7 @@ fn the_guard_applies_to_a_script_too() {
     for (script, status, message) in [
         (r#"sed -i '/; IR/d' "$1""#, 1, "would no longer check `f`"),
         (r#"sed -i '/ret i64/d' "$1""#, 1, "not a check"),
-        (r#"sed -i 's/old/worse/' "$1""#, 1, "FileCheck would reject"),
+        (r#"sed -i 's/old/worse/' "$1""#, 1, "the new text would fail"),
         (r#": >"$1"; echo Traceback >&2; exit 1"#, 2, "Traceback"),
     ] {
         let sandbox = checkout(script);
@@ -58,10 +58,10 @@ fn a_script_finds_the_files_near_the_test() {
 }
 
 #[test]
-fn a_missing_script_is_a_counted_skip() {
+fn without_its_script_a_test_is_only_judged() {
     let sandbox = Sandbox::repository();
     sandbox.write("a.ll", opt_test());
-    sandbox.recheck(&["a.ll"]).exits(0).says("1 skipped").says("update_fork_test_checks.py");
+    sandbox.recheck(&["a.ll"]).exits(1).says("1 failing").says("update_fork_test_checks.py");
 }
 
 #[test]

@@ -84,7 +84,6 @@ fn what_is_still_red_is_grouped_by_cause_and_is_what_lit_fails() {
     }
     let text = sandbox.recheck(&["fix", "--timeout", "50", "."]).exits(2);
     let text = text.says("A tool rejects an option (2 tests)").says("0 fixed, 8 still red");
-    let text = text.says("then: recheck fix --timeout 50 not.ll");
     assert_eq!(text.stderr.matches("error: llc failed").count(), 2, "{}", text.stderr);
 }
 
@@ -203,16 +202,14 @@ fn check_and_the_hooks_want_a_hand_written_test_to_pass() {
     sandbox.recheck(&["check", "generated.ll", "good.ll"]).exits(0).says("2 ok");
     sandbox.write("bad.ll", hand_written("CHECK: addi a0, a0, 9"));
     sandbox.write("new.ll", format!("{RUN}\n{ADD}"));
-    sandbox
-        .recheck(&["check", "."])
-        .exits(0)
-        .says("3 hand-written tests not looked at; --hand-written");
+    sandbox.recheck(&["check", "-u", "."]).exits(0).says("3 hand-written tests not looked at");
+    sandbox.recheck(&["check", "."]).exits(1).says("2 failing, 2 ok");
     sandbox.recheck(&["check", "--hand-written", "."]).exits(1).says("2 failing, 2 ok");
     sandbox.commit();
     for command in ["check", "update"] {
         sandbox.recheck(&[command, "--hook", "good.ll"]).exits(0);
         sandbox.recheck(&[command, "--hook", "bad.ll"]).exits(1).says("recheck fix bad.ll");
-        sandbox.recheck(&[command, "--hook", "new.ll"]).exits(1).says("recheck fix new.ll");
+        sandbox.recheck(&[command, "--hook", "new.ll"]).exits(1).says("new.ll:1: error");
     }
     assert_eq!(sandbox.git(&["status", "--short"]), "");
 }

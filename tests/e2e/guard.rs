@@ -53,25 +53,25 @@ fn filecheck_has_the_last_word_with_the_run_lines_own_flags() {
     let strict =
         failing_test("f").replace("FileCheck %s", "FileCheck %s --implicit-check-not .size");
     sandbox.write("a.ll", &strict);
-    sandbox.recheck(&["a.ll"]).exits(1).says("FileCheck would reject").says("excluded string");
+    sandbox.recheck(&["a.ll"]).exits(1).says("the new text would fail").says("excluded string");
     assert_eq!(sandbox.read("a.ll"), strict);
 
-    sandbox.write("xfail.ll", format!("{strict}; XFAIL: *\n"));
-    sandbox.recheck(&["xfail.ll"]).exits(0).says("1 updated");
     sandbox.recheck(&["--no-verify", "a.ll"]).exits(0).says("1 updated");
     // It is now fresh, but it fails, and that is no success.
-    sandbox.recheck(&["a.ll"]).exits(1).says("recheck mend a.ll");
+    sandbox.recheck(&["a.ll"]).exits(1).says("recheck fix a.ll");
 }
 
 #[test]
-fn without_filecheck_it_says_so_once_and_goes_on() {
+fn without_filecheck_nothing_is_written_unless_that_is_asked_for() {
     let sandbox = Sandbox::new();
     sandbox.script("only/llc", &format!("exec '{}' \"$@\"", llc().display()));
     sandbox.write("a.ll", failing_test("f"));
     sandbox.write("b.ll", failing_test("f"));
     let mut command = sandbox.command(crate::support::RECHECK);
-    let run = crate::support::run(command.env("PATH", sandbox.path("only")).arg(".")).exits(0);
-    assert_eq!(run.says("2 updated").stderr.matches("FileCheck was not found").count(), 1);
+    command.env("PATH", sandbox.path("only")).arg(".");
+    crate::support::run(&mut command).exits(1).says("FileCheck was not found").says("--no-verify");
+    assert_eq!(sandbox.read("a.ll"), failing_test("f"));
+    crate::support::run(command.arg("--no-verify")).exits(0).says("2 updated");
 }
 
 fn with_conflict(ours: &str, base: &str, theirs: &str) -> String {
@@ -87,7 +87,7 @@ fn conflicts_in_generated_checks_are_resolved_in_both_styles() {
             "a.ll",
             with_conflict("; CHECK-NEXT:    one\n", base, "; CHECK-NEXT:    two\n;\n"),
         );
-        sandbox.recheck(&["check", "--fail-on=failing", "a.ll"]).exits(1).says("in conflict");
+        sandbox.recheck(&["check", "--fail-on=failing", "a.ll"]).exits(1).says("is not resolved");
         sandbox.recheck(&["a.ll"]).exits(0);
         assert_eq!(sandbox.read("a.ll"), fresh_test("f"));
     }

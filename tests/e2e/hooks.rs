@@ -55,7 +55,7 @@ fn judges_the_index(sandbox: &Sandbox) {
 
     stage(sandbox, "t/a.ll", failing_test("f"));
     sandbox.write("t/a.ll", fresh_test("f"));
-    commit(sandbox).exits(1).says("recheck update t/a.ll");
+    commit(sandbox).exits(1).says("git add t/a.ll");
     assert_eq!(sandbox.read("t/a.ll"), fresh_test("f"));
 
     sandbox.git(&["add", "t/a.ll"]);
@@ -130,14 +130,13 @@ fn without_llc_a_hook_lints_and_says_so() {
 
 #[test]
 fn an_llc_older_than_the_changed_sources_gets_a_warning() {
-    const WARNING: &str = "older than changed compiler sources";
+    const WARNING: &str = "older than the compiler's sources";
     let sandbox = with_plain_hook();
     sandbox.write(".gitignore", "build\n");
     let llc = sandbox.script("build/bin/llc", "exec \"$REAL_LLC\" \"$@\"");
     let build_at = |time| File::open(&llc).unwrap().set_modified(time).unwrap();
     let hour = Duration::from_secs(3600);
     build_at(SystemTime::now() - hour);
-    sandbox.write("llvm/lib/Target/Unchanged.cpp", "");
     sandbox.commit();
     stage(&sandbox, "llvm/test/a.ll", fresh_test("f"));
     sandbox.recheck(&["check", "--staged"]).exits(0).never_says(WARNING);

@@ -28,7 +28,7 @@ fn a_fork_hides_llc_behind_a_substitution_of_one_folder() {
     };
     let fresh = both(fresh_test("f"));
     sandbox.write("fork/a.ll", both(failing_test("f")));
-    sandbox.recheck(&["--no-lit-config", "fork"]).exits(0).says("not verified").says("%rv_llc");
+    sandbox.recheck(&["--no-lit-config", "fork"]).exits(1).says("not verified").says("%rv_llc");
     sandbox.recheck(&["fork"]).exits(0).says("1 updated");
     assert_eq!(sandbox.read("fork/a.ll"), fresh);
     sandbox.lit(&["fork"]).exits(0);
@@ -76,7 +76,7 @@ fn a_warm_run_starts_no_lit_until_what_the_configuration_read_changes() {
     check("MORE=two", "1 ok", 3);
     sandbox.write("d/lit.local.cfg", "config.unsupported = True");
     check("MORE=two", "1 skipped", 4);
-    sandbox.recheck(&["lint", "d"]).exits(0);
+    sandbox.shell("MORE=two recheck lint d").exits(0);
     assert_eq!(sandbox.read("log").len(), 4);
 }
 
@@ -147,10 +147,10 @@ fn a_line_without_filecheck_counts_and_one_that_cannot_be_judged_is_no_pass() {
     let sandbox = Sandbox::new();
     let failing = with_line(failing_test("f"), "RUN: grep 'a0, [9]' %s");
     sandbox.write("a.ll", &failing);
-    sandbox.recheck(&["a.ll"]).exits(1).says("a.ll:3").says("the rewritten test would fail");
+    sandbox.recheck(&["a.ll"]).exits(1).says("a.ll:3").says("the new text would fail");
     assert_eq!(sandbox.read("a.ll"), failing);
     sandbox.write("a.ll", with_line(fresh_test("f"), "RUN: %own_tool %s"));
-    sandbox.recheck(&["check", "a.ll"]).exits(0).says("a.ll:3").says("0 ok, 1 skipped");
+    sandbox.recheck(&["check", "a.ll"]).exits(1).says("a.ll:3").says("0 ok, 1 skipped");
 }
 
 #[test]
@@ -179,7 +179,7 @@ fn output_that_cites_a_line_is_made_again_from_the_new_text() {
                 ; RUN: sed s/TY/void/ %s | not llc 2>&1 | FileCheck %s --check-prefix=ERROR\n\
                 define void @f() {\n  ret void\n}\ndeclare void @g(TY)\n; ERROR: <stdin>:7:\n";
     sandbox.write("a.ll", format!("{NOTE}\n{test}"));
-    sandbox.recheck(&["a.ll"]).exits(1).says("FileCheck would reject").says("<stdin>:7:");
+    sandbox.recheck(&["a.ll"]).exits(1).says("the new text would fail").says("<stdin>:7:");
 }
 
 #[test]
@@ -191,21 +191,25 @@ fn llc_without_an_output_flag_leaves_nothing_beside_the_test() {
 }
 
 #[test]
-fn an_expected_failure_becomes_an_unexpected_pass_only_if_it_is_named() {
+fn the_wanted_checks_of_an_expected_failure_stay() {
     let sandbox = Sandbox::new();
     let wanted = with_line(failing_test("f"), "XFAIL: *");
     sandbox.write("a.ll", &wanted);
     sandbox.recheck(&["check", "."]).exits(0).says("1 skipped");
-    sandbox.recheck(&["."]).exits(1).says("a.ll:3: error").says("delete the XFAIL line");
+    for command in ["update", "fix", "share"] {
+        sandbox.recheck(&[command, "a.ll"]).exits(0).says("1 skipped");
+    }
     assert_eq!(sandbox.read("a.ll"), wanted);
-    sandbox.recheck(&["a.ll"]).exits(0).says("a.ll:3: warning").says("1 updated");
+    sandbox.write("a.ll", with_line(fresh_test("f"), "XFAIL: *"));
     sandbox.recheck(&["check", "."]).exits(1).says("passes despite this XFAIL");
 }
 
 #[test]
-fn an_unknown_processor_is_a_warning_also_from_the_cache() {
+fn an_unknown_feature_stops_a_repair_and_is_a_warning_otherwise() {
     let sandbox = Sandbox::new();
     sandbox.write("a.ll", failing_test("f").replace("riscv64", "riscv64 -mattr=+zzz"));
+    sandbox.recheck(&["fix", "a.ll"]).exits(1).says("another machine");
+    sandbox.write("a.ll", fresh_test("f").replace("riscv64", "riscv64 -mattr=+zzz"));
     for _ in 0..2 {
         sandbox.recheck(&["a.ll"]).exits(0).says("a.ll:2: warning").says("'+zzz'");
     }
@@ -235,10 +239,11 @@ fn debug_says_why() {
     let sandbox = suite("");
     sandbox.write("a.ll", fresh_test("f"));
     sandbox.write("hand.ll", "; RUN: true");
-    let run = sandbox.recheck(&["check", "--debug", "."]).exits(0).says("release 21, from llc");
+    let run =
+        sandbox.recheck(&["check", "-u", "--debug", "."]).exits(0).says("release 21, from llc");
     let run = run.says("for the configuration").says("a.ll: chosen").says("hand.ll: left out");
     run.says("llc -mtriple=riscv64: ran; no entry has its key").says("verdict: Passes");
-    let run = sandbox.recheck(&["check", "--debug", "."]).exits(0);
+    let run = sandbox.recheck(&["check", "-u", "--debug", "."]).exits(0);
     run.says("configuration comes from the cache").says("outcome comes from the cache");
 }
 

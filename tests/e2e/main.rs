@@ -4,15 +4,19 @@
 #![cfg(unix)]
 
 mod cache;
+mod cache_hits;
 mod check;
+mod claims;
 mod delegate;
 mod drop_in;
 mod faults;
 mod fix;
 mod guard;
 mod guide;
+mod help;
 mod hooks;
 mod ir;
+mod lint;
 mod lit;
 mod lit_property;
 mod llvm_mc;
@@ -25,6 +29,7 @@ mod runs;
 mod selection;
 mod share;
 mod support;
+mod trust;
 mod unix;
 mod update;
 mod verdict_inputs;

@@ -13,13 +13,13 @@ fn broken() -> String {
 fn restores(name: &str, changes: &[(&str, &str)]) {
     let (sandbox, original) = (Sandbox::new(), testdata(&format!("mend/{name}")));
     sandbox.write(name, &original);
-    sandbox.recheck(&["mend", name]).exits(0).says("1 unchanged");
+    sandbox.recheck(&["mend", name]).exits(0).says("1 passing");
     let spoil = |text: String, (old, new): &(&str, &str)| {
         assert!(text.contains(old), "{old}");
         text.replacen(old, new, 1)
     };
     sandbox.write(name, changes.iter().fold(original.clone(), spoil));
-    sandbox.recheck(&["mend", name]).exits(0).says("1 updated");
+    sandbox.recheck(&["mend", name]).exits(0).says("1 fixed");
     assert_eq!(sandbox.read(name), original);
 }
 
@@ -92,7 +92,7 @@ fn a_partial_repair_is_written_each_time_and_still_fails() {
 #[test]
 fn the_cache_tells_the_flags_apart() {
     let (sandbox, other_opcode) = (Sandbox::new(), ADD.replace("addi", "xori"));
-    leaves(&sandbox, &other_opcode, &["--check", "--unsafe-fixes"]).says("1 to update");
+    leaves(&sandbox, &other_opcode, &["--check", "--unsafe-fixes"]).says("1 to fix");
     leaves(&sandbox, &other_opcode, &["--check"]).exits(1).says("mend --unsafe-fixes");
 }
 
@@ -138,7 +138,7 @@ fn nothing_is_written_without_filecheck() {
     let folder = sandbox.script("only/llc", &format!("exec '{}' \"$@\"", llc().display()));
     let mut alone = sandbox.command(crate::support::RECHECK);
     alone.args(["mend", "t.ll"]).env("PATH", folder.parent().unwrap());
-    crate::support::run(&mut alone).exits(2).says("FileCheck was not found");
+    crate::support::run(&mut alone).exits(1).says("FileCheck was not found");
     assert_eq!(sandbox.read("t.ll"), broken());
 }
 
@@ -157,7 +157,7 @@ fn the_new_text_is_what_the_commands_are_verified_on() {
          ; CHECK: first\n; CHECK-NEXT: 6:last\nfirst\nnew\nlast\n",
         tool("grep").display()
     );
-    leaves(&Sandbox::new(), &test, &[]).exits(1).says("FileCheck would reject");
+    leaves(&Sandbox::new(), &test, &[]).exits(1).says("the new text would fail");
 }
 
 #[test]
@@ -167,12 +167,13 @@ fn tests_that_should_not_pass_here_are_skipped() {
         leaves(&sandbox, &format!("; {line}\n{}", broken()), &[]).exits(0).says("1 skipped");
     }
     sandbox.write("t.ll", format!("; REQUIRES: own-feature\n{}", broken()));
-    sandbox.recheck(&["mend", "t.ll"]).exits(0).says("1 updated");
+    sandbox.recheck(&["mend", "t.ll"]).exits(0).says("1 skipped");
+    sandbox.recheck(&["mend", "--feature", "own-feature", "t.ll"]).exits(0).says("1 fixed");
 }
 
 #[test]
 fn a_merge_conflict_is_left_for_the_user() {
-    let conflicted = format!("{}<<<<<<< ours\n=======\n>>>>>>> theirs\n", broken());
+    let conflicted = format!("{}<<<<<<< ours\n; CHECK: ret\n=======\n>>>>>>> theirs\n", broken());
     leaves(&Sandbox::new(), &conflicted, &[]).exits(1).says("merge conflict");
 }
 

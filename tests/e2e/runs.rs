@@ -37,13 +37,8 @@ fn assert_sound(sandbox: &Sandbox) {
 #[test]
 fn a_processor_comes_and_goes_without_a_trace() {
     let old = [run_line("gfx1100", "=GFX11"), run_line("gfx1150", "=GFX1150")];
-    let separate = [&*old[0], &old[1], &run_line("gfx1200", "=GFX12")].concat();
-    let shared = [
-        run_line("gfx1100", "es=GFX11PLUS,GFX11"),
-        old[1].clone(),
-        run_line("gfx1200", "=GFX11PLUS"),
-    ];
-    for (code, header) in [(CALLABLE, separate), (SHADER, shared.concat())] {
+    let header = [&*old[0], &old[1], &run_line("gfx1200", "=GFX12")].concat();
+    for code in [CALLABLE, SHADER] {
         let (sandbox, original) = generated(&(old.concat() + code));
         sandbox.shell(&format!("{ADD} --check")).exits(1);
         sandbox
@@ -65,7 +60,7 @@ fn a_processor_comes_and_goes_without_a_trace() {
 #[test]
 fn a_plural_flag_with_one_prefix_comes_back() {
     let (sandbox, original) = generated(&(run_line("gfx1100", "es=GFX11") + SHADER));
-    sandbox.shell(ADD).exits(0).says("GFX11PLUS");
+    sandbox.shell(ADD).exits(0).says("GFX12");
     sandbox.shell(REMOVE).exits(0);
     assert_eq!(sandbox.read("t.ll"), original);
 }
@@ -131,12 +126,12 @@ fn a_hand_written_test_gets_the_line_only_under_true_prefixes() {
 }
 
 #[test]
-fn lines_that_shared_with_a_copy_get_their_own_spelling_back() {
+fn a_prefix_that_is_used_loosely_is_shared_in_one_new_line() {
     let lines = [("tahiti", "=GFX6"), ("gfx1010", "=GFX10"), ("gfx1100", "es=GFX10")];
     let header = lines.map(|(cpu, prefixes)| run_line(cpu, prefixes)).concat();
     let (sandbox, original) = generated(&(header + SHADER));
     sandbox.shell(ADD).exits(0);
-    assert!(sandbox.read("t.ll").contains(&run_line("gfx1010", "es=GFX10PLUS,GFX10")));
+    assert_eq!(sandbox.read("t.ll").replace(&run_line("gfx1200", "es=GFX10"), ""), original);
     sandbox.shell(REMOVE).exits(0);
     assert_eq!(sandbox.read("t.ll"), original);
 }
@@ -228,6 +223,16 @@ fn a_prefix_is_renamed_unless_the_new_name_is_in_use() {
 }
 
 #[test]
+fn a_new_line_may_not_read_only_labels() {
+    let text = run_line("gfx1100", "es=GCN,GFX1100")
+        + "; GCN-LABEL: shader:\n; GFX1100: v_add_f32\n"
+        + SHADER;
+    let sandbox = written(&text);
+    sandbox.shell(ADD).exits(1).says("nothing but labels");
+    assert_eq!(sandbox.read("t.ll"), text);
+}
+
+#[test]
 fn listing_and_tidying_need_no_tool() {
     let sandbox = written(&(run_line("gfx1100", "=A") + &run_line("gfx1200", "=A") + "; A: x\n"));
     sandbox.write("u.ll", run_line("gfx1100", "es=A,B") + "; A: x\n; OLD-NEXT: y\n");
@@ -240,6 +245,7 @@ fn listing_and_tidying_need_no_tool() {
     assert_eq!(listing["groups"][0]["processor"], "gfx1100");
     let missing = bare("runs list --where mcpu=gfx1100 --missing mcpu=gfx12* t.ll u.ll").exits(0);
     assert_eq!(missing.stdout, "u.ll\n");
-    bare("lint --fix u.ll").exits(0);
+    bare("lint --fix u.ll").exits(1).says("--no-verify");
+    bare("lint --fix --no-verify u.ll").exits(0);
     assert_eq!(sandbox.read("u.ll"), run_line("gfx1100", "es=A") + "; A: x\n");
 }

@@ -75,7 +75,7 @@ fn the_release_comes_from_a_flag_then_the_checkout_then_llc() {
     let sandbox = Sandbox::new();
     let note = |flags: &[&str]| {
         sandbox.write("llvm/test/a.ll", fresh_test("f").replace(&format!("{NOTE}\n"), ""));
-        sandbox.recheck(&[&["llvm/test/a.ll"], flags].concat()).exits(0);
+        sandbox.recheck(&[&["llvm/test/a.ll", "--llc-binary", "llc"], flags].concat()).exits(0);
         sandbox.read("llvm/test/a.ll").lines().next().unwrap().replace(NOTE, "")
     };
     assert_eq!(note(&[]), " UTC_ARGS: --version 5");
@@ -93,7 +93,8 @@ fn a_missing_target_or_feature_is_a_skip_but_a_misspelt_target_is_an_error() {
     sandbox.write("csky.ll", failing_test("f").replace("riscv64", "csky"));
     sandbox.write("debug.ll", needs_asserts("-debug-only=isel"));
     sandbox.write("works.ll", needs_asserts("-O2"));
-    sandbox.recheck(&["."]).exits(0).says("1 updated, 0 unchanged, 2 skipped");
+    sandbox.recheck(&["."]).exits(0).says("0 updated, 0 unchanged, 3 skipped");
+    sandbox.recheck(&["--no-verify", "."]).exits(0).says("1 updated, 0 unchanged, 2 skipped");
     sandbox.write("typo.ll", failing_test("f").replace("riscv64", "risv64"));
     sandbox.recheck(&["typo.ll"]).exits(2).says("risv64");
 }

@@ -14,7 +14,7 @@ fn suite(configuration: &str, lines: &[&str]) -> Sandbox {
 }
 
 fn passes(sandbox: &Sandbox) -> bool {
-    sandbox.recheck(&["mend", "--diff", "t.ll"]).stderr.contains("1 unchanged")
+    sandbox.recheck(&["mend", "--diff", "t.ll"]).stderr.contains("1 passing")
 }
 
 #[test]

@@ -56,9 +56,22 @@ pub fn allow_open_files(wanted: u64) -> u64 {
     [wanted, wanted.min(MACOS_MAX)].into_iter().find(raise).unwrap_or(soft)
 }
 
-/// Gives a new file the owner of the one that it replaces, where that is allowed.
-pub fn copy_owner(from: &Metadata, to: &File) {
-    let _ = std::os::unix::fs::fchown(to, Some(from.uid()), Some(from.gid()));
+/// Gives a new file the owner of the one that it replaces, where that is allowed, and its group.
+/// Losing the group is an error if it has rights of its own.
+pub fn copy_owner(from: &Metadata, to: &File) -> std::io::Result<()> {
+    let give = |owner| std::os::unix::fs::fchown(to, owner, Some(from.gid()));
+    let is_like_others = (from.mode() >> 3) & 0o7 == from.mode() & 0o7;
+    match give(Some(from.uid())).or_else(|_| give(None)) {
+        Err(_) if !is_like_others && to.metadata()?.gid() != from.gid() => {
+            Err(std::io::Error::other("it would lose its group, of which you are no member"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Closes a folder to all but its owner.
+pub fn make_private(folder: &Path) -> std::io::Result<()> {
+    std::fs::set_permissions(folder, std::fs::Permissions::from_mode(0o700))
 }
 
 pub fn link(original: &Path, link: &Path) -> std::io::Result<()> {
@@ -141,9 +154,12 @@ pub fn die_of(signal: i32) {
     let _ = signal_hook::low_level::emulate_default_handler(signal);
 }
 
-/// The shared libraries that a program loads, as its own loader resolves them. `None` if that
-/// cannot be told: a script, a missing library, or a format other than ELF.
-pub fn loaded_libraries(program: &Path) -> Option<Vec<PathBuf>> {
+/// The shared libraries that a program loads, as its own loader resolves them under these
+/// variables. `None` if that cannot be told: a script, a missing library, or a format other than ELF.
+pub fn loaded_libraries(
+    program: &Path,
+    variables: &[(OsString, OsString)],
+) -> Option<Vec<PathBuf>> {
     let data = object::ReadCache::new(File::open(program).ok()?);
     let elf = object::elf::FileHeader64::<object::Endianness>::parse(&data).ok()?;
     let endian = elf.endian().ok()?;
@@ -153,7 +169,7 @@ pub fn loaded_libraries(program: &Path) -> Option<Vec<PathBuf>> {
     };
     let shell = xshell::Shell::new().ok()?;
     let list = shell.cmd(OsStr::from_bytes(loader)).arg("--list").arg(program);
-    let text = list.quiet().ignore_stderr().read().ok()?;
+    let text = list.env_clear().envs(variables.to_vec()).quiet().ignore_stderr().read().ok()?;
     let mut libraries = Vec::new();
     for line in text.lines() {
         let resolved = line.split_once(" => ").map(|(_, resolved)| resolved);

@@ -37,7 +37,14 @@ pub fn allow_open_files(wanted: u64) -> u64 {
     wanted
 }
 
-pub fn copy_owner(_: &Metadata, _: &File) {}
+pub fn copy_owner(_: &Metadata, _: &File) -> std::io::Result<()> {
+    Ok(())
+}
+
+/// A user's local folders are private already.
+pub fn make_private(_: &Path) -> std::io::Result<()> {
+    Ok(())
+}
 
 /// Links need a privilege that most users lack, so this copies.
 pub fn link(original: &Path, link: &Path) -> std::io::Result<()> {
@@ -74,6 +81,6 @@ pub fn survive_file_size_limit() {}
 
 pub fn die_of(_: i32) {}
 
-pub fn loaded_libraries(_: &Path) -> Option<Vec<PathBuf>> {
+pub fn loaded_libraries(_: &Path, _: &[(OsString, OsString)]) -> Option<Vec<PathBuf>> {
     None
 }

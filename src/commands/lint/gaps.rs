@@ -1,6 +1,6 @@
 //! What a generated test should check, but one of its RUN lines does not.
 
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, WayOut};
 use crate::base::text::{count, excerpt};
 use crate::generators;
 use crate::model::{Expected, Test, coverage};
@@ -22,10 +22,10 @@ pub fn find(test: &Test) -> Vec<Diagnostic> {
         }
         let name = unit.name;
         let (message, fix) = match checking.is_empty() {
-            true => (format!("no RUN line checks `{name}`"), "update --complete --fix-prefixes"),
+            true => (format!("no RUN line checks `{name}`"), WayOut::CompleteAndFixPrefixes),
             false => (
                 format!("`{name}` is not checked by {}", count(missing.len(), "RUN line")),
-                "update --fix-prefixes",
+                WayOut::FixPrefixes,
             ),
         };
         let quoted = missing.iter().filter(|_| !checking.is_empty());

@@ -1,14 +1,16 @@
 //! Directives that no RUN line reads, and prefixes that have no directive.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::fix;
-use super::spelling::intended;
-use crate::base::diagnostic::{Code, Diagnostic};
+use super::spelling::Speller;
+use crate::base::diagnostic::{Code, Diagnostic, WayOut};
 use crate::base::text::{count, take_while};
+use crate::filecheck::Checker;
+use crate::lit::RunLine;
+use crate::lit::shell::{Command, Redirect, Stream};
 use crate::model::Test;
-use crate::prefix::mentions::{in_commands, is_disabled};
+use crate::prefix::mentions::{in_commands, in_directives, is_disabled, may_read_any_prefix};
 use crate::prefix::run_line::Site;
 use crate::syntax::directive::{SUFFIXES, comment_text, is_prefix_char};
 use crate::syntax::{Directive, Kind, Prefixes};
@@ -20,8 +22,9 @@ struct DeadDirectives<'a> {
     lines: usize,
 }
 
-/// One warning for each prefix that no RUN line names, and for each misspelt directive.
-pub fn dead_prefixes(test: &Test) -> Vec<Diagnostic> {
+/// One warning for each prefix that nothing can read, and for each misspelt directive.
+/// `of_readers` gives the words with which other tests may name prefixes of this one.
+pub fn dead(test: &Test, of_readers: impl FnOnce() -> BTreeSet<String>) -> Vec<Diagnostic> {
     if test.script.runs.is_empty() {
         return Vec::new();
     }
@@ -52,32 +55,76 @@ pub fn dead_prefixes(test: &Test) -> Vec<Diagnostic> {
             }
         }
     }
-    let mentioned = LazyCell::new(|| in_commands(test));
-    let counts_lines = LazyCell::new(|| fix::counts_lines(&test.file));
+    let (mentioned, of_readers) = (LazyCell::new(|| in_commands(test)), LazyCell::new(of_readers));
+    let (is_opaque, doubt) =
+        (LazyCell::new(|| may_read_any_prefix(test)), LazyCell::new(|| doubt(test)));
+    // Without FileCheck on any RUN line, `CHECK` is what a typo would be for.
+    let meant = if active.is_empty() { ["CHECK"].into() } else { active.clone() };
+    let (speller, stems) =
+        (Speller::new(&meant), HashSet::from_iter(active.iter().map(|p| stem(p))));
     for (prefix, dead) in dead.into_iter().filter(|(prefix, _)| !is_disabled(prefix, &active)) {
-        let finding = dead.explain(prefix, &active);
-        let is_read_elsewhere = || dead.firsts.iter().any(|(_, d)| d.read_by(&mentioned).is_some());
-        found.extend(finding.filter(|_| !is_read_elsewhere()).map(|finding| {
-            let is_fixable = finding.code == Code::DeadPrefix && !*counts_lines;
-            if is_fixable { finding.fix(fix::COMMAND) } else { finding }
-        }));
+        let Some(finding) = dead.explain(prefix, &speller, &stems) else { continue };
+        let is_read = |(_, d): &(usize, Directive)| {
+            d.read_by(&mentioned).is_some()
+                || [d.prefix, d.word].iter().any(|w| of_readers.contains(*w))
+        };
+        found.push(match (finding.code, &*doubt) {
+            (Code::DeadPrefix, _) if *is_opaque => continue,
+            _ if dead.firsts.iter().any(is_read) => continue,
+            (Code::DeadPrefix, Some(help)) => finding.help(help),
+            (Code::DeadPrefix, None) => finding.fix(WayOut::LintFix),
+            _ => finding,
+        });
     }
     found.sort_by_key(|finding| finding.line);
     found
 }
 
+/// Why directives that nothing reads must stay all the same, as advice.
+fn doubt(test: &Test) -> Option<String> {
+    let prints_unread = |run: &&RunLine| {
+        let is_silent = |command: &Command| {
+            command.values("o").any(|path| path != "-")
+                || ["disable-output", "verify", "fsyntax-only"].iter().any(|name| command.has(name))
+                || command
+                    .redirects
+                    .iter()
+                    .any(|r| matches!(r, Redirect::File { stream: Stream::Out, .. }))
+        };
+        let is_tool =
+            |name: &str| ["ll", "opt", "clang"].iter().any(|start| name.starts_with(start));
+        run.commands().last().is_some_and(|last| is_tool(last.program()) && !is_silent(last))
+    };
+    let lacks_filecheck = || test.script.runs.first().filter(|_| test.checkers.is_empty());
+    if let Some(run) = test.script.runs.iter().find(prints_unread).or_else(lacks_filecheck) {
+        return Some(format!(
+            "does the RUN line at line {} lack `| FileCheck %s`?",
+            run.line() + 1
+        ));
+    }
+    let counts_lines =
+        ["@LINE", "%(line", "@+", "@-"].iter().any(|mark| test.file.text.contains(mark));
+    counts_lines.then(|| "the test counts its own lines, so delete these by hand".to_owned())
+}
+
 impl DeadDirectives<'_> {
     /// `None` if the lines may well be prose.
-    fn explain(&self, prefix: &str, active: &Prefixes) -> Option<Diagnostic> {
+    fn explain(
+        &self,
+        prefix: &str,
+        speller: &Speller,
+        stems: &HashSet<&str>,
+    ) -> Option<Diagnostic> {
         let &(index, first) = self.firsts.first()?;
         let has_suffix = self.firsts.iter().any(|(_, directive)| directive.kind != Kind::Plain);
         let lines = count(self.lines, "line");
-        let finding = if let Some(meant) = intended(&first, has_suffix, active) {
+        let meant = speller.intended(&first, has_suffix).filter(|(_, meant)| meant != first.word);
+        let finding = if let Some((_, meant)) = meant {
             let message =
                 format!("`{}:` looks misspelt, so nothing checks its {lines}", first.word);
             Diagnostic::warning(Code::MisspeltPrefix, message)
                 .help(format!("did you mean `{meant}:`?"))
-        } else if has_suffix || looks_like_a_sibling(prefix, active) {
+        } else if has_suffix || looks_like_a_sibling(prefix, stems) {
             let message =
                 format!("no RUN line names the prefix `{prefix}`, so nothing checks its {lines}");
             Diagnostic::warning(Code::DeadPrefix, message)
@@ -91,56 +138,59 @@ impl DeadDirectives<'_> {
 
 /// FileCheck refuses to run with a prefix that has no directive.
 pub fn unused(test: &Test) -> Vec<Diagnostic> {
-    let (file, prefixes) = (&test.file, test.prefixes());
-    let mut settled: Prefixes =
-        file.checks(0..file.lines.len(), &prefixes).map(|(_, d)| d.prefix).collect();
+    let file = &test.file;
     // A directive may also follow code on its line.
-    let is_anywhere = |prefix: &str| {
-        let mut places = file.text.match_indices(prefix);
-        places.any(|(at, _)| Directive::parse_bare(&file.text[at..]).is_some())
-    };
+    let used: HashSet<&str> = file.lines.iter().flat_map(|line| in_directives(line.text)).collect();
+    let mut unused = test.prefixes();
+    unused.retain(|prefix| !used.contains(prefix) && prefix.chars().all(is_prefix_char));
+    if unused.is_empty() {
+        return Vec::new();
+    }
     // Its directives may be misspelt, and a RUN line without any prefix would read `CHECK`.
-    let can_go = |prefix: &str| {
-        let is_meant = |d: Directive| intended(&d, true, &[prefix].into()).is_some();
-        let mut carriers = test.checkers.iter().enumerate().filter(|(_, c)| c.has_prefix(prefix));
-        !file.lines.iter().filter_map(|line| line.directive).any(is_meant)
-            && carriers.all(|(index, checker)| {
-                checker.prefixes.iter().any(|other| other != prefix && is_anywhere(other))
-                    && Site::find(test, index).is_some()
-            })
-    };
+    let (speller, named) = (Speller::new(&unused), in_commands(test));
+    let directives = file.lines.iter().filter_map(|line| line.directive);
+    let mut needed: HashSet<&str> =
+        directives.filter_map(|d| Some(speller.intended(&d, false)?.0)).collect();
+    for (index, checker) in test.checkers.iter().enumerate() {
+        if !checker.prefixes.iter().any(|p| used.contains(p.as_str()))
+            || Site::find(test, index).is_none()
+        {
+            needed.extend(checker.prefixes.iter().map(String::as_str));
+        }
+    }
     let mut found = Vec::new();
-    for checker in test.checkers.iter().filter(|checker| !checker.allows_unused_prefixes()) {
-        for prefix in checker.prefixes.iter().filter(|prefix| prefix.chars().all(is_prefix_char)) {
+    let is_strict = |c: &&Checker| !c.allows_unused_prefixes() && !c.command.is_negated();
+    for checker in test.checkers.iter().filter(is_strict) {
+        for prefix in checker.prefixes.iter().map(String::as_str) {
             let is_implicit =
                 prefix == "CHECK" && checker.command.value("implicit-check-not").is_some();
-            if !is_implicit
-                && !checker.command.is_negated()
-                && settled.insert(prefix)
-                && !is_anywhere(prefix)
-            {
-                let message =
-                    format!("the prefix `{prefix}` has no directive, which FileCheck refuses");
-                let finding =
-                    Diagnostic::warning(Code::UnusedPrefix, message).at(checker.line).about(prefix);
-                found.push(match file.notes.is_empty() {
-                    true if can_go(prefix) => finding.fix(fix::COMMAND),
-                    true => finding.help("remove it from the RUN line"),
-                    false => finding.fix("update"),
-                });
+            let is_spelt_out = prefix == "CHECK" || named.contains(prefix);
+            if is_implicit || !is_spelt_out || !unused.remove(prefix) {
+                continue;
             }
+            let message =
+                format!("the prefix `{prefix}` has no directive, which FileCheck refuses");
+            let finding =
+                Diagnostic::warning(Code::UnusedPrefix, message).at(checker.line).about(prefix);
+            found.push(match file.notes.is_empty() {
+                true if !needed.contains(prefix) => finding.fix(WayOut::LintFix),
+                true => finding.help("write its directives, or remove it from the RUN line"),
+                false => finding.fix(WayOut::Update),
+            });
         }
     }
     found
 }
 
+fn stem(word: &str) -> &str {
+    take_while(word, |c| c.is_ascii_alphabetic()).0
+}
+
 /// Whether a word without a suffix is a prefix all the same: `GFX8` beside `GFX9`, or `CHECK`.
-fn looks_like_a_sibling(prefix: &str, active: &Prefixes) -> bool {
-    let stem = |word| take_while(word, |c| c.is_ascii_alphabetic()).0;
+fn looks_like_a_sibling(prefix: &str, stems: &HashSet<&str>) -> bool {
     let is_shouted = !prefix.contains(|c: char| c.is_ascii_lowercase());
     let own = stem(prefix);
-    is_shouted
-        && (own == "CHECK" || (own.len() > 1 && active.iter().any(|other| stem(other) == own)))
+    is_shouted && (own == "CHECK" || (own.len() > 1 && stems.contains(own)))
 }
 
 /// The word that starts a comment, if it would be a check with a colon right after it.

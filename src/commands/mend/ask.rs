@@ -11,9 +11,9 @@ use super::edit::{Action, Edit};
 use super::plan::Repair;
 use super::repair::failure_count;
 use super::show;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::{excerpt, printable};
-use crate::exec::process;
+use crate::exec::CANCEL;
 use crate::model::Test;
 use crate::output::console;
 use crate::pipeline::job::Job;
@@ -26,7 +26,7 @@ pub fn ask(
     test: &Test,
     calls: &[Call],
     repairs: &mut [Repair],
-) -> Result<HashSet<usize>, Stop> {
+) -> Result<HashSet<usize>, Halt> {
     let doubtful: Vec<usize> = (0..repairs.len()).filter(|&i| repairs[i].doubt.is_some()).collect();
     if doubtful.is_empty() {
         return Ok(HashSet::new());
@@ -34,7 +34,7 @@ pub fn ask(
     let mut ask_all = || {
         let mut accepted = HashSet::new();
         for (asked, &index) in doubtful.iter().enumerate() {
-            process::interruption().is_none().then_some(())?;
+            CANCEL.signal().is_none().then_some(())?;
             let (path, line) = (job.selected.path.display(), repairs[index].line() + 1);
             let heading = format!("\n{path}:{line}: {} of {}", asked + 1, doubtful.len());
             say(&format!("{heading}, {}", question(test, &repairs[index])));
@@ -51,14 +51,14 @@ pub fn ask(
         })
     });
     let message = "a question was not answered, so the test is left alone";
-    accepted.ok_or_else(|| Diagnostic::error(Code::UnsafeRepair, message).into())
+    accepted.ok_or_else(|| Diagnostic::error(Code::UnsafeRepair, message).refuse())
 }
 
 /// Ctrl-C at a prompt reaches the rest of the program by way of another thread. Until it has, the
 /// next test must not start to ask.
 fn await_interruption() {
     let deadline = Instant::now() + Duration::from_secs(1);
-    while process::interruption().is_none() && Instant::now() < deadline {
+    while CANCEL.signal().is_none() && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(5));
     }
 }

@@ -3,24 +3,25 @@
 use std::collections::HashSet;
 
 use super::call::Call;
-use super::edit::{Edit, apply, shifted_lines};
+use super::edit::{Edit, apply};
 use super::plan::{Plan, Repair, edits_of};
 use super::{Mend, UnsafeRepairs, ask, show};
-use crate::base::diagnostic::{Diagnostic, Stop};
-use crate::model::Test;
-use crate::pipeline::job::{Job, Mode};
-use crate::pipeline::{Proposal, guard};
+use crate::base::diagnostic::Halt;
+use crate::pipeline::Version;
+use crate::pipeline::guard::Scope;
 
 impl Mend {
     /// `plan` must not be empty.
-    pub(super) fn choose(
+    pub(super) fn choose<'j>(
         &self,
-        job: &Job,
-        test: &Test,
+        version: &Version<'j>,
         calls: &[Call],
         Plan { mut repairs, refusals }: Plan,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Result<Proposal, Stop> {
+    ) -> Result<Version<'j>, Halt> {
+        let (job, test) = (version.job, version.as_lit());
+        if self.unsafe_repairs == UnsafeRepairs::Ask {
+            job.session.mark_outcome_uncacheable("it depends on answers");
+        }
         // Answers would be wasted on a test that is not written anyway.
         let may_be_written = refusals.is_empty() || self.partial;
         let accepted = match self.unsafe_repairs {
@@ -34,25 +35,22 @@ impl Mend {
         let is_complete = refusals.is_empty() && declined.is_empty();
         let is_proposed = is_complete || (!made.is_empty() && (self.partial || keeps_answers));
         let edits: Vec<Edit> = edits_of(&made).cloned().collect();
-        // What is left is reported at its line in the file as that will stand.
-        let written = if is_proposed && job.env.mode == Mode::Write { &edits[..] } else { &[] };
-        let place = |line| shifted_lines(&[line], written)[0];
+        let place = |line| line;
         let unsafe_left = show::unsafe_left(&test.file, &declined, refusals.is_empty(), place);
         let mut left = Vec::from_iter(unsafe_left);
         left.extend(show::refusals(test, &refusals, place));
         if !is_proposed && let Some(last) = left.pop() {
             let safe = made.iter().filter(|repair| repair.doubt.is_none()).count();
-            diagnostics.extend((safe > 0).then(|| show::safe_left(safe)));
-            diagnostics.append(&mut left);
-            return Err(last.into());
+            version.say((safe > 0).then(|| show::safe_left(safe)).into_iter().chain(left));
+            return Err(last.refuse());
         }
-        Ok(Proposal {
-            text: Some(apply(&test.file, &edits)?),
-            edit: guard::Edit::Directives,
-            description: made.iter().flat_map(|each| show::repair(&test.file, each)).collect(),
-            left,
-            ..Proposal::default()
-        })
+        let mut new = version.revise(apply(&test.file, &edits)?, Scope::DIRECTIVES)?;
+        new.changes.may_fail = !left.is_empty();
+        new.remark(
+            version,
+            made.iter().flat_map(|each| show::repair(&test.file, each)).chain(left),
+        );
+        Ok(new)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::doubt::Doubt;
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::syntax::{Edits, TestFile};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,7 +90,7 @@ pub fn shifted_lines(lines: &[usize], edits: &[Edit]) -> Vec<usize> {
 pub fn apply<'e>(
     file: &TestFile,
     edits: impl IntoIterator<Item = &'e Edit>,
-) -> Result<String, Stop> {
+) -> Result<String, Halt> {
     let mut changes = Edits::new(file);
     for &Edit { line, ref action, .. } in edits {
         match action {

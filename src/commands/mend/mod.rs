@@ -1,6 +1,5 @@
 //! `recheck mend`: the smallest edit that lets a hand-written test pass again.
 
-mod admit;
 mod ask;
 mod call;
 mod choose;
@@ -21,14 +20,13 @@ mod symbols;
 mod trace;
 mod words;
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::excerpt;
-use crate::exec::{Output, Session};
+use crate::exec::{Failure, Output};
 use crate::filecheck::Checker;
 use crate::model::Test;
-use crate::pipeline::job::Job;
+use crate::pipeline::Version;
 use crate::pipeline::verdict::{self, Verdict};
-use crate::pipeline::{Policy, Proposal, Rewriter};
 
 /// A call of FileCheck and its input.
 type Fed<'a> = (&'a Checker, Output);
@@ -49,58 +47,54 @@ pub enum UnsafeRepairs {
     Ask,
 }
 
-impl Rewriter for Mend {
-    fn policy(&self) -> Policy {
-        Policy { only_failing: true, ..Policy::default() }
-    }
-
-    fn cache_key(&self) -> Option<String> {
-        (self.unsafe_repairs != UnsafeRepairs::Ask).then(|| format!("{self:?}"))
-    }
-
-    fn admit(&self, job: &Job, test: &Test) -> Result<(), Stop> {
-        admit::admit(job, test)
-    }
-
-    fn propose(
-        &self,
-        job: &Job,
-        session: &Session,
-        test: &Test,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Result<Proposal, Stop> {
-        admit::require_no_conflict(test)?;
-        let checkers: Vec<&Checker> = test.checkers.iter().collect();
-        let inputs = session
-            .outputs(test, &checkers, &[])
-            .map_err(|failure| failure.diagnostic(&test.script))?;
-        let calls: Vec<_> = checkers.into_iter().zip(inputs).collect();
-        let complaint = complaint(job, session, test, &calls)?;
-        // `not FileCheck` wants its directives to fail, so it says nothing of what they should be.
-        let wanted = calls.iter().filter(|(checker, _)| !checker.command.is_negated());
-        let wanted: Vec<_> = wanted.map(|(checker, input)| (*checker, input.as_str())).collect();
-        let plan = repair::repair(test, &wanted);
-        if plan.repairs.is_empty() && plan.refusals.is_empty() {
-            return Err(complaint.into());
+/// The test with its failing hand-written directives repaired.
+pub fn mend<'j>(version: &Version<'j>, settings: &Mend) -> Result<Version<'j>, Halt> {
+    let Verdict::Fails(failure) = version.verdict()? else { return Ok(version.clone()) };
+    match repaired(version, failure, settings).map_err(|halt| version.blame(halt)) {
+        Err(Halt::Refused(why)) if settings.partial && version.text() != version.job.text => {
+            version.job.say_all([*why]);
+            let mut partly = version.clone();
+            partly.changes.may_fail = true;
+            Ok(partly)
         }
-        self.choose(job, test, &wanted, plan, diagnostics)
+        result => result,
     }
+}
+
+fn repaired<'j>(
+    version: &Version<'j>,
+    failure: &Failure,
+    settings: &Mend,
+) -> Result<Version<'j>, Halt> {
+    let test = version.as_lit();
+    let failing = verdict::failing(test, failure)?;
+    // Of a line that bash runs, it is not known which command failed.
+    if !failure.is_rejection() && !failure.program.is_empty() {
+        return Err(failing.refuse());
+    }
+    let checkers: Vec<&Checker> = test.checkers.iter().collect();
+    let inputs = (version.job.session.outputs(test, &checkers, &[]))
+        .map_err(|failure| failure.diagnostic(&test.script).fail())?;
+    let calls: Vec<_> = checkers.into_iter().zip(inputs).collect();
+    let complaint = complaint(test, failure, &calls)?;
+    // `not FileCheck` wants its directives to fail, so it says nothing of what they should be.
+    let wanted = calls.iter().filter(|(checker, _)| !checker.command.is_negated());
+    let wanted: Vec<_> = wanted.map(|(checker, input)| (*checker, input.as_str())).collect();
+    let plan = repair::repair(test, &wanted);
+    if plan.repairs.is_empty() && plan.refusals.is_empty() {
+        return Err(complaint.refuse());
+    }
+    settings.choose(version, &wanted, plan)
 }
 
 /// The refusal for a failing test in which no directive turns out to be at fault. The error is for
 /// one that must not be mended at all.
-fn complaint(job: &Job, session: &Session, test: &Test, calls: &[Fed]) -> Result<Diagnostic, Stop> {
+fn complaint(test: &Test, failure: &Failure, calls: &[Fed]) -> Result<Diagnostic, Halt> {
     let refusal = |line: Option<usize>, message: &str, quoted: &str| {
         let refusal = Diagnostic::error(Code::CannotMend, message).detail(excerpt(quoted, 8));
         Diagnostic { line, ..refusal }.help("the test is left alone; correct it by hand")
     };
-    let Verdict::Fails(failure) = verdict::judge_test(job, session, test)? else {
-        return Ok(refusal(None, "the test fails in some runs only", ""));
-    };
     let found = failure.diagnostic(&test.script);
-    if !verdict::is_tests_fault(test, &failure) {
-        return Err(found.into());
-    }
     let mut fed = calls.iter().filter(|(checker, _)| checker.run == failure.run);
     if let Some((_, input)) = fed.find(|(checker, input)| shows_crash(checker, input)) {
         return Err(refusal(
@@ -108,12 +102,9 @@ fn complaint(job: &Job, session: &Session, test: &Test, calls: &[Fed]) -> Result
             "this RUN line crashes, and a crash is never mended",
             input,
         )
-        .into());
+        .refuse());
     }
-    let message = match failure.is_rejection() {
-        true => "FileCheck rejects this RUN line, but not for the text of a directive",
-        false => &format!("{}, which no directive can mend", found.message),
-    };
+    let message = "this RUN line fails, but not for the text of a directive";
     Ok(refusal(found.line, message, failure.stderr()))
 }
 

@@ -71,7 +71,7 @@ impl<'a> Planner<'a> {
         apply(file, edits).map_err(|overlap| Refusal {
             line: overlap.line.map_or(0, |line| line - 1),
             run_line: self.calls.first().map_or(0, |call| call.0.line),
-            reason: Reason::Invalid(overlap.message),
+            reason: Reason::Invalid(overlap.into_diagnostic().message),
             nearest: None,
         })
     }

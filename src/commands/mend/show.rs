@@ -7,7 +7,7 @@ use super::edit::{Action, Edit};
 use super::plan::Repair;
 use super::refusal::{Reason, Refusal};
 use super::words::tokens;
-use crate::base::diagnostic::{Code, Diagnostic, FailureKind, Severity};
+use crate::base::diagnostic::{Code, Diagnostic, FailureKind, Severity, WayOut};
 use crate::base::text::{count, excerpt};
 use crate::model::Test;
 use crate::syntax::TestFile;
@@ -78,14 +78,14 @@ pub fn unsafe_left(
         left = left.detail(format!("line {}: {doubt}", place(repair.line()) + 1));
         left = left.detail(excerpt(&diff(file, repair), MAX_SHOWN));
     }
-    let fix = if suffice { "mend --unsafe-fixes" } else { "mend --unsafe-fixes --partial" };
+    let fix = WayOut::UnsafeFixes;
     Some(left.help("such repairs need a reader; --interactive asks about each").fix(fix))
 }
 
 /// The note for safe repairs that are not made, because the test would still fail.
 pub fn safe_left(number: usize) -> Diagnostic {
     let message = format!("--partial would write {}", count(number, "safe repair"));
-    Diagnostic::note(Code::CannotMend, message).fix("mend --partial")
+    Diagnostic::note(Code::CannotMend, message).fix(WayOut::Partial)
 }
 
 pub fn refusals(
@@ -131,7 +131,9 @@ fn refusal(test: &Test, refusal: &Refusal) -> Diagnostic {
         diagnostic = diagnostic.detail(excerpt(&test.describe(checker), 1));
     }
     match refusal.reason {
-        Reason::Generated => diagnostic.help("generated checks are regenerated").fix("update"),
+        Reason::Generated => {
+            diagnostic.help("generated checks are regenerated").fix(WayOut::Update)
+        }
         Reason::Forbidden => diagnostic
             .help("the test may have caught a bug; mend never edits a -NOT")
             .kind(FailureKind::Forbidden),

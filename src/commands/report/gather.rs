@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::output::diff;
 use super::{Range, Report, TestChanges};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::files::read_file;
 use crate::base::git::{self, Blobs, Entry, Repository};
 use crate::base::platform::from_os;
@@ -22,7 +22,7 @@ use crate::select::{self, Candidate};
 use crate::syntax::{conflict, note};
 
 /// The path of a test, and its text before and after. A missing side is empty.
-type Versions = (String, Result<[String; 2], Stop>);
+type Versions = (String, Result<[String; 2], Halt>);
 
 enum Compared {
     Skipped,
@@ -62,7 +62,7 @@ impl Report {
         has_both.then(|| Self { compares_run_lines: true, ..Self::collect(names, compared) })
     }
 
-    fn collect(ends: [&str; 2], mut compared: Vec<(String, Result<Compared, Stop>)>) -> Self {
+    fn collect(ends: [&str; 2], mut compared: Vec<(String, Result<Compared, Halt>)>) -> Self {
         compared.sort_by(|one, other| one.0.cmp(&other.0));
         let [from, to] = ends.map(one_line);
         let mut report = Self { from, to, ..Self::default() };
@@ -71,7 +71,7 @@ impl Report {
                 Ok(Compared::Skipped) => {}
                 Ok(Compared::WithoutChecks) => report.not_compared.push(path),
                 Ok(Compared::Changes(test)) => report.add(*test),
-                Err(error) => report.errors.push((path, *error)),
+                Err(error) => report.errors.push((path, error)),
             }
         }
         report
@@ -94,7 +94,7 @@ fn read(root: &Path, blobs: &mut Blobs, file: &git::Change) -> Option<Versions> 
     }
     let unreadable = |error: io::Error| {
         let help = "if this is a partial clone, fetch the revision's files";
-        Diagnostic::error(Code::Io, format!("cannot be read from git: {error}")).help(help).into()
+        Diagnostic::error(Code::Io, format!("cannot be read from git: {error}")).help(help).fail()
     };
     let mut bytes = |entry: &Option<Entry>| match entry {
         None => Ok(Vec::new()),
@@ -102,7 +102,7 @@ fn read(root: &Path, blobs: &mut Blobs, file: &git::Change) -> Option<Versions> 
         Some(Entry { path, .. }) => read_file(&root.join(path)),
     };
     let (old, new) = (bytes(&file.old), bytes(&file.new));
-    let has_run_line = |side: &Result<Vec<u8>, Stop>| {
+    let has_run_line = |side: &Result<Vec<u8>, Halt>| {
         side.as_ref().is_ok_and(|bytes| memchr::memmem::find(bytes, b"RUN:").is_some())
     };
     let is_test = has_run_line(&old) || has_run_line(&new);
@@ -110,11 +110,13 @@ fn read(root: &Path, blobs: &mut Blobs, file: &git::Change) -> Option<Versions> 
     (is_test || is_test_name(path)).then(|| (one_line(&from_os(path)), texts()))
 }
 
-fn versions(path: &str, old: &str, new: &str, with_diffs: bool) -> Result<Compared, Stop> {
+fn versions(path: &str, old: &str, new: &str, with_diffs: bool) -> Result<Compared, Halt> {
     let is_generated = [old, new].iter().any(|text| note::is_in(text.as_bytes()));
-    let in_old = |mut error: Stop| {
-        error.message = format!("in its earlier version, {}", error.message);
-        error
+    let in_old = |error: Halt| {
+        error.map(|why| Diagnostic {
+            message: format!("in its earlier version, {}", why.message),
+            ..why
+        })
     };
     let (old, new) = match (parse(path, old).map_err(in_old), parse(path, new)) {
         (Ok(old), Ok(new)) => (old, new),
@@ -131,7 +133,7 @@ fn versions(path: &str, old: &str, new: &str, with_diffs: bool) -> Result<Compar
     Ok(changes(path, (&old, &new), &pairs, with_diffs))
 }
 
-fn run_lines(path: &str, text: &str, names: [&str; 2], with_diffs: bool) -> Result<Compared, Stop> {
+fn run_lines(path: &str, text: &str, names: [&str; 2], with_diffs: bool) -> Result<Compared, Halt> {
     let test = parse(path, text)?;
     let pairs = run::pair_by_name(&run::runs(&test), names[0], names[1]);
     if pairs.is_empty() {
@@ -166,7 +168,7 @@ fn changes<'a>(
     Compared::Changes(Box::new(test))
 }
 
-fn parse<'a>(path: &'a str, text: &'a str) -> Result<Test<'a>, Stop> {
+fn parse<'a>(path: &'a str, text: &'a str) -> Result<Test<'a>, Halt> {
     let test = Test::read(path, text)?;
     match conflict::hunks(&test.file).first() {
         None => Ok(test),
@@ -174,7 +176,7 @@ fn parse<'a>(path: &'a str, text: &'a str) -> Result<Test<'a>, Stop> {
             Err(Diagnostic::error(Code::ConflictMarker, "a merge conflict is unresolved")
                 .at(hunk.span.start)
                 .help("`recheck fix` resolves conflicts between generated checks")
-                .into())
+                .refuse())
         }
     }
 }

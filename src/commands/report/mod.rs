@@ -7,7 +7,7 @@ mod range;
 pub use gather::is_test_name;
 pub use range::Range;
 
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::Halt;
 use crate::codediff::Tally;
 use crate::codediff::change::Change;
 use crate::codediff::noun::Counts;
@@ -26,7 +26,7 @@ pub struct Report {
     /// Changed tests in which no FileCheck directive was found.
     pub not_compared: Vec<String>,
     /// Tests that could not be compared, each with the reason.
-    pub errors: Vec<(String, Diagnostic)>,
+    pub errors: Vec<(String, Halt)>,
 }
 
 #[derive(Debug, Default)]

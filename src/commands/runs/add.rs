@@ -1,36 +1,34 @@
 //! `runs add`: changed copies of RUN lines, with their prefixes and their checks.
 
-use std::sync::Arc;
-
 use super::change::Change;
 use super::edit::{changed_alone, text_of};
 use super::filter::{Filter, tools};
 use super::option::{facts, options};
 use super::scratch::with_readers;
-use super::{parse, placement, point_into, skip, subtarget};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use super::{placement, refresh, subtarget, with_runs};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::{count, excerpt, list};
-use crate::commands::update::{Reprefix, Update};
-use crate::exec::Session;
+use crate::commands::update::{Generation, families_for};
 use crate::filecheck::Checker;
 use crate::generators;
 use crate::lit::shell::Command;
 use crate::lit::{RunLine, paths};
 use crate::model::Test;
-use crate::pipeline::guard::RunChanges;
+use crate::pipeline::guard::{RunChanges, Scope};
 use crate::pipeline::job::Job;
-use crate::pipeline::verdict::{self, Verdict};
-use crate::pipeline::{Proposal, Rewriter};
+use crate::pipeline::verdict::Verdict;
+use crate::pipeline::{Action, Version, guard, write};
 use crate::prefix::difference::Difference;
-use crate::prefix::families::{Families, FamilySource};
+use crate::prefix::families::Families;
 use crate::prefix::rewrite;
 use crate::prefix::run_line::{Site, drop_empty_continuations};
 use crate::syntax::Edits;
 
+#[derive(Debug)]
 pub struct Add {
     pub filter: Filter,
     pub change: Change,
-    pub families: Arc<FamilySource>,
+    pub generation: Generation,
 }
 
 /// A test with the copies in it, still under their sources' prefixes.
@@ -40,77 +38,40 @@ struct Copied {
     pairs: Vec<(usize, usize)>,
 }
 
-impl Rewriter for Add {
-    fn parse<'t>(&self, job: &'t Job, text: &'t str) -> Result<Test<'t>, Stop> {
-        parse(job, text)
+pub fn add(test: &Version, settings: &Add) -> Result<Action, Halt> {
+    let (job, old) = (test.job, test.all_branches());
+    let Copied { text, pairs } = settings.copy(job, old)?;
+    if old.script.expected_failure(job.features()).is_some() {
+        return Err(Halt::skipped("it is expected to fail, so a new RUN line cannot be judged"));
     }
-
-    fn other_tool(&self, test: &Test) -> Option<String> {
-        Update::default().other_tool(test)
-    }
-
-    fn admit(&self, job: &Job, test: &Test) -> Result<(), Stop> {
-        self.copy(job, test)?;
-        match test.script.expected_failure(job.features()) {
-            Some(_) => Err(skip("it is expected to fail, so a new RUN line cannot be judged")),
-            None => Ok(()),
+    let families = families_for(job, &settings.generation.reprefix.families)?;
+    let added = Vec::from_iter(pairs.iter().map(|pair| pair.0));
+    let copied = with_runs(test, text, RunChanges { added, ..RunChanges::default() })?;
+    subtarget::require_compiled(&copied, &copied.changes.runs.added)?;
+    let settled = settle_hand_written(&copied, &pairs, &families).map_err(|h| copied.blame(h))?;
+    let mut how = settings.generation.clone();
+    how.reprefix.policy = rewrite::Policy::Copies(pairs.clone());
+    let new = refresh(settled, &how)?;
+    let result = new.all_branches();
+    for (source, copy) in checker_pairs(result, &pairs) {
+        let wrong = false_prefixes(result, source, copy, &families);
+        if wrong.iter().any(|name| source.has_prefix(name) && old.prefixes().contains(name)) {
+            let message =
+                format!("the new RUN line would keep {}, which is false of it", list(wrong));
+            let refusal = Diagnostic::error(Code::Prefixes, message).detail(result.describe(copy));
+            return Err(refusal
+                .help("its prefixes cannot be chosen here; add it by hand")
+                .refuse());
         }
     }
-
-    fn propose(
-        &self,
-        job: &Job,
-        session: &Session,
-        test: &Test,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Result<Proposal, Stop> {
-        let Copied { text, pairs } = self.copy(job, test)?;
-        let families = self.families.for_test(&job.path)?;
-        let runs =
-            RunChanges { added: pairs.iter().map(|p| p.0).collect(), ..RunChanges::default() };
-        let copied = parse(job, &text)?;
-        let mut warnings = Vec::new();
-        let text = subtarget::require_compiled(job, session, &copied, &runs.added)
-            .and_then(|()| {
-                settle_hand_written((job, session), &copied, &pairs, &families, &mut warnings)
-            })
-            .map_err(|mut stop| {
-                point_into(&test.file, &copied.file, [&mut *stop]);
-                stop
-            })?;
-        point_into(&test.file, &copied.file, &mut warnings);
-        let mut proposal = if test.file.notes.is_empty() {
-            super::proposal(text, runs)
-        } else {
-            let policy = rewrite::Policy::Copies(pairs.clone());
-            let reprefix = Some(Reprefix { policy, families: self.families.clone() });
-            let update = Update { reprefix, ..Update::default() };
-            super::follow_with(&update, (job, session), (test, text), runs, diagnostics)?
-        };
-        let result = parse(job, proposal.text.as_deref().unwrap_or_default())?;
-        for (source, copy) in checker_pairs(&result, &pairs) {
-            let wrong = false_prefixes(&result, source, copy, &families);
-            if wrong.iter().any(|name| source.has_prefix(name) && test.prefixes().contains(name)) {
-                let message =
-                    format!("the new RUN line would keep {}, which is false of it", list(wrong));
-                let refusal =
-                    Diagnostic::error(Code::Prefixes, message).detail(result.describe(copy));
-                return Err(refusal
-                    .help("its prefixes cannot be chosen here; add it by hand")
-                    .into());
-            }
-        }
-        drop(result);
-        proposal.description.append(&mut warnings);
-        Ok(proposal)
-    }
+    write(guard(test, new)?)
 }
 
 impl Add {
-    fn copy(&self, job: &Job, test: &Test) -> Result<Copied, Stop> {
+    fn copy(&self, job: &Job, test: &Test) -> Result<Copied, Halt> {
         let matching = self.filter.runs(test);
         if matching.is_empty() {
-            return Err(skip("no RUN line matches"));
+            return Err(Halt::skipped("no RUN line matches"));
         }
         let processor = self.change.settings().iter().find(|setting| setting.name == "mcpu");
         let mut known: Vec<_> = test.script.runs.iter().map(|run| self.meaning(run)).collect();
@@ -139,7 +100,7 @@ impl Add {
             }
         }
         if copies.is_empty() {
-            return Err(skip("it has these RUN lines already"));
+            return Err(Halt::skipped("it has these RUN lines already"));
         }
         let runs =
             RunChanges { added: copies.iter().map(|c| c.0).collect(), ..RunChanges::default() };
@@ -186,13 +147,12 @@ fn false_prefixes<'c>(
 }
 
 /// The text in which each copy with hand-written checks has only the prefixes that are true of it.
-fn settle_hand_written(
-    (job, session): (&Job, &Session),
-    test: &Test,
+fn settle_hand_written<'j>(
+    version: &Version<'j>,
     pairs: &[(usize, usize)],
     families: &Families,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<String, Stop> {
+) -> Result<Version<'j>, Halt> {
+    let (test, mut warnings) = (version.all_branches(), Vec::new());
     let generated = generators::ownership(test).checkers;
     let index_of = |checker: &Checker| test.checkers.iter().position(|c| c == checker).unwrap_or(0);
     let mut edits = Edits::new(&test.file);
@@ -212,7 +172,7 @@ fn settle_hand_written(
         if kept.is_empty() {
             let message =
                 format!("the new RUN line needs checks of its own, since {names} is false of it");
-            let help = match verdict::judge_test(job, session, test)? {
+            let help = match version.verdict()? {
                 Verdict::Passes => format!(
                     "it passes under {names}: give that a name which is true of both lines, with \
                      `recheck runs rename-prefix`, and add it again"
@@ -224,7 +184,7 @@ fn settle_hand_written(
             return Err(Diagnostic::error(Code::Prefixes, message)
                 .at(source.line)
                 .help(help)
-                .into());
+                .refuse());
         }
         let message =
             format!("the new RUN line does not read the {unread} of {names}, which is false of it");
@@ -233,16 +193,17 @@ fn settle_hand_written(
         site.rewrite(test, &kept, None, &mut edits);
         drop_empty_continuations(&test.script.runs[copy.run].lines, &mut edits)?;
     }
-    let text = edits.apply()?;
+    let mut new = version.revise(edits.apply()?, Scope::RUN_LINES)?;
+    new.remark(version, warnings);
     if test.file.notes.is_empty()
-        && let Verdict::Fails(failure) = verdict::judge(job, session, &text)?
+        && let Verdict::Fails(failure) = new.verdict()?
         && let Some((source, _)) = own.iter().find(|(_, copy)| copy.run == failure.run)
         && failure.is_rejection()
     {
         let message = "the new RUN line needs checks of its own, since it fails under those that it would share";
         let refusal = Diagnostic::error(Code::Failing, message).at(source.line);
         let help = "give each directive that differs a prefix for each line, or generate the test's checks";
-        return Err(refusal.detail(excerpt(failure.stderr(), 8)).help(help).into());
+        return Err(refusal.detail(excerpt(failure.stderr(), 8)).help(help).refuse());
     }
-    Ok(text)
+    Ok(new)
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::filter::{members, tools};
 use super::option::{FEATURES, Given, Setting, facts, features, options, signed};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::shell_quote;
 use crate::lit::shell::{Token, tokens};
 use crate::lit::{RunLine, Written};
@@ -32,7 +32,7 @@ struct Words {
 }
 
 impl Change {
-    pub fn new(set: &[Setting], unset: &[Setting]) -> Result<Self, Stop> {
+    pub fn new(set: &[Setting], unset: &[Setting]) -> Result<Self, Halt> {
         let change = Self { set: members(set), unset: members(unset) };
         let fault = |one: &Setting| match one.name.as_str() {
             "tool" | "prefix" => Some("it is no option; `runs rename-prefix` renames a prefix"),
@@ -51,7 +51,7 @@ impl Change {
             None => Ok(change),
             Some((name, why)) => {
                 Err(Diagnostic::error(Code::BadOption, format!("`{name}` cannot be set: {why}"))
-                    .into())
+                    .fail())
             }
         }
     }

@@ -4,22 +4,23 @@ use std::sync::Arc;
 
 use super::change::Change;
 use super::filter::Filter;
-use super::{dialect, parse, point_into, skip, subtarget};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use super::{subtarget, with_runs};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::{lines, list};
-use crate::commands::fix::Fix;
-use crate::exec::Session;
+use crate::commands::fix::{Fix, repair};
+use crate::commands::update::families_for;
 use crate::filecheck::Checker;
 use crate::lit::RunLine;
 use crate::model::Test;
 use crate::pipeline::guard::RunChanges;
 use crate::pipeline::job::Job;
-use crate::pipeline::{Proposal, Rewriter};
+use crate::pipeline::{Action, Version, guard, write};
 use crate::prefix::difference::Difference;
 use crate::prefix::families::FamilySource;
 use crate::prefix::run_line::Site;
 use crate::syntax::Edits;
 
+#[derive(Debug)]
 pub struct EditLines {
     pub filter: Filter,
     pub change: Change,
@@ -27,55 +28,30 @@ pub struct EditLines {
     pub fix: Fix,
 }
 
-impl Rewriter for EditLines {
-    fn parse<'t>(&self, job: &'t Job, text: &'t str) -> Result<Test<'t>, Stop> {
-        parse(job, text)
+pub fn edit(test: &Version, settings: &EditLines) -> Result<Action, Halt> {
+    let (job, old) = (test.job, test.all_branches());
+    let changed = settings.runs(old);
+    if changed.is_empty() {
+        return Err(Halt::skipped("no matching RUN line would change"));
     }
-
-    fn other_tool(&self, test: &Test) -> Option<String> {
-        self.fix.other_tool(test)
-    }
-
-    fn admit(&self, _: &Job, test: &Test) -> Result<(), Stop> {
-        match self.runs(test).is_empty() {
-            true => Err(skip("no matching RUN line would change")),
-            false => Ok(()),
-        }
-    }
-
-    fn propose(
-        &self,
-        job: &Job,
-        session: &Session,
-        test: &Test,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Result<Proposal, Stop> {
-        let changed = self.runs(test);
-        let text = match self.through_definitions(job, test, &changed) {
-            Some(text) => text,
-            None => {
-                let mut edits = Edits::new(&test.file);
-                for &run in &changed {
-                    let (text, _) =
-                        changed_alone(job, test, run, &self.filter, &self.change, false)?;
-                    replace_statement(&test.script.runs[run].lines, &text, &mut edits);
-                }
-                edits.apply()?
+    let text = match settings.through_definitions(job, old, &changed) {
+        Some(text) => text,
+        None => {
+            let mut edits = Edits::new(&old.file);
+            for &run in &changed {
+                let (text, _) =
+                    changed_alone(job, old, run, &settings.filter, &settings.change, false)?;
+                replace_statement(&old.script.runs[run].lines, &text, &mut edits);
             }
-        };
-        let edited = parse(job, &text)?;
-        subtarget::require_compiled(job, session, &edited, &changed).map_err(|mut stop| {
-            point_into(&test.file, &edited.file, [&mut *stop]);
-            stop
-        })?;
-        let mut remarks = self.remarks(job, test, &edited, &changed)?;
-        drop(edited);
-        let runs = RunChanges { changed, ..RunChanges::default() };
-        let mut proposal =
-            super::follow_with(&self.fix, (job, session), (test, text), runs, diagnostics)?;
-        proposal.description.append(&mut remarks);
-        Ok(proposal)
-    }
+            edits.apply()?
+        }
+    };
+    let runs = RunChanges { changed: changed.clone(), ..RunChanges::default() };
+    let mut edited = with_runs(test, text, runs)?;
+    subtarget::require_compiled(&edited, &changed)?;
+    let remarks = settings.remarks(job, old, edited.all_branches(), &changed)?;
+    edited.remark(test, remarks);
+    write(guard(test, repair(&edited, &settings.fix)?)?)
 }
 
 impl EditLines {
@@ -106,7 +82,7 @@ impl EditLines {
             replace_statement(lines, &text, &mut edits);
         }
         let text = edits.apply().ok()?;
-        let new = parse(job, &text).ok()?.script.runs;
+        let new = job.parse_all_branches(&text).ok()?.script.runs;
         let is_right = |(run, (old, new)): (usize, (&RunLine, &RunLine))| match runs.contains(&run)
         {
             true => self.change.is_made(new),
@@ -122,8 +98,8 @@ impl EditLines {
         old: &Test,
         new: &Test,
         runs: &[usize],
-    ) -> Result<Vec<Diagnostic>, Stop> {
-        let families = self.families.for_test(&job.path)?;
+    ) -> Result<Vec<Diagnostic>, Halt> {
+        let families = families_for(job, &self.families)?;
         let mut remarks = Vec::new();
         for (before, after) in
             old.checkers.iter().zip(&new.checkers).filter(|(c, _)| runs.contains(&c.run))
@@ -184,7 +160,7 @@ pub fn changed_alone(
     filter: &Filter,
     change: &Change,
     needs_prefixes: bool,
-) -> Result<(String, RunLine), Stop> {
+) -> Result<(String, RunLine), Halt> {
     let line = &test.script.runs[run];
     let above = test.script.definitions.iter().filter(|d| d.lines[0] < line.line());
     let above: String = above.map(|definition| text_of(test, &definition.lines)).collect();
@@ -192,7 +168,7 @@ pub fn changed_alone(
         let tool = filter.subject(line).map(|command| command.program());
         let text = change.apply(text, "RUN:", tool)?;
         let whole = format!("{above}{text}");
-        let mut alone = Test::parse(&job.name, &whole, &dialect(job)).ok()?;
+        let mut alone = job.parse_all_branches(&whole).ok()?;
         let has_sites =
             (0..alone.checkers.len()).all(|checker| Site::find(&alone, checker).is_some());
         let line = alone.script.runs.pop().filter(|line| change.is_made(line))?;
@@ -209,6 +185,6 @@ pub fn changed_alone(
         Diagnostic::error(Code::LostLine, "the options of this RUN line cannot be changed")
             .at(line.line())
             .help("a substitution of the suite or a `%if` holds them; change it by hand")
-            .into()
+            .refuse()
     })
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::filter::{Filter, compiler, tools};
 use super::option::signed;
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::{Diagnostic, Halt};
 use crate::base::platform::from_os;
 use crate::base::text::{count, decode, printable};
 use crate::model::Test;
@@ -27,13 +27,11 @@ pub struct Configuration {
 }
 
 /// The configuration of each matching RUN line of a test.
-pub fn read(selected: &Selected, filter: &Filter) -> Result<Vec<Configuration>, Stop> {
+pub fn read(selected: &Selected, filter: &Filter) -> Result<Vec<Configuration>, Halt> {
     let name = from_os(selected.path.file_name().unwrap_or_default());
     let text = header(&selected.read()?);
-    let test = Test::read(&name, &text).map_err(|mut stop| {
-        stop.line = None;
-        stop
-    })?;
+    let test = Test::read(&name, &text)
+        .map_err(|halt| halt.map(|why| Diagnostic { line: None, ..why }))?;
     let describe = |run: usize| {
         let line = &test.script.runs[run];
         let command =

@@ -12,68 +12,33 @@ mod rename;
 mod scratch;
 mod subtarget;
 
-pub use add::Add;
+pub use add::{Add, add};
 pub use change::Change;
-pub use edit::EditLines;
+pub use edit::{EditLines, edit};
 pub use filter::Filter;
 pub use option::Setting;
-pub use remove::Remove;
-pub use rename::Rename;
+pub use remove::{Remove, remove};
+pub use rename::{Rename, rename};
 pub use subtarget::require_known;
 
-use super::fix::old_line;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
-use crate::exec::Session;
-use crate::lit::Dialect;
-use crate::model::Test;
-use crate::pipeline::guard::{Edit, RunChanges};
-use crate::pipeline::job::Job;
-use crate::pipeline::{Proposal, Rewriter};
-use crate::syntax::TestFile;
+use super::update::{Generation, regenerate};
+use crate::base::diagnostic::Halt;
+use crate::pipeline::Version;
+use crate::pipeline::guard::{RunChanges, Scope};
 
-/// A line behind a `%if` is a RUN line of the test, whether or not it runs here.
-fn dialect<'j>(job: &'j Job) -> Dialect<'j> {
-    Dialect { force_branches: true, ..job.dialect() }
+/// The next version, which differs in these RUN lines.
+fn with_runs<'j>(test: &Version<'j>, text: String, runs: RunChanges) -> Result<Version<'j>, Halt> {
+    let mut new = test.revise(text, Scope::RUN_LINES)?;
+    new.changes.runs = runs;
+    Ok(new)
 }
 
-fn parse<'t>(job: &'t Job, text: &'t str) -> Result<Test<'t>, Stop> {
-    Test::parse(&job.name, text, &dialect(job))
-}
-
-fn skip(why: &str) -> Stop {
-    Diagnostic::note(Code::Skipped, why).into()
-}
-
-/// Has another command work on `text`, which is `original` with other RUN lines.
-fn follow_with(
-    next: &dyn Rewriter,
-    (job, session): (&Job, &Session),
-    (original, text): (&Test, String),
-    runs: RunChanges,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Result<Proposal, Stop> {
-    let edited = next.parse(job, &text)?;
-    let mut found = Vec::new();
-    let mut result = next.propose(job, session, &edited, &mut found);
-    let stop = result.as_mut().err().map(|stop| &mut **stop);
-    point_into(&original.file, &edited.file, found.iter_mut().chain(stop));
-    diagnostics.append(&mut found);
-    drop(edited);
-    let proposal = result?;
-    Ok(Proposal { text: proposal.text.or(Some(text)), edit: Edit::RunLines, runs, ..proposal })
-}
-
-/// Makes messages about an edited text point into the one on disk.
-fn point_into<'d>(
-    original: &TestFile,
-    edited: &TestFile,
-    diagnostics: impl IntoIterator<Item = &'d mut Diagnostic>,
-) {
-    for line in diagnostics.into_iter().filter_map(|diagnostic| diagnostic.line.as_mut()) {
-        *line = old_line(original, edited, *line - 1) + 1;
+/// The test with its generated checks up to date, if it has any.
+fn refresh<'j>(test: Version<'j>, how: &Generation) -> Result<Version<'j>, Halt> {
+    match test.is_generated().then(|| regenerate(&test, how)) {
+        None => Ok(test),
+        // The verdict decides on a test that cannot be regenerated here.
+        Some(Err(Halt::Skipped(_))) => Ok(test),
+        Some(fresh) => fresh,
     }
-}
-
-fn proposal(text: String, runs: RunChanges) -> Proposal {
-    Proposal { text: Some(text), edit: Edit::RunLines, runs, ..Proposal::default() }
 }

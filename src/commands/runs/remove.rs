@@ -2,92 +2,63 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Add;
-use std::sync::Arc;
 
 use super::filter::Filter;
 use super::rename::rename_directives;
 use super::scratch::with_readers;
-use super::{parse, skip};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use super::{refresh, with_runs};
+use crate::base::diagnostic::{Code, Diagnostic, Halt, WayOut};
 use crate::base::text::list;
-use crate::commands::update::Update;
-use crate::exec::Session;
+use crate::commands::update::{Generation, families_for};
 use crate::generators;
 use crate::lit::Script;
 use crate::model::Test;
-use crate::pipeline::guard::RunChanges;
-use crate::pipeline::job::Job;
-use crate::pipeline::{Proposal, Rewriter};
-use crate::prefix::families::{Families, FamilySource};
+use crate::pipeline::guard::{RunChanges, words_of_readers};
+use crate::pipeline::{Action, Version, guard, write};
+use crate::prefix::families::Families;
 use crate::prefix::run_line::{Site, drop_empty_continuations};
 use crate::prefix::{copies, mentions, removal};
 use crate::syntax::{Edits, Prefixes};
 
+#[derive(Debug)]
 pub struct Remove {
     pub filter: Filter,
-    pub families: Arc<FamilySource>,
+    pub generation: Generation,
 }
 
-impl Rewriter for Remove {
-    fn parse<'t>(&self, job: &'t Job, text: &'t str) -> Result<Test<'t>, Stop> {
-        parse(job, text)
-    }
+pub fn remove(test: &Version, settings: &Remove) -> Result<Action, Halt> {
+    let (job, old) = (test.job, test.all_branches());
+    let removed = settings.runs(old);
+    require_a_survivor(old, &removed)?;
+    let families = families_for(job, &settings.generation.reprefix.families)?;
+    let read_elsewhere = words_of_readers(job);
+    let merged = merge_redundant(old, &removed, &families, &read_elsewhere)?;
+    let merged = job.parse_all_branches(&merged)?;
+    let text = without_runs(&merged, &removed)?;
+    let rest = job.parse_all_branches(&text)?;
+    let named = mentions::in_commands(&rest);
+    let mut orphans = &merged.prefixes() - &rest.prefixes();
+    orphans.retain(|prefix| !named.contains(prefix) && !read_elsewhere.contains(*prefix));
+    let text = removal::without_directives(&rest, &orphans).apply()?;
+    let runs = RunChanges { removed, ..RunChanges::default() };
+    let mut new = refresh(with_runs(test, text, runs)?, &settings.generation)?;
+    let hint = needless_split(&rest, new.all_branches());
+    new.remark(test, hint);
+    write(guard(test, new)?)
+}
 
-    fn other_tool(&self, test: &Test) -> Option<String> {
-        Update::default().other_tool(test)
+fn require_a_survivor(test: &Test, removed: &[usize]) -> Result<(), Halt> {
+    let Some(&first) = removed.first() else { return Err(Halt::skipped("no RUN line matches")) };
+    let own = test.script.runs.iter().filter(|run| !run.lines.is_empty()).count();
+    let checks_nothing =
+        !test.checkers.is_empty() && test.checkers.iter().all(|c| removed.contains(&c.run));
+    if removed.len() == own || checks_nothing {
+        let message = "the test is left alone, since it has no other RUN line that checks anything";
+        let refusal =
+            Diagnostic::error(Code::LostChecks, message).at(test.script.runs[first].line());
+        return Err(refusal.help("delete the test, or port it with `recheck runs edit`").refuse());
     }
-
-    fn admit(&self, _: &Job, test: &Test) -> Result<(), Stop> {
-        let runs = self.runs(test);
-        let Some(&first) = runs.first() else { return Err(skip("no RUN line matches")) };
-        let own = test.script.runs.iter().filter(|run| !run.lines.is_empty()).count();
-        let checks_nothing =
-            !test.checkers.is_empty() && test.checkers.iter().all(|c| runs.contains(&c.run));
-        if runs.len() == own || checks_nothing {
-            let message =
-                "the test is left alone, since it has no other RUN line that checks anything";
-            let refusal =
-                Diagnostic::error(Code::LostChecks, message).at(test.script.runs[first].line());
-            return Err(refusal
-                .help("delete the test, or port it with `recheck runs edit`")
-                .into());
-        }
-        Ok(())
-    }
-
-    fn propose(
-        &self,
-        job: &Job,
-        session: &Session,
-        test: &Test,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Result<Proposal, Stop> {
-        let removed = self.runs(test);
-        let families = self.families.for_test(&job.path)?;
-        let merged = merge_redundant(test, &removed, &families)?;
-        let merged = parse(job, &merged)?;
-        let text = without_runs(&merged, &removed)?;
-        let rest = parse(job, &text)?;
-        let named = mentions::in_commands(&rest);
-        let mut orphans = &merged.prefixes() - &rest.prefixes();
-        orphans.retain(|prefix| !named.contains(prefix));
-        let text = removal::without_directives(&rest, &orphans).apply()?;
-        let runs = RunChanges { removed, ..RunChanges::default() };
-        if test.file.notes.is_empty() {
-            return Ok(super::proposal(text, runs));
-        }
-        let mut proposal = super::follow_with(
-            &Update::default(),
-            (job, session),
-            (test, text),
-            runs,
-            diagnostics,
-        )?;
-        let hint =
-            needless_split(&rest, &parse(job, proposal.text.as_deref().unwrap_or_default())?);
-        proposal.description.extend(hint);
-        Ok(proposal)
-    }
+    Ok(())
 }
 
 impl Remove {
@@ -99,7 +70,7 @@ impl Remove {
     }
 }
 
-fn without_runs(test: &Test, removed: &[usize]) -> Result<String, Stop> {
+fn without_runs(test: &Test, removed: &[usize]) -> Result<String, Halt> {
     let script = &test.script;
     let kept = used_definitions(script, |run| !removed.contains(&run));
     let unused = &used_definitions(script, |_| true) - &kept;
@@ -135,7 +106,12 @@ fn used_definitions(script: &Script, wanted: impl Fn(usize) -> bool) -> BTreeSet
 }
 
 /// The text with one prefix for each two generated ones that only the removed lines told apart.
-fn merge_redundant(test: &Test, removed: &[usize], families: &Families) -> Result<String, Stop> {
+fn merge_redundant(
+    test: &Test,
+    removed: &[usize],
+    families: &Families,
+    read_elsewhere: &BTreeSet<String>,
+) -> Result<String, Halt> {
     let all = 0..test.checkers.len();
     let lists: Vec<&[String]> = test.checkers.iter().map(|checker| &checker.prefixes[..]).collect();
     let (gone, kept): (Vec<usize>, Vec<usize>) =
@@ -144,7 +120,8 @@ fn merge_redundant(test: &Test, removed: &[usize], families: &Families) -> Resul
     let mut sites: Vec<_> = (0..lists.len()).map(|checker| Site::find(test, checker)).collect();
     let is_free = |name: &str| {
         let mut carriers = (0..lists.len()).filter(|&c| test.checkers[c].has_prefix(name));
-        carriers.all(|checker| generated.contains(&checker) && sites[checker].is_some())
+        !read_elsewhere.contains(name)
+            && carriers.all(|checker| generated.contains(&checker) && sites[checker].is_some())
     };
     let has_blocks = |name: &str| test.blocks.iter().any(|block| block.prefix == name);
     let mut pairs = copies::redundant(families, &lists, &gone, has_blocks);
@@ -198,6 +175,6 @@ fn needless_split(before: &Test, after: &Test) -> Option<Diagnostic> {
     (!emptied.is_empty()).then(|| {
         let message =
             format!("only the removed lines made {} needed; `share` can merge them", list(emptied));
-        Diagnostic::note(Code::UnusedPrefix, message).fix("share --drop-unused")
+        Diagnostic::note(Code::UnusedPrefix, message).fix(WayOut::DropUnused)
     })
 }

@@ -1,25 +1,24 @@
 //! `runs rename-prefix`: one prefix under another name, in RUN lines and directives.
 
-use super::{parse, skip};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
-use crate::exec::Session;
+use super::with_runs;
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::model::Test;
 use crate::pipeline::guard::RunChanges;
-use crate::pipeline::job::Job;
-use crate::pipeline::{Proposal, Rewriter};
+use crate::pipeline::{Action, Version, guard, write};
 use crate::prefix::families::is_valid_name;
 use crate::prefix::mentions::{in_commands, in_directives};
 use crate::prefix::run_line::Site;
 use crate::syntax::directive::is_prefix_char;
 use crate::syntax::{Directive, Edits, Line, TestFile};
 
+#[derive(Debug)]
 pub struct Rename {
     old: String,
     new: String,
 }
 
 impl Rename {
-    pub fn new(old: &str, new: &str) -> Result<Self, Stop> {
+    pub fn new(old: &str, new: &str) -> Result<Self, Halt> {
         let help = "start with a letter, go on with letters, digits, `-` and `_`, and do not end \
                     like a directive of FileCheck or lit";
         let (message, help) = match new {
@@ -31,19 +30,13 @@ impl Rename {
             }
             _ => (format!("`{new}` cannot be a prefix"), help),
         };
-        Err(Diagnostic::error(Code::BadOption, message).help(help).into())
-    }
-}
-
-impl Rewriter for Rename {
-    fn parse<'t>(&self, job: &'t Job, text: &'t str) -> Result<Test<'t>, Stop> {
-        parse(job, text)
+        Err(Diagnostic::error(Code::BadOption, message).help(help).fail())
     }
 
-    fn admit(&self, _: &Job, test: &Test) -> Result<(), Stop> {
+    fn require_free(&self, test: &Test) -> Result<(), Halt> {
         let Self { old, new } = self;
         if !test.prefixes().contains(old.as_str()) {
-            return Err(skip("no RUN line names this prefix"));
+            return Err(Halt::skipped("no RUN line names this prefix"));
         }
         let uses = |line: &Line| in_directives(line.text).any(|word| word == new);
         let reader = test.checkers.iter().find(|checker| checker.has_prefix(new)).map(|c| c.line);
@@ -54,70 +47,62 @@ impl Rewriter for Rename {
         let message = format!("`{old}` is not renamed, since the test uses `{new}` already");
         let clash = Diagnostic::error(Code::Prefixes, message).about(new);
         let help = "choose another name, or rename that one first; `recheck lint --fix` removes dead blocks";
-        Err(Diagnostic { line: place.map(|index| index + 1), ..clash }.help(help).into())
+        Err(Diagnostic { line: place.map(|index| index + 1), ..clash }.help(help).refuse())
     }
+}
 
-    fn propose(
-        &self,
-        job: &Job,
-        _: &Session,
-        test: &Test,
-        _: &mut Vec<Diagnostic>,
-    ) -> Result<Proposal, Stop> {
-        let Self { old, new } = self;
-        let renamed = |names: &[String]| -> Vec<String> {
-            names.iter().map(|name| if name == old { new } else { name }).cloned().collect()
-        };
-        let mut edits = Edits::new(&test.file);
-        let model =
-            (0..test.checkers.len()).filter_map(|c| Site::find(test, c)).find(|s| !s.is_implicit());
-        let mut by_word = Vec::new();
-        for (index, checker) in test.checkers.iter().enumerate().filter(|(_, c)| c.has_prefix(old))
-        {
-            let run = &test.script.runs[checker.run];
-            match Site::find(test, index) {
-                Some(site) => {
-                    site.rewrite(test, &renamed(&checker.prefixes), model.as_ref(), &mut edits)
-                }
-                None => by_word.extend(
-                    run.lines.iter().chain(test.script.definitions.iter().flat_map(|d| &d.lines)),
-                ),
+pub fn rename(version: &Version, settings: &Rename) -> Result<Action, Halt> {
+    let (Rename { old, new }, test) = (settings, version.all_branches());
+    settings.require_free(test)?;
+    let renamed = |names: &[String]| -> Vec<String> {
+        names.iter().map(|name| if name == old { new } else { name }).cloned().collect()
+    };
+    let mut edits = Edits::new(&test.file);
+    let model =
+        (0..test.checkers.len()).filter_map(|c| Site::find(test, c)).find(|s| !s.is_implicit());
+    let mut by_word = Vec::new();
+    for (index, checker) in test.checkers.iter().enumerate().filter(|(_, c)| c.has_prefix(old)) {
+        let run = &test.script.runs[checker.run];
+        match Site::find(test, index) {
+            Some(site) => {
+                site.rewrite(test, &renamed(&checker.prefixes), model.as_ref(), &mut edits)
             }
+            None => by_word.extend(
+                run.lines.iter().chain(test.script.definitions.iter().flat_map(|d| &d.lines)),
+            ),
         }
-        for line in by_word {
-            if !edits.changes(line) {
-                let words = test.file.lines[line].content().split_inclusive(|c| !is_prefix_char(c));
-                let rename = |word: &str| match word.strip_prefix(old.as_str()) {
-                    Some(rest) if !rest.starts_with(is_prefix_char) => format!("{new}{rest}"),
-                    _ => word.to_owned(),
-                };
-                edits.replace_line(line, words.map(rename).collect());
-            }
-        }
-        rename_directives(test, &[(old, new)], &mut edits);
-        let text = sort_unused_prefixes(&TestFile::parse(&job.name, &edits.apply()?))?;
-        let result = parse(job, &text)?;
-        let mut pairs = test.checkers.iter().zip(&result.checkers);
-        if let Some((missed, _)) =
-            pairs.find(|(before, after)| renamed(&before.prefixes) != after.prefixes)
-        {
-            let refusal = Diagnostic::error(
-                Code::Prefixes,
-                format!("`{old}` cannot be renamed on this RUN line"),
-            );
-            return Err(refusal.at(missed.line).help("spell it out in `--check-prefixes`").into());
-        }
-        let remark = in_commands(&result).contains(old.as_str()).then(|| {
-            let message = format!("`{old}` still stands in a command that does not run here");
-            Diagnostic::warning(Code::Prefixes, message)
-                .help("rename it there by hand, if it is this prefix")
-        });
-        drop(result);
-        Ok(Proposal {
-            description: Vec::from_iter(remark),
-            ..super::proposal(text, RunChanges::default())
-        })
     }
+    for line in by_word {
+        if !edits.changes(line) {
+            let words = test.file.lines[line].content().split_inclusive(|c| !is_prefix_char(c));
+            let rename = |word: &str| match word.strip_prefix(old.as_str()) {
+                Some(rest) if !rest.starts_with(is_prefix_char) => format!("{new}{rest}"),
+                _ => word.to_owned(),
+            };
+            edits.replace_line(line, words.map(rename).collect());
+        }
+    }
+    rename_directives(test, &[(old, new)], &mut edits);
+    let text = sort_unused_prefixes(&TestFile::parse(version.job.name, &edits.apply()?))?;
+    let mut done = with_runs(version, text, RunChanges::default())?;
+    let result = done.all_branches();
+    let mut pairs = test.checkers.iter().zip(&result.checkers);
+    if let Some((missed, _)) =
+        pairs.find(|(before, after)| renamed(&before.prefixes) != after.prefixes)
+    {
+        let refusal = Diagnostic::error(
+            Code::Prefixes,
+            format!("`{old}` cannot be renamed on this RUN line"),
+        );
+        return Err(refusal.at(missed.line).help("spell it out in `--check-prefixes`").refuse());
+    }
+    let remark = in_commands(result).contains(old.as_str()).then(|| {
+        let message = format!("`{old}` still stands in a command that does not run here");
+        Diagnostic::warning(Code::Prefixes, message)
+            .help("rename it there by hand, if it is this prefix")
+    });
+    done.remark(version, remark);
+    write(guard(version, done)?)
 }
 
 /// Gives the directives of the first prefix of each pair the second.
@@ -137,7 +122,7 @@ pub fn rename_directives(test: &Test, pairs: &[(&str, &str)], edits: &mut Edits)
 }
 
 /// The generators keep the list of unused prefixes in order.
-fn sort_unused_prefixes(file: &TestFile) -> Result<String, Stop> {
+fn sort_unused_prefixes(file: &TestFile) -> Result<String, Halt> {
     let start =
         file.lines.iter().position(Line::is_trailer_note).map_or(file.lines.len(), |note| note + 1);
     let is_entry =

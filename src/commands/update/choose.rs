@@ -1,6 +1,6 @@
 //! Which generators work on a test.
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt, WayOut};
 use crate::base::release::Release;
 use crate::base::text::list;
 use crate::generators::{self, Generator, Request, ScriptInfo};
@@ -15,7 +15,7 @@ pub fn generators(
     request: &Request,
     tool: Option<&str>,
     release: Release,
-) -> Result<Vec<Box<dyn Generator>>, Stop> {
+) -> Result<Vec<Box<dyn Generator>>, Halt> {
     let settle = |generator| generators::or_its_script(generator, &test.file, request, release);
     let mut chosen: Vec<_> = wanted(test, request, tool)?.into_iter().map(settle).collect();
     chosen.sort_by_key(|generator| generator.script().note.is_some());
@@ -26,29 +26,34 @@ fn wanted(
     test: &Test,
     request: &Request,
     tool: Option<&str>,
-) -> Result<Vec<Box<dyn Generator>>, Stop> {
-    let skip = |why: String| Err(Diagnostic::note(Code::Skipped, why).into());
-    let (file, options) = (&test.file, &request.options);
-    if file.opts_out() {
-        return skip("its first line says not to generate checks".to_owned());
-    }
-    if file.notes.is_empty() && options.is_on(Key::UpdateOnly) {
-        return skip("it has no NOTE line, and -u is given".to_owned());
+) -> Result<Vec<Box<dyn Generator>>, Halt> {
+    if test.file.opts_out() {
+        return Err(Halt::skipped("its first line says not to generate checks"));
     }
     require_run_line(test)?;
-    let is_open = file.notes.is_empty() || options.is_on(Key::ForceUpdate);
+    require_own(test, request)?;
     match request.generator.and_then(generators::by_name) {
-        Some(chosen) if is_open || file.note_of(chosen.script().file).is_some() => Ok(vec![chosen]),
-        Some(_) => {
-            let others = list(file.notes.iter().map(|note| note.script_name()));
-            skip(format!("its checks come from {others}; --force-update takes it over"))
-        }
-        None if file.notes.is_empty() => for_new_test(test, tool),
+        Some(chosen) => Ok(vec![chosen]),
+        None if test.file.notes.is_empty() => for_new_test(test, tool),
         None => Ok(generators::of_test(test)),
     }
 }
 
-fn for_new_test(test: &Test, tool: Option<&str>) -> Result<Vec<Box<dyn Generator>>, Stop> {
+/// Skips a test whose checks come from another generator than the one that is asked for.
+pub fn require_own(test: &Test, request: &Request) -> Result<(), Halt> {
+    let file = &test.file;
+    let is_open = file.notes.is_empty() || request.options.is_on(Key::ForceUpdate);
+    let chosen = request.generator.and_then(generators::by_name);
+    if !is_open && chosen.is_some_and(|chosen| file.note_of(chosen.script().file).is_none()) {
+        let others = list(file.notes.iter().map(|note| note.script_name()));
+        return Err(Halt::skipped(format!(
+            "its checks come from {others}; --force-update takes it over"
+        )));
+    }
+    Ok(())
+}
+
+fn for_new_test(test: &Test, tool: Option<&str>) -> Result<Vec<Box<dyn Generator>>, Halt> {
     let mut suiting = generators::for_new_test(test, tool);
     // Beside llc's RUN lines, those of another tool that have their checks are left as they are.
     let is_for_llc = |found: &dyn Generator| found.script().checks_machine_code;
@@ -61,8 +66,8 @@ fn for_new_test(test: &Test, tool: Option<&str>) -> Result<Vec<Box<dyn Generator
     Err(Diagnostic::error(Code::UnclearGenerator, message)
         .at(test.script.runs[0].line())
         .help("choose one with `--generator`")
-        .fix(&format!("update --generator {}", first.script().name))
-        .into())
+        .fix(WayOut::Generator(first.script().name.to_owned()))
+        .refuse())
 }
 
 fn lacks_checks(test: &Test, script: ScriptInfo) -> bool {

@@ -2,21 +2,17 @@
 
 use std::path::PathBuf;
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::platform;
 
-use crate::exec::{Cause, Failure, Output, Session};
+use crate::exec::{Cause, Failure, Output};
 use crate::generators::Invocation;
 use crate::model::Test;
 use crate::pipeline::job::Job;
+use crate::pipeline::verdict::lacks_target;
 
 /// The output of each invocation. Commands run side by side where they can.
-pub fn run(
-    job: &Job,
-    session: &Session,
-    test: &Test,
-    invocations: &[Invocation],
-) -> Result<Vec<Output>, Stop> {
+pub fn run(job: &Job, test: &Test, invocations: &[Invocation]) -> Result<Vec<Output>, Halt> {
     let (mut checkers, mut pipelines) = (Vec::new(), Vec::new());
     for invocation in invocations {
         match invocation {
@@ -27,66 +23,59 @@ pub fn run(
             Invocation::Script { .. } => {}
         }
     }
-    let mut inputs = session
+    let mut inputs = job
+        .session
         .outputs(test, &checkers, &pipelines)
-        .map_err(|failure| stop_for(job, test, &failure))?;
+        .map_err(|failure| halt_for(job, test, &failure))?;
     let (mut others, mut inputs) =
         (inputs.split_off(checkers.len()).into_iter(), inputs.into_iter());
     let output_of = |invocation: &Invocation| match invocation {
         Invocation::Input(_) => Ok(inputs.next().unwrap_or_default()),
         Invocation::Commands { .. } => Ok(others.next().unwrap_or_default()),
-        Invocation::Script { file, text } => run_script(job, session, test, file, text),
+        Invocation::Script { file, text } => run_script(job, test, file, text),
     };
     invocations.iter().map(output_of).collect()
 }
 
-fn run_script(
-    job: &Job,
-    session: &Session,
-    test: &Test,
-    file: &str,
-    text: &str,
-) -> Result<Output, Stop> {
-    session.mark_uncacheable("what a script reads is not known");
+fn run_script(job: &Job, test: &Test, file: &str, text: &str) -> Result<Output, Halt> {
+    job.session.mark_uncacheable("what a script reads is not known");
     let path = job.tools.toolchain.script(file).ok_or_else(|| {
         let message =
             format!("its checks come from {file}, which is not in this checkout's llvm/utils");
         Diagnostic::note(Code::Skipped, message)
             .help("name its folder with --utc-dir, or run it on the test yourself")
+            .skip()
     })?;
-    rewrite_a_copy(job, session, path, text).map(Output::new).map_err(|cause| {
+    rewrite_a_copy(job, path, text).map(Output::new).map_err(|cause| {
         // The script ran all the RUN lines, so none of them is known to be at fault.
-        stop_for(job, test, &Failure::new(usize::MAX, file, cause))
+        halt_for(job, test, &Failure::new(usize::MAX, file, cause))
     })
 }
 
-fn rewrite_a_copy(
-    job: &Job,
-    session: &Session,
-    script: PathBuf,
-    text: &str,
-) -> Result<String, Cause> {
+fn rewrite_a_copy(job: &Job, script: PathBuf, text: &str) -> Result<String, Cause> {
     if script.metadata().is_ok_and(|metadata| platform::runs_scripts_by_itself(&metadata)) {
-        return session.rewritten_by(&[script], text);
+        return job.session.rewritten_by(&[script], text);
     }
     let toolchain = &job.tools.toolchain;
-    session.rewritten_by(
+    job.session.rewritten_by(
         &[toolchain.tool("python3").or_else(|_| toolchain.tool("python"))?, script],
         text,
     )
 }
 
 /// A command that fails is an error, unless the test is not meant to work with these tools.
-fn stop_for(job: &Job, test: &Test, failure: &Failure) -> Stop {
+fn halt_for(job: &Job, test: &Test, failure: &Failure) -> Halt {
     let (script, features) = (&test.script, job.features());
     let error = failure.diagnostic(script);
     let is_forced = script.runs.get(failure.run).is_some_and(|run| run.forced);
     let why = match script.unmet(features) {
-        _ if failure.program == "llc" && job.tools.program("llc").is_err() => return error.into(),
-        _ if job.lacks_target(test, failure) => {
+        _ if failure.program == "llc" && job.tools.executable("llc").is_err() => {
+            return error.fail();
+        }
+        _ if lacks_target(job, test, failure) => {
             format!("this {} was built without its target", failure.program)
         }
-        _ if job.skipped_folder().is_some() => {
+        _ if job.tools.config.as_ref().is_some_and(|config| config.unsupported) => {
             "it cannot be regenerated here, where lit skips its folder".to_owned()
         }
         Some(unmet) => format!("it cannot be regenerated here, where `{unmet}` rules it out"),
@@ -94,8 +83,8 @@ fn stop_for(job: &Job, test: &Test, failure: &Failure) -> Stop {
         None if script.expected_failure(features).is_some() => {
             "it is expected to fail, and does".to_owned()
         }
-        None => return error.into(),
+        None => return error.fail(),
     };
     Diagnostic { line: error.line, detail: error.detail, ..Diagnostic::note(Code::Skipped, why) }
-        .into()
+        .skip()
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::generators::Findings;
 use crate::model::Test;
 use crate::pipeline::job::Job;
-use crate::prefix::families::FamilySource;
+use crate::prefix::families::{Families, FamilySource};
 use crate::prefix::rewrite::{Policy, Rewrite, rewrite};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Reprefix {
     pub policy: Policy,
     pub families: Arc<FamilySource>,
@@ -17,7 +17,7 @@ pub struct Reprefix {
 
 impl Reprefix {
     /// The test with other prefixes, and not yet regenerated.
-    pub fn apply(&self, job: &Job, test: &Test, findings: &Findings) -> Result<Rewrite, Stop> {
+    pub fn apply(&self, job: &Job, test: &Test, findings: &Findings) -> Result<Rewrite, Halt> {
         let Some(placement) = &findings.placement else {
             let message = "this release's script cannot share blocks, so the prefixes stay";
             return Ok(Rewrite {
@@ -25,7 +25,13 @@ impl Reprefix {
                 diagnostics: vec![Diagnostic::note(Code::Prefixes, message)],
             });
         };
-        let families = self.families.for_test(&job.path)?;
+        let families = families_for(job, &self.families)?;
         rewrite(test, &findings.agreement, placement, &families, &self.policy)
     }
+}
+
+/// The names for a test's prefixes.
+pub fn families_for(job: &Job, source: &FamilySource) -> Result<Arc<Families>, Halt> {
+    job.session.mark_outcome_uncacheable("it depends on prefixes.toml");
+    source.for_test(job.path)
 }

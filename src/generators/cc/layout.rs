@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use fancy_regex::Regex;
 
 use super::ast::{self, Declared};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::release::Behaviour;
 use crate::generators::filter::{compile, matches};
 use crate::generators::ir_values::module::has_symbol_prefix;
@@ -18,7 +18,7 @@ use crate::model::ir_function_in;
 use crate::syntax::options::Key;
 use crate::syntax::{Kind, Line};
 
-pub fn lay_out<'a>(evidence: &Evidence<'a>) -> Result<Layout<'a>, Stop> {
+pub fn lay_out<'a>(evidence: &Evidence<'a>) -> Result<Layout<'a>, Halt> {
     let source = &evidence.source;
     let mut declared = declared(evidence)?;
     declared.sort_by_key(|function| (function.line, function.is_hidden));
@@ -68,7 +68,7 @@ pub fn lay_out<'a>(evidence: &Evidence<'a>) -> Result<Layout<'a>, Stop> {
 }
 
 /// The definitions of all dumps that have a line in the test.
-fn declared<'a>(evidence: &Evidence<'a>) -> Result<Vec<Declared<'a>>, Stop> {
+fn declared<'a>(evidence: &Evidence<'a>) -> Result<Vec<Declared<'a>>, Halt> {
     let Evidence { plan, source, listings, other_outputs } = evidence;
     let mut all = Vec::new();
     for (run, dump) in super::dumped(plan).zip(*other_outputs) {
@@ -77,6 +77,7 @@ fn declared<'a>(evidence: &Evidence<'a>) -> Result<Vec<Declared<'a>>, Stop> {
             Diagnostic::error(Code::CommandFailed, "clang's dump of the AST cannot be read")
                 .at(plan.test.checkers[run.checker].line)
                 .help("with --include-generated-funcs, checks go at the end and need no AST")
+                .fail()
         })?;
         let has_prefix = has_symbol_prefix(listing.output);
         // A part's lines count from below its marker.
@@ -126,7 +127,7 @@ fn other_variants<'a>(symbol: &str, listing: &'a Listing) -> impl Iterator<Item 
 struct Selection<'a>(HashMap<&'a str, Regex>);
 
 impl<'a> Selection<'a> {
-    fn includes(&mut self, function: &Declared, source: &Source<'a>) -> Result<bool, Stop> {
+    fn includes(&mut self, function: &Declared, source: &Source<'a>) -> Result<bool, Halt> {
         let options = &source.settings.at(function.line).options;
         let patterns = options.values(Key::Functions);
         let mut is_matched = patterns.is_empty();

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use fancy_regex::{Captures, Regex};
 
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::generators::filter::{compile, matches, too_slow};
 use crate::syntax::options::{Key, Options};
 
@@ -17,7 +17,7 @@ pub struct Patterns {
 }
 
 impl Patterns {
-    pub fn new(options: &Options) -> Result<Self, Stop> {
+    pub fn new(options: &Options) -> Result<Self, Halt> {
         let values = |key| options.values(key).iter().map(|value| value.trim_matches('"'));
         let definitions = |key, option, sigils: &[char]| {
             let lines =
@@ -27,31 +27,31 @@ impl Patterns {
         let replaced = values(Key::ReplaceValueRegex)
             .map(|text| Ok((text.to_owned(), compile("replace-value-regex", text)?)));
         Ok(Self {
-            replaced: replaced.collect::<Result<_, Stop>>()?,
+            replaced: replaced.collect::<Result<_, Halt>>()?,
             wanted: definitions(Key::GlobalValueRegex, "global-value-regex", &['@', '!'])?,
             hexadecimal: definitions(Key::GlobalHexValueRegex, "global-hex-value-regex", &['@'])?,
         })
     }
 
-    pub fn wants(&self, definition: &str) -> Result<bool, Stop> {
+    pub fn wants(&self, definition: &str) -> Result<bool, Halt> {
         Ok(self.wanted.is_empty() || matches_any(&self.wanted, definition)?)
     }
 
-    pub fn wants_hexadecimal(&self, definition: &str) -> Result<bool, Stop> {
+    pub fn wants_hexadecimal(&self, definition: &str) -> Result<bool, Halt> {
         matches_any(&self.hexadecimal, definition)
     }
 
     /// The text with each match replaced by the pattern that it matches.
-    pub fn replace<'t>(&self, text: &'t str) -> Result<Cow<'t, str>, Stop> {
+    pub fn replace<'t>(&self, text: &'t str) -> Result<Cow<'t, str>, Halt> {
         self.replace_where(text, false)
     }
 
     /// A function's name changes only where a pattern matches its start.
-    pub fn rename<'t>(&self, name: &'t str) -> Result<Cow<'t, str>, Stop> {
+    pub fn rename<'t>(&self, name: &'t str) -> Result<Cow<'t, str>, Halt> {
         self.replace_where(name, true)
     }
 
-    fn replace_where<'t>(&self, text: &'t str, needs_start: bool) -> Result<Cow<'t, str>, Stop> {
+    fn replace_where<'t>(&self, text: &'t str, needs_start: bool) -> Result<Cow<'t, str>, Halt> {
         let mut text = Cow::Borrowed(text);
         for (pattern, regex) in &self.replaced {
             let (mut out, mut copied) = (String::new(), 0);
@@ -74,7 +74,7 @@ impl Patterns {
     }
 }
 
-fn matches_any(patterns: &[Regex], line: &str) -> Result<bool, Stop> {
+fn matches_any(patterns: &[Regex], line: &str) -> Result<bool, Halt> {
     patterns.iter().try_fold(false, |found, regex| Ok(found || matches(regex, line)?))
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::output::Printed;
 use super::source::{Source, Statement};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::release::Behaviour;
 use crate::generators::per_function::gaps;
 use crate::generators::runs::{Runs, Variants};
@@ -87,7 +87,7 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     /// The first message of each line, or else the listing. Further messages need checks only where
     /// `--implicit-check-not` would trip over them.
-    fn wanted(&self, run: usize, index: usize, line: usize) -> Result<Vec<Wanted<'w>>, Stop> {
+    fn wanted(&self, run: usize, index: usize, line: usize) -> Result<Vec<Wanted<'w>>, Halt> {
         let Printed { messages, lines } = &self.printed[run][index];
         let command = &self.runs.checker(run).command;
         let (mut wanted, mut rows) = (Vec::new(), HashSet::new());
@@ -162,7 +162,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         chosen
     }
 
-    pub fn checks(&mut self, index: usize, findings: &mut Findings) -> Result<Checks, Stop> {
+    pub fn checks(&mut self, index: usize, findings: &mut Findings) -> Result<Checks, Halt> {
         let (runs, source) = (self.runs, self.source);
         let statement = &source.statements[index];
         let head = source.head(statement);

@@ -23,7 +23,7 @@ use source::{Row, Source, is_input};
 use super::per_function::trailer::Trailer;
 use super::runs::{self, Runs};
 use super::{Context, Draft, Generator, Invocation, NoteRules, ScriptInfo};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::base::release::Behaviour;
 use crate::filecheck::Checker;
 use crate::model::{ByLine, Ownership, Test};
@@ -80,7 +80,7 @@ struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    fn new(cx: &'a Context<'a>) -> Result<Self, Stop> {
+    fn new(cx: &'a Context<'a>) -> Result<Self, Halt> {
         let file = &cx.test.file;
         let can_generate = |checker: &Checker| can_generate(checker, cx.other_tool());
         let runs = Runs::new(cx, runs::select(cx.test, cx.request.complete, can_generate));
@@ -196,12 +196,12 @@ impl Generator for Mc {
         test.checkers.iter().any(|checker| can_generate(checker, tool))
     }
 
-    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Stop> {
+    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Halt> {
         cx.skip_if_one_function_is_wanted()?;
         Ok(Plan::new(cx)?.mappers().iter().flat_map(Mapper::invocations).collect())
     }
 
-    fn generate<'a>(&self, cx: &'a Context<'a>, mut outputs: &[&str]) -> Result<Draft<'a>, Stop> {
+    fn generate<'a>(&self, cx: &'a Context<'a>, mut outputs: &[&str]) -> Result<Draft<'a>, Halt> {
         let (plan, file) = (Plan::new(cx)?, &cx.test.file);
         let Plan { runs, source, .. } = &plan;
         let mut findings = runs.findings(Order::MostUsedFirst);

@@ -9,7 +9,7 @@
 //! //      s2
 //! ```
 
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::limits;
 use crate::base::text::indent;
 use crate::syntax::TestFile;
@@ -33,7 +33,7 @@ pub fn start(file: &TestFile) -> Option<usize> {
 fn definitions<'a>(
     file: &TestFile<'a>,
     start: usize,
-) -> Result<Vec<(&'a str, Vec<&'a str>)>, Stop> {
+) -> Result<Vec<(&'a str, Vec<&'a str>)>, Halt> {
     let mut definitions: Vec<(&str, Vec<&str>)> = Vec::new();
     let mut expects_name = true;
     for (index, line) in file.lines.iter().enumerate().skip(start) {
@@ -41,7 +41,7 @@ fn definitions<'a>(
         let fault = |why: &str| {
             let help =
                 "a template is `//  NAME=`, its values six spaces after `//`, and a bare `//`";
-            Err(Diagnostic::error(Code::BadOption, why).at(index).help(help).into())
+            Err(Diagnostic::error(Code::BadOption, why).at(index).help(help).fail())
         };
         let name = text.strip_suffix('=').map(str::trim).filter(|name| !name.is_empty());
         let is_known = definitions.iter().any(|(known, _)| Some(*known) == name);
@@ -63,7 +63,7 @@ fn definitions<'a>(
 }
 
 /// The input lines. In each text, the name that was defined first is replaced first.
-pub fn expand(file: &TestFile, start: usize) -> Result<Vec<String>, Stop> {
+pub fn expand(file: &TestFile, start: usize) -> Result<Vec<String>, Halt> {
     let definitions = definitions(file, start)?;
     let (mut lines, mut pending, mut bytes) = (Vec::new(), vec![ROOT.to_owned()], 0);
     while let Some(text) = pending.pop() {
@@ -75,7 +75,7 @@ pub fn expand(file: &TestFile, start: usize) -> Result<Vec<String>, Stop> {
             bytes += text.len() + value.len();
             if bytes > limits::TEMPLATE_BYTES {
                 let error = Diagnostic::error(Code::Limit, "these templates expand without end");
-                return Err(error.at(start).help("no value may lead back to its own name").into());
+                return Err(error.at(start).help("no value may lead back to its own name").fail());
             }
             pending.push(text.replacen(name, value, 1));
         }

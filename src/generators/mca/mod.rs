@@ -12,7 +12,7 @@ use writer::Writer;
 use super::per_function::trailer::Trailer;
 use super::runs::{self, Runs, Variants};
 use super::{Context, Draft, Generator, Invocation, NoteRules, ScriptInfo};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::filecheck::Checker;
 use crate::model::{Ownership, Test};
 use crate::prefix::assign::Order;
@@ -57,13 +57,13 @@ impl Generator for Mca {
         test.checkers.iter().any(can_generate)
     }
 
-    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Stop> {
+    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Halt> {
         cx.skip_if_one_function_is_wanted()?;
         let checkers = runs::select(cx.test, cx.request.complete, can_generate);
         Ok(checkers.into_iter().map(Invocation::Input).collect())
     }
 
-    fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Stop> {
+    fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Halt> {
         let file = &cx.test.file;
         let runs = Runs::new(cx, runs::select(cx.test, cx.request.complete, can_generate));
         let mut findings = runs.findings(Order::MostUsedFirst);

@@ -6,7 +6,7 @@ use super::blocks::{Position, RunLines, separate};
 use super::body::{Body, Variants};
 use super::listing::Printed;
 use super::{Drafter, gaps};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::model::{Unit, names_in};
 
 /// A function's index with the prefix of its block. Without a prefix it yields only a separator.
@@ -22,18 +22,18 @@ pub struct Appendix<'a> {
 
 impl<'a> Drafter<'a, '_> {
     /// Moves every check to the end of the test, as the llc script does.
-    pub(super) fn write_all_at_end(&mut self) -> Result<(), Stop> {
+    pub(super) fn write_all_at_end(&mut self) -> Result<(), Halt> {
         self.remove_all_checks(";")?;
         self.append(";", if self.plan.test.file.is_mir() { 2 } else { 0 }, |_| true)
     }
 
     /// Removes the checks and separators that have this comment marker.
-    pub(super) fn remove_all_checks(&mut self, marker: &str) -> Result<(), Stop> {
+    pub(super) fn remove_all_checks(&mut self, marker: &str) -> Result<(), Halt> {
         let (file, settings) = (&self.plan.test.file, &self.plan.settings);
         if settings.is_for_one_function {
             let message = "--function cannot be used on a test with --include-generated-funcs";
             let help = "its checks stand together at the end; update all of them";
-            return Err(Diagnostic::error(Code::BadOption, message).at(0).help(help).into());
+            return Err(Diagnostic::error(Code::BadOption, message).at(0).help(help).fail());
         }
         let is_old = |&index: &usize| {
             let line = &file.lines[index];
@@ -47,7 +47,7 @@ impl<'a> Drafter<'a, '_> {
     }
 
     /// Adds checks for the functions that the test does not define.
-    pub(super) fn write_rest_at_end(&mut self) -> Result<(), Stop> {
+    pub(super) fn write_rest_at_end(&mut self) -> Result<(), Halt> {
         let file = &self.plan.test.file;
         let marker = file.comment_marker();
         let is_old = |&index: &usize| {
@@ -65,8 +65,8 @@ impl<'a> Drafter<'a, '_> {
     pub(super) fn appendix(
         &self,
         is_wanted: impl Fn(&Printed) -> bool,
-        body_of: impl Fn(&Printed, &str) -> Result<Body, Stop>,
-    ) -> Result<Appendix<'a>, Stop> {
+        body_of: impl Fn(&Printed, &str) -> Result<Body, Halt>,
+    ) -> Result<Appendix<'a>, Halt> {
         let plan = self.plan;
         let local = plan.settings.last();
         let labelled: HashSet<&str> =
@@ -93,7 +93,7 @@ impl<'a> Drafter<'a, '_> {
         marker: &str,
         indent: usize,
         is_wanted: impl Fn(&Printed) -> bool,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), Halt> {
         let (plan, local) = (self.plan, self.plan.settings.last());
         let appendix =
             self.appendix(is_wanted, |function, output| Body::of(function, output, local))?;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::asm::{self, Scrub};
 use super::listing::{Listing, Printed};
 use super::{ir, mir};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::base::text::lines;
 use crate::generators::ir_values::scrub::has_quoted_semicolon;
 use crate::generators::settings::LocalOptions;
@@ -41,7 +41,7 @@ impl Body {
     }
 
     /// The body of assembly or MIR.
-    pub fn of(function: &Printed, output: &str, local: &LocalOptions) -> Result<Self, Stop> {
+    pub fn of(function: &Printed, output: &str, local: &LocalOptions) -> Result<Self, Halt> {
         match function.format {
             Format::Asm(scrub) => asm::body(function, &output[function.body.clone()], scrub, local),
             _ => mir::body(function, output, local),
@@ -77,7 +77,7 @@ impl<'l> Variants<'l> {
         part: Option<&str>,
         name: &str,
         local: &LocalOptions,
-    ) -> Result<Self, Stop> {
+    ) -> Result<Self, Halt> {
         Self::with(runs, part, name, local, |function, output| Body::of(function, output, local))
     }
 
@@ -87,8 +87,8 @@ impl<'l> Variants<'l> {
         part: Option<&str>,
         name: &str,
         local: &LocalOptions,
-        body_of: impl Fn(&Printed, &str) -> Result<Body, Stop>,
-    ) -> Result<Self, Stop> {
+        body_of: impl Fn(&Printed, &str) -> Result<Body, Halt>,
+    ) -> Result<Self, Halt> {
         let mut variants = Self::default();
         // Most RUN lines repeat another's output, which is then scrubbed only once.
         let mut seen = Vec::new();

@@ -6,7 +6,7 @@ use super::gaps;
 use super::listing::Listing;
 use super::plan::Plan;
 use super::trailer::Trailer;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt, WayOut};
 use crate::base::text::list;
 use crate::generators::{Draft, Findings};
 use crate::prefix::{FunctionAgreement, Placement};
@@ -25,7 +25,7 @@ pub struct Drafter<'a, 't> {
 }
 
 /// `outputs` are those of the plan's RUN lines.
-pub fn draft<'t>(plan: &Plan<'t>, outputs: &[&str]) -> Result<Draft<'t>, Stop> {
+pub fn draft<'t>(plan: &Plan<'t>, outputs: &[&str]) -> Result<Draft<'t>, Halt> {
     let at_end = plan.settings.last().options.is_on(Key::GeneratedFunctions);
     draft_with(plan, &plan.read(outputs), |drafter| match (at_end, plan.rules.writes_assembly) {
         (true, true) => drafter.write_all_at_end(),
@@ -38,8 +38,8 @@ pub fn draft<'t>(plan: &Plan<'t>, outputs: &[&str]) -> Result<Draft<'t>, Stop> {
 pub fn draft_with<'a, 't: 'a>(
     plan: &'a Plan<'t>,
     listings: &'a [Listing<'a>],
-    write: impl FnOnce(&mut Drafter<'a, 't>) -> Result<(), Stop>,
-) -> Result<Draft<'t>, Stop> {
+    write: impl FnOnce(&mut Drafter<'a, 't>) -> Result<(), Halt>,
+) -> Result<Draft<'t>, Halt> {
     let file = &plan.test.file;
     let mut findings = Findings { diagnostics: plan.skipped(listings), ..Findings::default() };
     let finds_nothing = listings.iter().all(|listing| listing.functions.is_empty());
@@ -73,13 +73,12 @@ pub fn draft_with<'a, 't: 'a>(
     write(&mut drafter)?;
     let Drafter { mut findings, mut edits, trailer, .. } = drafter;
     let added = trailer.write(plan, listings, &mut edits);
-    findings.diagnostics.extend(trailer.dropped_checks(file, &edits));
     if !added.is_empty() {
         let message =
             format!("no block uses {}, so a list at the end keeps FileCheck content", list(added));
         findings
             .diagnostics
-            .push(Diagnostic::note(Code::UnusedPrefix, message).fix("share --drop-unused"));
+            .push(Diagnostic::note(Code::UnusedPrefix, message).fix(WayOut::DropUnused));
     }
     let options = &plan.settings.last().options;
     findings.placement = plan.rules.shares_prefixes.then(|| Placement {

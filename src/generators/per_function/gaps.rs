@@ -4,7 +4,8 @@ use super::Plan;
 use super::blocks::RunLines;
 use super::body::Variants;
 use super::ir::body::Heading;
-use crate::base::diagnostic::{Code, Diagnostic};
+use super::listing::Extent;
+use crate::base::diagnostic::{Code, Diagnostic, WayOut};
 use crate::base::text::{excerpt, lines, list};
 use crate::generators::Context;
 
@@ -70,8 +71,8 @@ pub fn uncovered(
     let places = list(checkers.iter().map(|&checker| cx.test.checkers[checker].line + 1));
     let runs = if checkers.len() == 1 { "RUN line at" } else { "RUN lines at" };
     let (why, fix) = match is_conflict {
-        true => ("others with the same prefixes print something else", "update --fix-prefixes"),
-        false => ("LLVM's script does not find it", "update --complete"),
+        true => ("others with the same prefixes print something else", WayOut::FixPrefixes),
+        false => ("LLVM's script does not find it", WayOut::Complete),
     };
     Diagnostic::warning(
         Code::Uncovered,
@@ -88,24 +89,22 @@ pub fn unprinted(name: &str, line: usize) -> Diagnostic {
     Diagnostic::warning(Code::Uncovered, message).at(line).about(name)
 }
 
-/// The warning for a function whose checks stop short of its code.
+/// What there is to say of a function whose checks, or the script's, stop short of its code.
 pub(super) fn partial(variants: &Variants, name: &str, line: usize) -> Option<Diagnostic> {
-    let mut printed = variants.printed.iter().flatten();
+    let has = |extent| variants.printed.iter().flatten().any(|function| function.extent == extent);
     let is_stress = (0..variants.printed.len())
         .any(|run| variants.body(run).is_some_and(|b| b.whole.is_some()));
-    let (why, help) = if is_stress {
-        (
-            "the last line, since its name starts with `stress`",
-            "rename it to have all of it checked",
-        )
-    } else if printed.any(|function| function.is_cut_short) {
-        (
-            "the code before a section directive inside it",
-            "check the rest by hand, below the function",
-        )
+    let why = if is_stress {
+        "the last line, since its name starts with `stress`"
+    } else if has(Extent::UpToSection) {
+        "the code before a section directive inside it"
     } else {
-        return None;
+        let message =
+            format!("`{name}` is checked in full, where LLVM's script would check part of it");
+        let note = Diagnostic::note(Code::Departure, message).at(line).about(name);
+        return has(Extent::WholeUnlikeScript).then_some(note);
     };
+    let help = "delete them and update the test, to have all of it checked";
     let warning =
         Diagnostic::warning(Code::PartialBody, format!("the checks of `{name}` cover only {why}"));
     Some(warning.at(line).about(name).help(help))
@@ -114,5 +113,5 @@ pub(super) fn partial(variants: &Variants, name: &str, line: usize) -> Option<Di
 /// The warning for a function with a line whose check ends inside a string.
 pub fn cut_string(name: &str, line: usize) -> Diagnostic {
     let message = format!("a check of `{name}` ends at a `;` in a string, as if a comment began");
-    Diagnostic::warning(Code::PartialBody, message).at(line).about(name).fix("update --complete")
+    Diagnostic::warning(Code::PartialBody, message).at(line).about(name).fix(WayOut::Complete)
 }

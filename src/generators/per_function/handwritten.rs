@@ -5,8 +5,7 @@ use super::Plan;
 
 use super::insertion::InsertionPoint;
 use super::listing::Listing;
-use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::text::{count, lines};
+use crate::base::text::lines;
 use crate::filecheck::{Flags, Matcher, Pattern};
 use crate::generators::settings::LocalOptions;
 use crate::model::names_in;
@@ -90,13 +89,5 @@ impl Replacement<'_> {
                     matcher.could_match(&pattern, &format!("{label}\n{}", body.unwrap_or_default()))
                 })
             })
-    }
-
-    /// The note for the lines that [`Self::replaced_above`] gave.
-    pub fn note(&self, above: &[usize]) -> Option<Diagnostic> {
-        let name = self.plan.test.file.functions[self.point.function].name;
-        let directives = count(above.len(), "hand-written directive");
-        let message = format!("the new checks of `{name}` replace {directives} outside it");
-        Some(Diagnostic::note(Code::DroppedAssertion, message).at(*above.first()?).about(name))
     }
 }

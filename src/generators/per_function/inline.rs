@@ -5,7 +5,7 @@ use super::body::{Format, Variants};
 use super::insertion::{InsertionPoint, Source, Visibility};
 use super::plan::have_generated_form;
 use super::{Drafter, gaps, handwritten};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::base::release::Behaviour;
 use crate::model::Unit;
 
@@ -39,7 +39,7 @@ impl Candidate<'_, '_> {
 }
 
 impl<'a> Drafter<'a, '_> {
-    pub(super) fn write_inline(&mut self) -> Result<(), Stop> {
+    pub(super) fn write_inline(&mut self) -> Result<(), Halt> {
         let (plan, settings) = (self.plan, &self.plan.settings);
         let file = &plan.test.file;
         let found =
@@ -74,10 +74,15 @@ impl<'a> Drafter<'a, '_> {
         let is_below_trailer = self.trailer.start.is_some_and(|start| start < point.at);
         self.plan.settings.is_new
             || self.plan.request.complete
+            || self
+                .plan
+                .request
+                .adopted
+                .contains(self.plan.test.file.functions[point.function].name)
             || (is_below_trailer && self.plan.rules.lists_unused_prefixes)
     }
 
-    fn visit(&mut self, point: &InsertionPoint, run_lines: &RunLines<'a>) -> Result<(), Stop> {
+    fn visit(&mut self, point: &InsertionPoint, run_lines: &RunLines<'a>) -> Result<(), Halt> {
         let plan = self.plan;
         let function = &plan.test.file.functions[point.function];
         let checker = |run: usize| &plan.test.checkers[run_lines.runs[run].checker];
@@ -228,7 +233,6 @@ impl<'a> Drafter<'a, '_> {
             local: position.local,
         };
         let above = replacement.replaced_above(&self.prefixes);
-        self.findings.diagnostics.extend(replacement.note(&above));
         self.edits.remove(point.replaces.iter().copied().chain(above));
         self.edits.insert(point.at, text);
     }

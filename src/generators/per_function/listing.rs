@@ -21,8 +21,18 @@ pub struct Printed<'a> {
     pub is_hidden: bool,
     /// Whether filters pass it by, as they do MIR in a test whose filters are written for assembly.
     pub is_unfiltered: bool,
-    /// Whether instructions follow the end of the body, as LLVM's format sees it.
-    pub is_cut_short: bool,
+    pub extent: Extent,
+}
+
+/// How much of a function is checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Extent {
+    #[default]
+    Whole,
+    /// All of it, although LLVM's script would check less.
+    WholeUnlikeScript,
+    UpToSection,
+    LastLine,
 }
 
 impl<'a> Printed<'a> {
@@ -33,7 +43,7 @@ impl<'a> Printed<'a> {
         body: Range<usize>,
         format: Format,
     ) -> Self {
-        let (fixed_stack, is_hidden, is_unfiltered, is_cut_short) = Default::default();
+        let (fixed_stack, is_hidden, is_unfiltered, extent) = Default::default();
         Self {
             name,
             label,
@@ -44,7 +54,7 @@ impl<'a> Printed<'a> {
             format,
             is_hidden,
             is_unfiltered,
-            is_cut_short,
+            extent,
         }
     }
 }

@@ -17,6 +17,7 @@ mod labels;
 pub mod listing;
 pub mod mir;
 mod ownership;
+mod partial;
 pub mod plan;
 pub mod trailer;
 
@@ -25,7 +26,7 @@ use insertion::{InsertionPoints, Source};
 use plan::Plan;
 
 use super::{Context, Draft, Generator, Invocation, ScriptInfo};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::base::release::Release;
 use crate::filecheck::Checker;
 use crate::lit::shell::Command;
@@ -94,11 +95,11 @@ impl Generator for PerFunction {
         (self.suits)(&test.file, &commands.collect::<Vec<_>>())
     }
 
-    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Stop> {
+    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Halt> {
         Ok(Plan::new(self, cx).inputs())
     }
 
-    fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Stop> {
+    fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Halt> {
         drafter::draft(&Plan::new(self, cx), outputs)
     }
 

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::ops::Deref;
 
-use super::listing::{Listing, Printed};
+use super::body::Format;
+use super::listing::{Extent, Listing, Printed};
 use super::{PerFunction, Rules, asm, mir};
 use crate::base::arch::Architecture;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, WayOut};
 use crate::base::release::Behaviour;
 use crate::filecheck::{Checker, part_named};
 use crate::generators::settings::LocalOptions;
@@ -190,6 +191,17 @@ impl<'a> Plan<'a> {
         if !run.is_accepted {
             functions.iter_mut().for_each(|function| function.is_hidden = false);
         }
+        for function in functions.iter_mut().filter(|function| function.name.starts_with("stress"))
+        {
+            if super::partial::has_one_line(
+                (self.test, &self.test.checkers[run.checker]),
+                function.name,
+            ) {
+                function.extent = Extent::LastLine;
+            } else if matches!(function.format, Format::Asm(_)) {
+                function.extent = Extent::WholeUnlikeScript;
+            }
+        }
         Listing::new(run.checker, self.part_of(run), output, functions)
     }
 
@@ -247,7 +259,7 @@ impl<'a> Plan<'a> {
             };
             let notice = Diagnostic::note(Code::SkippedRunLine, message);
             let notice = notice.at(checker.line);
-            Some(if has_tool && !was_run { notice.fix("update --complete") } else { notice })
+            Some(if has_tool && !was_run { notice.fix(WayOut::Complete) } else { notice })
         };
         test.checkers.iter().enumerate().filter_map(notice).collect()
     }

@@ -2,11 +2,10 @@
 
 use super::Plan;
 use super::listing::Listing;
-use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::release::Behaviour;
 use crate::syntax::Edits;
 use crate::syntax::options::Key;
-use crate::syntax::{Directive, Prefixes, TRAILER_NOTE, TestFile};
+use crate::syntax::{Prefixes, TRAILER_NOTE, TestFile};
 
 #[derive(Debug, Default)]
 pub struct Trailer<'a> {
@@ -108,21 +107,6 @@ impl<'a> Trailer<'a> {
         let note = entries.first().map(|_| format!("{marker}{marker} {TRAILER_NOTE}\n"));
         let lines = entries.iter().map(|p| format!("{marker} {p}: {{{{.*}}}}\n"));
         note.into_iter().chain(lines).collect()
-    }
-
-    /// A warning for each check that goes with the old trailer although it asserted something.
-    pub fn dropped_checks(&self, file: &TestFile, edits: &Edits) -> Vec<Diagnostic> {
-        let asserts = |&line: &usize| {
-            let is_check =
-                |d: Directive| d.word != "NOTE" && !d.pattern.trim().starts_with("{{.*}}");
-            edits.removes(line) && file.lines[line].directive.is_some_and(is_check)
-        };
-        let warn = |line: usize| {
-            let message = "a check below the list of unused prefixes is removed with that list";
-            let warning = Diagnostic::warning(Code::DroppedAssertion, message).at(line);
-            warning.detail(file.lines[line].text).help("to keep it, put it back above the list")
-        };
-        self.lines.iter().copied().filter(asserts).map(warn).collect()
     }
 
     /// Whether a directive with this prefix survives, wherever it stands in its line.

@@ -3,7 +3,7 @@
 mod properties;
 
 use super::{Context, Findings, Invocation, Request, Tools, draft, for_new_test, named_by};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::base::release::{Behaviour, Release};
 use crate::lit::Dialect;
 use crate::model::Test;
@@ -41,7 +41,7 @@ impl Case {
         Self { text: self.text.split_once('\n').unwrap().1.to_owned(), ..self }
     }
 
-    fn try_draft(&self) -> Result<(Option<String>, Findings), Stop> {
+    fn try_draft(&self) -> Result<(Option<String>, Findings), Halt> {
         let features = Default::default();
         let force_branches = self.release.has(Behaviour::UnwrapsIf);
         let dialect = Dialect { features: Some(&features), force_branches, ..Dialect::default() };

@@ -2,26 +2,24 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Edit, RunChanges};
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use super::{RunChanges, Scope};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::generators::{self, Liberties};
 use crate::model::Test;
 use crate::syntax::directive::{comment_text, without_marker};
 use crate::syntax::{Directive, Kind, Line, Prefixes};
 
-pub fn inspect(before: &Test, after: &Test, edit: Edit, runs: &RunChanges) -> Result<(), Stop> {
+pub fn inspect(before: &Test, after: &Test, scope: Scope, runs: &RunChanges) -> Result<(), Halt> {
     let mut prefixes = before.prefixes();
     prefixes.extend(after.prefixes());
     prefixes.extend(runs.unread.iter().map(String::as_str));
-    if edit.changes_prefixes() {
+    if scope.prefixes {
         let directives = before.file.lines.iter().filter_map(|line| line.directive);
         prefixes.extend(directives.filter(|d| d.kind != Kind::Plain).map(|d| d.prefix));
     }
-    let liberties = match edit {
-        Edit::Directives => Liberties::default(),
-        _ => generators::liberties(&after.file),
-    };
-    let [old, new] = [before, after].map(|test| own_lines(test, &prefixes, edit));
+    let liberties =
+        if scope.generated { generators::liberties(&after.file) } else { Liberties::default() };
+    let [old, new] = [before, after].map(|test| own_lines(test, &prefixes, scope));
     let lost = first_lost(old, new.map(|(_, text)| text), liberties);
     match lost.or_else(|| changed_command(before, after, runs)) {
         None => Ok(()),
@@ -32,7 +30,7 @@ pub fn inspect(before: &Test, after: &Test, edit: Edit, runs: &RunChanges) -> Re
         .at(index)
         .detail(before.file.lines[index].text)
         .help("the test is left alone; move the line away from the generated checks")
-        .into()),
+        .refuse()),
     }
 }
 
@@ -65,26 +63,11 @@ fn first_lost<'a>(
     old.into_iter().find(is_lost).map(|(index, _)| index)
 }
 
-/// Points messages about the old text at the same lines of the new one.
-pub fn relocate(diagnostics: &mut [Diagnostic], before: &Test, after: &Test) {
-    let mut prefixes = before.prefixes();
-    prefixes.extend(after.prefixes());
-    if diagnostics.iter().any(|diagnostic| diagnostic.line.is_some()) {
-        let [old, new] = [before, after].map(|test| {
-            own_lines(test, &prefixes, Edit::Checks).map(|(index, _)| index + 1).collect::<Vec<_>>()
-        });
-        for line in diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.line.as_mut()) {
-            let nearest = old.partition_point(|own| own <= line).checked_sub(1);
-            *line = nearest.and_then(|rank| new.get(rank).copied()).unwrap_or(*line);
-        }
-    }
-}
-
 /// The lines that must survive, each with its index.
 fn own_lines<'a>(
     test: &'a Test,
     prefixes: &'a Prefixes,
-    edit: Edit,
+    scope: Scope,
 ) -> impl Iterator<Item = (usize, &'a str)> {
     let statements: HashSet<usize> = test.script.statement_lines().collect();
     test.file.lines.iter().enumerate().filter_map(move |(index, line)| {
@@ -96,11 +79,11 @@ fn own_lines<'a>(
             || generators::is_commented_check(&test.file, line, prefixes)
             || line.directive.is_some_and(|d| d.is_placeholder())
             || test.file.notes.iter().any(|note| note.line == index);
-        match edit {
+        match scope {
             _ if is_generated => None,
-            _ if edit.changes_prefixes() && line.directive.is_some_and(is_lit_line) => None,
-            _ if edit == Edit::RunLines && statements.contains(&index) => None,
-            Edit::Directives | Edit::All | Edit::RunLines => {
+            _ if scope.prefixes && line.directive.is_some_and(is_lit_line) => None,
+            _ if scope.run_lines && statements.contains(&index) => None,
+            Scope { directives: true, .. } => {
                 before_directive(line, prefixes).map(|code| (index, code))
             }
             _ => Some((index, line.text)),
@@ -147,9 +130,9 @@ fn changed_command(before: &Test, after: &Test, runs: &RunChanges) -> Option<usi
 mod tests {
     use super::*;
 
-    fn lost_line(before: &str, after: &str, edit: Edit) -> Option<usize> {
+    fn lost_line(before: &str, after: &str, scope: Scope) -> Option<usize> {
         let [before, after] = [before, after].map(|text| Test::read("t.ll", text).unwrap());
-        inspect(&before, &after, edit, &RunChanges::default()).err().and_then(|stop| stop.line)
+        inspect(&before, &after, scope, &RunChanges::default()).err().and_then(|stop| stop.line)
     }
 
     const RUN: &str = "; RUN: llc < %s | FileCheck %s\n";
@@ -157,9 +140,12 @@ mod tests {
     #[test]
     fn checks_and_separators_may_go_but_comments_and_code_may_not() {
         let before = format!("{RUN}; CHECK: a\n;\n\n; why\n; OTHER: b\nret\n");
-        assert_eq!(lost_line(&before, &format!("{RUN}; why\n; OTHER: b\nret"), Edit::Checks), None);
-        assert_eq!(lost_line(&before, &format!("{RUN}; OTHER: b\nret"), Edit::Checks), Some(5));
-        assert_eq!(lost_line(&before, &format!("{RUN}; why\nret"), Edit::Checks), Some(6));
+        assert_eq!(
+            lost_line(&before, &format!("{RUN}; why\n; OTHER: b\nret"), Scope::GENERATED),
+            None
+        );
+        assert_eq!(lost_line(&before, &format!("{RUN}; OTHER: b\nret"), Scope::GENERATED), Some(5));
+        assert_eq!(lost_line(&before, &format!("{RUN}; why\nret"), Scope::GENERATED), Some(6));
     }
 
     #[test]
@@ -167,16 +153,16 @@ mod tests {
         let opt = "; NOTE: Assertions have been autogenerated by update_test_checks.py\n";
         for (note, lost) in [("", Some(2)), (opt, None)] {
             let [before, after] = ["\tret", "  ret"].map(|code| format!("{note}{RUN}{code}\n"));
-            assert_eq!(lost_line(&before, &after, Edit::Checks), lost);
+            assert_eq!(lost_line(&before, &after, Scope::GENERATED), lost);
         }
     }
 
     #[test]
     fn a_directive_after_code_may_change_but_the_code_may_not() {
         let before = format!("{RUN}add ; CHECK: a\n");
-        assert_eq!(lost_line(&before, &format!("{RUN}add ; CHECK: b\n"), Edit::Directives), None);
+        assert_eq!(lost_line(&before, &format!("{RUN}add ; CHECK: b\n"), Scope::DIRECTIVES), None);
         assert_eq!(
-            lost_line(&before, &format!("{RUN}sub ; CHECK: a\n"), Edit::Directives),
+            lost_line(&before, &format!("{RUN}sub ; CHECK: a\n"), Scope::DIRECTIVES),
             Some(2)
         );
     }
@@ -187,7 +173,7 @@ mod tests {
             let note = "// NOTE: Assertions have been autogenerated by update_mc_test_checks.py";
             let head = format!("{note} UTC_ARGS: {options}\n{RUN}");
             let before = format!("{head}b\n// why\na\nb\n");
-            lost_line(&before, &format!("{head}{after}"), Edit::Checks).is_some()
+            lost_line(&before, &format!("{head}{after}"), Scope::GENERATED).is_some()
         };
         let [sorted, unique, both] = ["// why\na\nb\nb\n", "b\n// why\na\n", "// why\na\nb\n"];
         assert!(is_refused("", sorted) && is_refused("", unique));
@@ -204,7 +190,7 @@ mod tests {
             };
             let texts = [script(before), script(after)];
             let [before, after] = [0, 1].map(|side| Test::read("t.ll", &texts[side]).unwrap());
-            inspect(&before, &after, Edit::RunLines, runs).is_err()
+            inspect(&before, &after, Scope::RUN_LINES, runs).is_err()
         };
         let added = RunChanges { added: vec![1], ..RunChanges::default() };
         let removed = RunChanges { removed: vec![1], ..RunChanges::default() };
@@ -218,8 +204,8 @@ mod tests {
     #[test]
     fn only_the_prefixes_of_a_run_line_may_change() {
         let renamed = "; RUN: llc < %s | FileCheck %s --check-prefix=A\n";
-        assert_eq!(lost_line(RUN, renamed, Edit::Prefixes), None);
-        assert_eq!(lost_line(RUN, renamed, Edit::Checks), Some(1));
-        assert_eq!(lost_line(RUN, &renamed.replace("llc", "llc -O0"), Edit::Prefixes), Some(1));
+        assert_eq!(lost_line(RUN, renamed, Scope::PREFIXES), None);
+        assert_eq!(lost_line(RUN, renamed, Scope::GENERATED), Some(1));
+        assert_eq!(lost_line(RUN, &renamed.replace("llc", "llc -O0"), Scope::PREFIXES), Some(1));
     }
 }

@@ -1,192 +1,165 @@
-//! The one way from a new text to the disk. Every command that writes goes through [`conclude`].
+//! Decides whether a new version of a test may replace the old one. Each file has one rule.
 
-mod addresses;
 mod assertions;
+mod compiler;
 mod kept_lines;
 mod loss;
-mod patch;
+mod portable;
+mod readers;
 mod run_lines;
 
-mod write;
-
-use std::collections::HashMap;
-
+pub use readers::words_of_readers;
 pub use run_lines::RunChanges;
 
+use super::Version;
+use super::outcome::{Change, Standing};
 use super::verdict::{self, Verdict};
-use crate::base::diagnostic::{Code, Diagnostic, Severity, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, FailureKind, Halt, Severity, WayOut};
+use crate::base::text::excerpt;
 use crate::codediff::Tally;
 use crate::codediff::side::Side;
-use crate::exec::{Failure, Session};
 use crate::generators;
-use crate::model::{Test, UnitKey};
-use crate::pipeline::job::{Job, Mode};
-use crate::pipeline::outcome::{Outcome, Status};
+use crate::model::{Ownership, Test};
 
-/// What a command may touch.
+/// What the steps that led to a version may have touched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Edit {
-    /// Lines of checks, their separators, the NOTE and the trailer.
-    #[default]
-    Checks,
-    /// Also the prefixes of RUN lines, and blocks that no RUN line reads.
-    Prefixes,
+pub struct Scope {
+    /// Generated checks, their separators, the NOTE and the trailer.
+    pub generated: bool,
+    /// The prefixes of RUN lines, and blocks that no RUN line reads.
+    pub prefixes: bool,
     /// Directives wherever they stand in a line, as hand-written tests have them.
-    Directives,
-    /// What any of the others may.
-    All,
-    /// The same, for a command whose subject is the RUN lines, as [`RunChanges`] says.
-    RunLines,
+    pub directives: bool,
+    /// RUN lines and DEFINEs, as [`RunChanges`] says.
+    pub run_lines: bool,
 }
 
-impl Edit {
-    pub fn changes_prefixes(self) -> bool {
-        matches!(self, Self::Prefixes | Self::All | Self::RunLines)
-    }
+impl Scope {
+    const NONE: Self =
+        Self { generated: false, prefixes: false, directives: false, run_lines: false };
+    pub const GENERATED: Self = Self { generated: true, ..Self::NONE };
+    pub const PREFIXES: Self = Self { prefixes: true, ..Self::NONE };
+    pub const DIRECTIVES: Self = Self { directives: true, ..Self::NONE };
+    pub const RUN_LINES: Self =
+        Self { generated: false, prefixes: true, directives: true, run_lines: true };
 }
 
-pub struct Change<'a> {
-    /// The job's text, or that text without its conflict markers.
-    pub before: &'a Test<'a>,
-    pub after: &'a str,
-    pub edit: Edit,
-    pub runs: &'a RunChanges,
-    /// For each unit that loses a block, how its RUN lines differ.
-    pub disagreements: &'a HashMap<UnitKey, String>,
-    /// Whether FileCheck is known to reject the new text too.
-    pub still_fails: bool,
-}
-
-/// Writes or previews a change unless it does harm. `diagnostics` are those gathered so far.
-pub fn conclude(
-    job: &Job,
-    session: &Session,
-    change: &Change,
-    mut diagnostics: Vec<Diagnostic>,
-) -> Outcome {
-    if change.after == job.text {
-        return job.outcome(Status::Unchanged, diagnostics);
-    }
-    match inspect_and_deliver(job, session, change, &mut diagnostics) {
-        Ok(outcome) => Outcome { diagnostics, ..outcome },
-        Err(stop) => job.selected.stopped(diagnostics, *stop),
+impl std::ops::BitOrAssign for Scope {
+    fn bitor_assign(&mut self, other: Self) {
+        self.generated |= other.generated;
+        self.prefixes |= other.prefixes;
+        self.directives |= other.directives;
+        self.run_lines |= other.run_lines;
     }
 }
 
-fn inspect_and_deliver(
-    job: &Job,
-    session: &Session,
-    change: &Change,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Result<Outcome, Stop> {
-    let before = change.before;
-    let dialect =
-        crate::lit::Dialect { force_branches: before.script.is_forced(), ..job.dialect() };
-    let after = Test::parse(&job.name, change.after, &dialect)?;
-    kept_lines::inspect(before, &after, change.edit, change.runs)?;
-    let pairs = change.runs.pair_checkers(before, &after);
-    addresses::inspect(before, &after)?;
-    let ownership = [before, &after].map(generators::ownership);
-    let mut losses = loss::find(before, &after, &ownership, &pairs, change.disagreements);
-    if losses.is_empty() {
-        losses.extend(assertions::checks_nothing(before, &after));
+/// A version that may be written. Only [`guard`] makes one.
+pub struct Approved<'j>(Option<(Version<'j>, Change)>);
+
+impl<'j> Approved<'j> {
+    /// `None` if the text is that on disk.
+    pub(super) fn into_change(self) -> Option<(Version<'j>, Change)> {
+        self.0
     }
-    if change.edit != Edit::Directives {
-        let input_of =
-            |checker: usize| session.outputs(before, &[&before.checkers[checker]], &[]).ok()?.pop();
-        for message in assertions::dropped((before, &ownership[0]), &after, &pairs, input_of) {
-            match message.severity {
-                Severity::Error => losses.push(message),
-                _ => diagnostics.push(message),
-            }
-        }
+}
+
+/// The old and the new text, as the rules compare them.
+struct Pair<'a> {
+    before: &'a Test<'a>,
+    after: &'a Test<'a>,
+    ownership: [Ownership<'a>; 2],
+    /// Each old checker that is meant to stay, with the new one in its place if there is one.
+    checkers: Vec<(usize, Option<usize>)>,
+}
+
+/// Approves a version unless it does harm. `test` is the one on disk.
+pub fn guard<'j>(test: &Version<'j>, new: Version<'j>) -> Result<Approved<'j>, Halt> {
+    if new.text() == test.text() {
+        test.job.say_all(new.changes.remarks);
+        return Ok(Approved(None));
     }
-    if job.env.allow_loss {
-        diagnostics.extend(losses.into_iter().map(loss::allowed));
-    } else if let Some(last) = losses.pop() {
-        diagnostics.append(&mut losses);
-        return Err(last.into());
+    let (job, changes) = (test.job, &new.changes);
+    let old = changes.merged.as_deref().unwrap_or(test);
+    let [before, after] = [old, &new].map(|version| reading(version, changes.scope));
+    let checkers = changes.runs.pair_checkers(before, after);
+    let pair =
+        Pair { before, after, ownership: [before, after].map(generators::ownership), checkers };
+
+    kept_lines::inspect(before, after, changes.scope, &changes.runs).map_err(|h| old.blame(h))?;
+    portable::inspect(job.folder(), before, after).map_err(|halt| new.blame(halt))?;
+    compiler::require_same_release(&new)?;
+    require_no_loss(&new, compiler::unknown_subtarget(&new, test).into_iter().collect())?;
+    require_no_loss(old, loss::find(&pair, changes))?;
+    // Repairs of directives come after it, and need consent of their own.
+    if let Some(fresh) = new.last_regenerated() {
+        require_no_loss(old, assertions::lost(&pair, &fresh))?;
     }
-    if job.verifies() {
-        diagnostics.extend(require_pass(job, session, change, &after)?);
-    }
-    let mut outcome = job.outcome(Status::Stale, Vec::new());
-    outcome.check_lines = Some((check_lines(before), check_lines(&after)));
+    let standing = require_pass(&new)?;
+    readers::require_passing(test, &new)?;
+
+    let check_lines =
+        |test: &Test| test.file.checks(0..test.file.lines.len(), &test.prefixes()).count();
     // What a removed RUN line checked is not lost by accident.
-    if change.runs.removed.is_empty() {
-        let old = Side::with_ownership(before, &ownership[0]);
-        let new = Side::with_ownership(&after, &ownership[1]);
-        outcome.functions = Tally::between(Some(&job.path), &old, &new);
-    }
-    match job.env.mode {
-        Mode::Write => {
-            write::replace(job, change.after)?;
-            outcome.status = Status::Updated;
-            if change.edit == Edit::Checks {
-                kept_lines::relocate(diagnostics, before, &after);
-            }
-        }
-        Mode::Preview { diff } => outcome.patch = diff.then(|| patch::of(job, change.after)),
-    }
-    Ok(outcome)
-}
-
-/// Refuses a text that lit would fail. Gives the warnings for one that it may not pass.
-fn require_pass(
-    job: &Job,
-    session: &Session,
-    &Change { before, runs, still_fails, .. }: &Change,
-    after: &Test,
-) -> Result<Vec<Diagnostic>, Stop> {
-    let in_old_text = |mut diagnostic: Diagnostic| {
-        kept_lines::relocate(std::slice::from_mut(&mut diagnostic), after, before);
-        diagnostic
+    let functions = changes.runs.removed.is_empty().then(|| {
+        let [old, new] = [(before, 0), (after, 1)]
+            .map(|(t, side)| Side::with_ownership(t, &pair.ownership[side]));
+        Tally::between(|| job.committed().text(), &old, &new)
+    });
+    let change = Change {
+        standing,
+        check_lines: (check_lines(before), check_lines(after)),
+        functions: functions.unwrap_or_default(),
+        patch: Vec::new(),
     };
-    // A failure names its RUN line by its place among the new ones.
-    let quoted = if runs.is_empty() { before } else { after };
-    match verdict::judge_test(job, session, after)? {
-        Verdict::Passes | Verdict::ExpectedFailure => Ok(Vec::new()),
-        Verdict::Unknown(warnings) => Ok(warnings.into_iter().map(in_old_text).collect()),
-        Verdict::Unsupported(why) => Err(verdict::unsupported(&why).into()),
-        Verdict::Fails(failure) if still_fails && failure.is_rejection() => Ok(Vec::new()),
-        Verdict::Fails(failure) if verdict::is_tests_fault(after, &failure) => {
-            Err(rejected(quoted, &failure).into())
-        }
-        Verdict::Fails(failure) => Err(failure.diagnostic(&quoted.script).into()),
-        Verdict::UnexpectedPass(line) => {
-            let message = "with these checks the test passes despite this XFAIL, which lit counts as a failure";
-            let found = in_old_text(Diagnostic::warning(Code::Failing, message).at(line));
-            if job.selected.is_named {
-                return Ok(vec![found.help("delete the XFAIL line, or take the update back")]);
-            }
-            let help = "it is left alone; if its bug is fixed, delete the XFAIL line, or name the test to update it";
-            Err(found.severity(Severity::Error).help(help).into())
-        }
-    }
+    drop(pair);
+    Ok(Approved(Some((new, change))))
 }
 
-fn rejected(before: &Test, failure: &Failure) -> Diagnostic {
-    let found = failure.diagnostic(&before.script);
-    if !failure.is_rejection() {
-        let message =
-            format!("the rewritten test would fail, so it is left alone: {}", found.message);
-        return Diagnostic { code: Code::Failing, message, ..found };
-    }
-    let run =
-        before.script.runs.get(failure.run).map(|run| format!("line {}: {run}", run.line() + 1));
-    let refusal = Diagnostic::error(
-        Code::Failing,
-        "FileCheck would reject the rewritten test, so it is left alone",
-    );
-    Diagnostic { line: found.line, ..refusal }
-        .detail(run.unwrap_or_default())
-        .detail(crate::base::text::excerpt(failure.stderr(), 16))
-        .help(
-            "its line numbers are those of the new text; if a hand-written directive is out of date, \
-             update with --no-verify and then run `recheck mend`",
-        )
+/// To a command about RUN lines, one behind a `%if` counts whether or not it runs here.
+fn reading<'v>(version: &'v Version, scope: Scope) -> &'v Test<'v> {
+    if scope.run_lines { version.all_branches() } else { version.test() }
 }
 
-fn check_lines(test: &Test) -> usize {
-    test.file.checks(0..test.file.lines.len(), &test.prefixes()).count()
+/// Refuses a change with losses, unless `--allow-loss` makes warnings of them.
+fn require_no_loss(subject: &Version, mut losses: Vec<Diagnostic>) -> Result<(), Halt> {
+    if subject.job.settings().allow_loss {
+        subject.say(losses.into_iter().map(|loss| {
+            let message = loss.message.replacen("would", "will", 1);
+            Diagnostic { message, help: None, fix: None, ..loss.severity(Severity::Warning) }
+        }));
+        return Ok(());
+    }
+    let last = losses.pop();
+    subject.say(losses);
+    last.map_or(Ok(()), |last| Err(subject.blame(last.refuse())))
+}
+
+/// Refuses a text that lit is not known to pass.
+fn require_pass(new: &Version) -> Result<Standing, Halt> {
+    let (test, verdict) = (new.as_lit(), new.verdict()?);
+    let refusal = match verdict {
+        Verdict::Unasked | Verdict::Passes | Verdict::ExpectedFailure => None,
+        Verdict::Fails(failure) if new.changes.may_fail && failure.is_rejection() => None,
+        Verdict::Fails(failure) => {
+            let found = verdict::failing(test, failure).map_err(|halt| new.blame(halt))?;
+            let message =
+                format!("the new text would fail, so the test is left alone: {}", found.message);
+            let run = test.script.runs.get(failure.run).map(ToString::to_string);
+            Some(match failure.is_rejection() {
+                true => Diagnostic { message, detail: Vec::from_iter(run), ..found }
+                    .detail(excerpt(failure.stderr(), 16))
+                    .help("FileCheck's line numbers are those of the new text")
+                    .fix(WayOut::Fix),
+                false => Diagnostic { message, ..found },
+            })
+        }
+        Verdict::UnexpectedPass(_) | Verdict::Conflicted(_) => verdict.explain(test, None)?.pop(),
+        Verdict::Unknown(warnings) => {
+            new.say(warnings.clone());
+            let message = "the new text cannot be judged here, so the test is left alone";
+            let refusal = Diagnostic::error(Code::Unverified, message).kind(FailureKind::Unjudged);
+            Some(refusal.help("supply what is missing, or write it unjudged").fix(WayOut::NoVerify))
+        }
+    };
+    refusal.map_or(Ok(verdict.standing()), |refusal| Err(new.blame(refusal.refuse())))
 }

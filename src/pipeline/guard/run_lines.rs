@@ -18,10 +18,6 @@ pub struct RunChanges {
 }
 
 impl RunChanges {
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
-
     /// Where an old RUN line should be in the new text, unless it is removed.
     pub fn successor(&self, run: usize) -> Option<usize> {
         if self.removed.contains(&run) {

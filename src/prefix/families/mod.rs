@@ -29,6 +29,8 @@ pub fn is_valid_name(name: &str) -> bool {
 pub struct Family {
     pub name: String,
     rule: Rule,
+    /// Whether it serves only the families that are made from it.
+    is_removed: bool,
 }
 
 impl Family {
@@ -87,10 +89,9 @@ impl Families {
     /// Adds, redefines and removes families as the text of a `prefixes.toml` says.
     fn extended(mut self, text: &str) -> Result<Self, FormatError> {
         let document = Document::parse(text)?;
-        // Where this file defines and removes names, to show a mistake at its line.
+        // Where this file defines names, to show a mistake at its line.
         let common_names: Vec<_> = document.families.keys().cloned().collect();
         let mut target_names: BTreeMap<String, Vec<_>> = BTreeMap::new();
-        let mut removed = document.remove.clone();
 
         merge(&mut self.common, document.families, &document.remove)?;
         for (name, table) in document.targets {
@@ -101,14 +102,13 @@ impl Families {
             target.cpus.extend(table.cpus);
             target.implies.extend(table.implies);
             merge(&mut target.families, table.families, &table.remove)?;
-            removed.extend(table.remove);
         }
 
-        check_references(&self.scope(None), &common_names, &removed)?;
+        check_references(&self.scope(None), &common_names)?;
         for target in &self.targets {
             let own_names = target_names.remove(&target.name).unwrap_or_default();
             let defined = [common_names.clone(), own_names].concat();
-            check_references(&self.scope(Some(target)), &defined, &removed)?;
+            check_references(&self.scope(Some(target)), &defined)?;
         }
         Ok(self)
     }
@@ -155,7 +155,17 @@ impl Families {
             }
         }
         let is_true = |family: &Family| true_families.contains(family.name.as_str());
-        scope.into_iter().map(|family| (family, is_true(family))).collect()
+        scope
+            .into_iter()
+            .filter(|f| !f.is_removed)
+            .map(|family| (family, is_true(family)))
+            .collect()
+    }
+
+    /// The names that no new prefix may have.
+    pub fn removed(&self) -> impl Iterator<Item = &str> {
+        let all = self.targets.iter().flat_map(|target| &target.families).chain(&self.common);
+        all.filter(|family| family.is_removed).map(|family| family.name.as_str())
     }
 }
 
@@ -166,18 +176,18 @@ fn merge(
     remove: &[Spanned<String>],
 ) -> Result<(), FormatError> {
     for name in remove {
-        let place = list.iter().position(|family| family.name == *name.get_ref());
-        list.remove(
-            place.ok_or_else(|| FormatError::at(name, format!("no family `{name}` is here")))?,
-        );
+        let family = list.iter_mut().find(|family| family.name == *name.get_ref());
+        family
+            .ok_or_else(|| FormatError::at(name, format!("no family `{name}` is here")))?
+            .is_removed = true;
     }
     let mut rules: Vec<_> = rules.into_iter().collect();
     rules.sort_by_key(|(name, _)| name.span().start);
     let mut new = Vec::new();
     for (name, rule) in rules {
         match list.iter_mut().find(|family| family.name == *name.get_ref()) {
-            Some(family) => family.rule = rule,
-            None => new.push(Family { name: name.into_inner(), rule }),
+            Some(family) => (family.rule, family.is_removed) = (rule, false),
+            None => new.push(Family { name: name.into_inner(), rule, is_removed: false }),
         }
     }
     list.splice(..0, new);
@@ -204,18 +214,13 @@ fn dependency_order<'a>(scope: &[&'a Family]) -> Vec<&'a Family> {
     }
 }
 
-/// `defined` and `removed` are the names of the file at hand, so a mistake is among them.
-fn check_references(
-    scope: &[&Family],
-    defined: &[Spanned<String>],
-    removed: &[Spanned<String>],
-) -> Result<(), FormatError> {
+/// `defined` are the names of the file at hand, so a mistake is among them.
+fn check_references(scope: &[&Family], defined: &[Spanned<String>]) -> Result<(), FormatError> {
     let known: BTreeSet<&String> = scope.iter().map(|family| &family.name).collect();
     for family in scope {
         if let Some(missing) = family.rule.references().find(|r| !known.contains(r.get_ref())) {
-            let place = removed.iter().find(|name| *name == missing).unwrap_or(missing);
             let message = format!("`{}` refers to `{missing}`, which is no family", family.name);
-            return Err(FormatError::at(place, message));
+            return Err(FormatError::at(missing, message));
         }
     }
     let ordered: BTreeSet<&String> = dependency_order(scope).iter().map(|f| &f.name).collect();
@@ -273,6 +278,13 @@ mod tests {
     }
 
     #[test]
+    fn a_removed_name_still_serves_the_families_made_from_it() {
+        let own = "version = 1\n[targets.riscv]\nremove = ['RV64']";
+        let names = true_names(own, "-mtriple=riscv64");
+        assert!(names.contains(&"RV64I".to_owned()) && !names.contains(&"RV64".to_owned()));
+    }
+
+    #[test]
     fn a_mistake_is_shown_at_its_line() {
         for (text, place, word) in [
             ("[families]", "1:1", "version = 1"),
@@ -283,11 +295,12 @@ mod tests {
             ("version = 1\n[families]\nA-NEXT = {}", "3:1", "cannot be a prefix"),
             ("version = 1\n[families]\nA.any = ['B']", "3:10", "no family"),
             ("version = 1\n[families]\nA.any = ['B']\nB.not = ['A']", "3:1", "circle"),
-            ("version = 1\n[targets.amdgpu]\nremove = ['GFX8']", "3:11", "refers to `GFX8`"),
+            ("version = 1\n[targets.amdgpu]\nremove = ['GFX0']", "3:11", "no family `GFX0`"),
             ("version = 1\n[targets.novel]", "2:10", "triple"),
             ("version = 1\n[families", "2:", ""),
         ] {
-            let message = source::load(Some(("own.toml", text))).unwrap_err().message;
+            let message =
+                source::load(Some(("own.toml", text))).unwrap_err().into_diagnostic().message;
             assert!(message.contains(&format!("own.toml:{place}")), "{message}");
             assert!(message.contains(word), "{message}");
         }

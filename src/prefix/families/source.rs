@@ -8,13 +8,13 @@ use parking_lot::Mutex;
 
 use super::Families;
 use super::format::FormatError;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::{checkout, files, text};
 
 const FILE_NAME: &str = "prefixes.toml";
 const BUILT_IN: &str = include_str!("../../../prefixes.toml");
 
-type Loaded = Result<Arc<Families>, Stop>;
+type Loaded = Result<Arc<Families>, Halt>;
 
 /// Reads each file once for all tests of a run.
 #[derive(Debug, Default)]
@@ -26,7 +26,7 @@ pub struct FamilySource {
 
 impl FamilySource {
     /// A named file is read at once, so that a mistake in it stops the run before it starts.
-    pub fn new(named: Option<PathBuf>) -> Result<Self, Stop> {
+    pub fn new(named: Option<PathBuf>) -> Result<Self, Halt> {
         let source = Self { named, ..Self::default() };
         if source.named.is_some() {
             source.read(source.named.clone())?;
@@ -35,18 +35,17 @@ impl FamilySource {
     }
 
     /// The built-in families, extended by the nearest file up to the root of the repository.
-    pub fn for_test(&self, test: &Path) -> Result<Arc<Families>, Stop> {
+    pub fn for_test(&self, test: &Path) -> Result<Arc<Families>, Halt> {
         self.read(self.named.clone().or_else(|| nearest_file(test)))
     }
 
-    fn read(&self, path: Option<PathBuf>) -> Result<Arc<Families>, Stop> {
+    fn read(&self, path: Option<PathBuf>) -> Result<Arc<Families>, Halt> {
         let mut loaded = self.loaded.lock();
         let families = loaded.entry(path).or_insert_with_key(|path| {
             let Some(path) = path else { return load(None).map(Arc::new) };
             let name = path.display().to_string();
-            let bytes = files::read_file(path).map_err(|mut stop| {
-                stop.message = format!("{name} {}", stop.message);
-                stop
+            let bytes = files::read_file(path).map_err(|halt| {
+                halt.map(|why| Diagnostic { message: format!("{name} {}", why.message), ..why })
             })?;
             load(Some((&name, &encoding_rs::UTF_8.decode(&bytes).0))).map(Arc::new)
         });
@@ -68,10 +67,10 @@ fn nearest_file(test: &Path) -> Option<PathBuf> {
 }
 
 /// The built-in families, extended by a file that is given as its name and its text.
-pub fn load(own: Option<(&str, &str)>) -> Result<Families, Stop> {
+pub fn load(own: Option<(&str, &str)>) -> Result<Families, Halt> {
     let mut files = [(FILE_NAME, BUILT_IN)].into_iter().chain(own);
     files.try_fold(Families::default(), |families, (name, text)| {
-        families.extended(text).map_err(|error| locate(&error, name, text).into())
+        families.extended(text).map_err(|error| locate(&error, name, text).fail())
     })
 }
 

@@ -6,8 +6,6 @@ use crate::prefix::vocabulary::{Source, Word};
 
 /// A name up to this cost reads as well as any.
 const READABLE: usize = 30;
-/// The most that two words from the test or from `prefixes.toml` cost, as in `GFX11PLUS-SDAG`.
-pub const ESTABLISHED_PAIR: usize = 26;
 
 /// For each `_` between alternatives.
 pub const ALTERNATIVE: usize = 6;

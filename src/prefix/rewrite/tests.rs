@@ -99,21 +99,16 @@ fn with_copies(runs: &[&str], sources: &[usize], functions: &[(&str, usize)]) ->
 }
 
 #[test]
-fn a_copy_shares_what_it_can_under_a_true_name() {
+fn a_copy_shares_under_a_true_name_and_moves_no_block() {
     for (prefixes, functions, old, new) in [
         ("GFX11", &[("ab", 20)][..], "GFX11", "GFX12"),
-        ("GFX11", &[("aa", 3)], "GFX11PLUS,GFX11", "GFX11PLUS"),
-        (
-            "GFX11-ERR",
-            &[("aa", 20), ("ab", 5)],
-            "GFX11PLUS-ERR,GFX11-ERR",
-            "GFX11PLUS-ERR,GFX12-ERR",
-        ),
+        ("GFX11", &[("aa", 3)], "GFX11", "GFX12"),
+        ("GFX11-ERR", &[("aa", 20), ("ab", 5)], "GFX11-ERR", "GFX12-ERR"),
         ("GFX11", &[("aa", 3), ("ab", 20)], "GFX11", "GFX12"),
         ("GFX10PLUS", &[("aa", 20)], "GFX10PLUS", "GFX10PLUS"),
         ("CHECK", &[("ab", 20)], "CHECK", "GFX12"),
-        ("CHECK", &[("aa", 20), ("ab", 5)], "CHECK,GFX11", "CHECK,GFX12"),
-        ("SDAG", &[("aa", 20), ("ab", 5)], "SDAG,SDAG-GFX11", "SDAG,GFX12"),
+        ("CHECK", &[("aa", 20), ("ab", 5)], "CHECK", "GFX12"),
+        ("SDAG", &[("aa", 20), ("ab", 5)], "SDAG", "GFX12"),
     ] {
         let runs = ["gfx1100", "gfx1200"].map(|cpu| format!("-mcpu={cpu}|{prefixes}"));
         assert_eq!(with_copies(&[&runs[0], &runs[1]], &[0], functions), [old, new]);
@@ -225,8 +220,8 @@ proptest! {
         let after = case.after(&Policy::Copies(vec![(old.len(), source)]));
         prop_assert!(after.has_one_block_each(), "{}", after.text);
         let new = after.lists();
-        prop_assert!(old.iter().zip(&new).all(|(old, new)| old.iter().all(|name| new.contains(name))));
-        prop_assert!(new[old.len()].iter().all(|name| name != "GFX9"), "{}", after.text);
+        prop_assert!(old == new[..old.len()]);
+        prop_assert!(!lines[source].contains("gfx9") || new[old.len()].iter().all(|name| name != "GFX9"), "{}", after.text);
     }
 
     #[test]

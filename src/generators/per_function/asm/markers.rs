@@ -158,17 +158,18 @@ fn is_instruction(line: &str) -> bool {
         && line.trim_ascii_start().starts_with(|c: char| c.is_alphabetic())
 }
 
-/// Whether instructions follow a body before its function ends. Only verbose output can tell.
-pub fn has_code_after(output: &str, body_end: usize) -> bool {
-    let mut has_code = false;
-    for line in crate::base::text::lines(&output[body_end..]) {
+/// Where the last instruction ends that follows a body before its function does. Only verbose
+/// output can tell.
+pub fn end_of_code_after(output: &str, body_end: usize) -> Option<usize> {
+    let (mut cursor, mut end) = (Cursor::new(output, body_end), None);
+    while let (start, Some(line)) = (cursor.offset(), cursor.next()) {
         if line.contains("-- End function") || line.trim_ascii() == "end_function" {
-            return has_code;
+            return end;
         }
         if announcement(line).is_some() {
             break;
         }
-        has_code |= is_instruction(line);
+        end = is_instruction(line).then_some(start + line.len()).or(end);
     }
-    false
+    None
 }

@@ -17,8 +17,9 @@ use std::ops::Range;
 pub use scrub::Scrub;
 
 use super::body::{Body, Format};
-use super::listing::Printed;
-use crate::base::diagnostic::Stop;
+use super::listing::{Extent, Printed};
+use super::partial;
+use crate::base::diagnostic::Halt;
 use crate::base::release::{Behaviour, Release};
 use crate::filecheck::Checker;
 use crate::generators::escape;
@@ -86,7 +87,12 @@ pub fn read<'a>(
     }
     if is_verbose {
         for function in &mut functions {
-            function.is_cut_short = markers::has_code_after(output, function.body.end);
+            let Some(end) = markers::end_of_code_after(output, function.body.end) else { continue };
+            let [head, tail] = [function.body.clone(), function.body.end..end].map(|r| &output[r]);
+            match partial::stops_before(reader, function.name, head, tail) {
+                true => function.extent = Extent::UpToSection,
+                false => (function.extent, function.body.end) = (Extent::WholeUnlikeScript, end),
+            }
         }
     }
     functions
@@ -103,17 +109,12 @@ fn printed(found: Vec<(Opening, Range<usize>)>, scrub: Scrub) -> Vec<Printed> {
     found.into_iter().map(convert).collect()
 }
 
-/// LLVM's format checks only the last line of such a function.
-fn is_stress_test(name: &str) -> bool {
-    name.starts_with("stress")
-}
-
 pub fn body(
     function: &Printed,
     raw: &str,
     kind: Scrub,
     local: &LocalOptions,
-) -> Result<Body, Stop> {
+) -> Result<Body, Halt> {
     let release = local.release;
     let escapes_first = release.has(Behaviour::EscapesBeforeFilters);
     let raw = if escapes_first { escape::brackets(raw) } else { Cow::Borrowed(raw) };
@@ -128,7 +129,7 @@ pub fn body(
     };
     let mut body = Body::new(function, scrub::scrub(&kept, kind, x86));
     body.has_gaps = local.filters.leave_gaps();
-    if is_stress_test(function.name) {
+    if function.extent == Extent::LastLine {
         let last = crate::base::text::lines(&body.text).last().unwrap_or_default().to_owned();
         body.whole = Some(std::mem::replace(&mut body.text, last));
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::old::is_function_attributes;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, WayOut};
 use crate::base::text::list;
 use crate::generators::ir_values::module::attributes_above;
 use crate::generators::per_function::listing::Printed;
@@ -11,12 +11,19 @@ use crate::generators::per_function::plan::Plan;
 use crate::model::ir_function_in;
 use crate::syntax::Kind;
 
-/// Extends a heading to such a comment with `--complete`, or if this checker checked one before.
+/// Extends a heading to such a comment unless the function's old checks leave it out.
 pub fn adopt(plan: &Plan, checker: usize, output: &str, functions: &mut [Printed]) {
     let was_checked = std::cell::LazyCell::new(|| checked_by(plan, checker));
+    let labelled = std::cell::LazyCell::new(|| {
+        HashSet::<&str>::from_iter(
+            plan.test.blocks.iter().filter_map(|b| ir_function_in(b.label()?)),
+        )
+    });
     for function in functions.iter_mut().filter(|f| f.heading.start == f.line) {
         if let Some(comment) = attributes_above(output, function.line)
-            && (plan.request.complete || was_checked.contains(function.name))
+            && (plan.request.complete
+                || was_checked.contains(function.name)
+                || !labelled.contains(function.name))
         {
             function.heading.start = comment.start;
         }
@@ -43,5 +50,5 @@ pub fn unchecked(plan: &Plan, names: &BTreeSet<&str>) -> Option<Diagnostic> {
     );
     let function = plan.test.file.functions.iter().find(|function| function.name == *first);
     let warning = Diagnostic::warning(Code::PartialBody, message).about(first);
-    Some(warning.at(function.map_or(0, |function| function.line())).fix("update --complete"))
+    Some(warning.at(function.map_or(0, |function| function.line())).fix(WayOut::Complete))
 }

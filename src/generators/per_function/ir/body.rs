@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::base::release::Behaviour;
 use crate::base::text::lines;
 use crate::generators::escape;
@@ -10,7 +10,7 @@ use crate::generators::ir_values::module::{self, Header};
 use crate::generators::ir_values::scrub::{self, Comments};
 use crate::generators::ir_values::{Class, Grammar, Patterns, mentions};
 use crate::generators::per_function::body::{Body, Format};
-use crate::generators::per_function::listing::Printed;
+use crate::generators::per_function::listing::{Extent, Printed};
 use crate::generators::settings::LocalOptions;
 use crate::syntax::options::Key;
 
@@ -47,7 +47,7 @@ pub struct Preparation<'a> {
 }
 
 impl Preparation<'_> {
-    pub fn body(&self, function: &Printed, output: &str) -> Result<Body, Stop> {
+    pub fn body(&self, function: &Printed, output: &str) -> Result<Body, Halt> {
         let LocalOptions { options, filters, release } = self.local;
         let (is_ir, has_gaps) = (function.format == Format::Ir, filters.leave_gaps());
         let mut raw = &output[function.body.clone()];
@@ -65,7 +65,7 @@ impl Preparation<'_> {
         text = scrub::spacing(&text, is_ir && options.is_on(Key::ScrubAttributes));
         let mut whole = None;
         // Without gaps, the last line of a stress test would be expected right below the label.
-        if has_gaps && function.name.starts_with("stress") && lines(&text).nth(1).is_some() {
+        if has_gaps && function.extent == Extent::LastLine && lines(&text).nth(1).is_some() {
             let last = lines(&text).last().unwrap_or_default().to_owned();
             whole = Some(std::mem::replace(&mut text, last));
         }

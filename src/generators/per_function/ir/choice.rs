@@ -2,7 +2,7 @@
 
 use super::Site;
 use super::functions::Writer;
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::generators::per_function::blocks::RunLines;
 use crate::generators::per_function::body::Variants;
 use crate::generators::per_function::insertion::Visibility;
@@ -38,12 +38,14 @@ impl<'a> Writer<'_, 'a, '_> {
         (index, site): (usize, &Site<'a>),
         run_lines: &RunLines<'a>,
         adopts_all: bool,
-    ) -> Result<Option<Chosen<'a>>, Stop> {
+    ) -> Result<Option<Chosen<'a>>, Halt> {
         let plan = self.drafter.plan;
         let old = self.old_blocks(site);
         let is_left_alone = site.point.as_ref().is_some_and(|p| p.visibility == Visibility::Missed)
             && !old.iter().all(|block| block.label().is_none() || block.has_ir_form());
-        let adopts = plan.request.complete || (!is_left_alone && (adopts_all || !old.is_empty()));
+        let adopts = plan.request.complete
+            || plan.request.adopted.contains(site.name)
+            || (!is_left_alone && (adopts_all || !old.is_empty()));
         let is_kept = !site.is_selected || (site.is_hidden && !adopts);
         let local = plan.settings.at(site.line);
         if is_kept && (site.is_hidden || old.is_empty() || !local.options.is_on(Key::Enabled)) {
@@ -79,7 +81,7 @@ impl<'a> Writer<'_, 'a, '_> {
         site: &Site<'a>,
         run_lines: &RunLines<'a>,
         sees_hidden: bool,
-    ) -> Result<(Variants<'a>, Vec<usize>), Stop> {
+    ) -> Result<(Variants<'a>, Vec<usize>), Halt> {
         let preparation = self.preparation(self.drafter.plan.settings.at(site.line));
         let variants = Variants::with(
             &run_lines.runs,
@@ -124,7 +126,8 @@ impl<'a> Writer<'_, 'a, '_> {
         drafter.warn_uncovered(site.name, site.line, &checkers, !is_missed);
         if !prefixes.is_empty() {
             let partial = gaps::partial(variants, site.name, site.line);
-            let is_cut = !self.renderer.keeps_strings && variants.has_quoted_semicolon();
+            let is_cut =
+                self.renderer.cut_functions.contains(site.name) && variants.has_quoted_semicolon();
             let partial =
                 partial.or_else(|| is_cut.then(|| gaps::cut_string(site.name, site.line)));
             drafter.findings.diagnostics.extend(partial);
@@ -132,7 +135,7 @@ impl<'a> Writer<'_, 'a, '_> {
         drafter.record_agreement(run_lines, variants, |_| !is_missed);
     }
 
-    /// Says what hand-written directives asserted, and removes those that would repeat a label.
+    /// Removes the hand-written directives that would repeat a label.
     fn replace_hand_written(
         &mut self,
         site: &Site,
@@ -153,7 +156,6 @@ impl<'a> Writer<'_, 'a, '_> {
             true => replacement.replaced_above(&drafter.prefixes),
             false => Vec::new(),
         };
-        drafter.findings.diagnostics.extend(replacement.note(&above));
         drafter.edits.remove(above);
     }
 }

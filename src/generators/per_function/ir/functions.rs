@@ -8,7 +8,7 @@ use super::globals::{AFTER_FUNCTIONS, BEFORE_FUNCTIONS, Globals};
 use super::order::{Wish, arrange};
 use super::render::{Block, Renderer};
 use super::{IrGenerator, Layout, Site, old};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::generators::ir_values::Patterns;
 use crate::generators::per_function::blocks::RunLines;
 use crate::generators::per_function::drafter::Drafter;
@@ -54,7 +54,7 @@ impl<'d, 'a, 't> Writer<'d, 'a, 't> {
         Preparation { local, patterns: self.patterns, has_signatures }
     }
 
-    fn write_globals(&mut self, is_before: bool, at: usize) -> Result<(), Stop> {
+    fn write_globals(&mut self, is_before: bool, at: usize) -> Result<(), Halt> {
         let sections = if is_before { BEFORE_FUNCTIONS } else { AFTER_FUNCTIONS };
         let (test, settings) = (self.drafter.plan.test, &self.drafter.plan.settings);
         let mut old = old::generated_globals(test).filter(|old| sections.contains(&old.2));
@@ -70,7 +70,7 @@ impl<'d, 'a, 't> Writer<'d, 'a, 't> {
     }
 
     /// `--include-generated-funcs`: every check stands at the end of the test.
-    pub fn write_at_end(&mut self) -> Result<(), Stop> {
+    pub fn write_at_end(&mut self) -> Result<(), Halt> {
         let (plan, marker) = (self.drafter.plan, self.renderer.marker);
         let (end, local) = (plan.test.file.lines.len(), plan.settings.last());
         self.drafter.remove_all_checks(marker)?;
@@ -97,10 +97,11 @@ impl<'d, 'a, 't> Writer<'d, 'a, 't> {
         self.write_globals(false, end)
     }
 
-    pub fn write_inline(&mut self, layout: &Layout<'a>) -> Result<(), Stop> {
+    pub fn write_inline(&mut self, layout: &Layout<'a>) -> Result<(), Halt> {
         let plan = self.drafter.plan;
         let (file, end) = (&plan.test.file, plan.test.file.lines.len());
         self.drafter.edits.remove(layout.stray_lines.iter().copied());
+        self.drafter.findings.selects_nothing = !layout.sites.iter().any(|site| site.is_selected);
         // The scripts check global variables only above a function.
         let old_place = || old::generated_globals(plan.test).find(|old| old.2.precedes_functions());
         let other_place = || old_place().map(|old| old.0).or(plan.request.complete.then_some(end));
@@ -112,7 +113,8 @@ impl<'d, 'a, 't> Writer<'d, 'a, 't> {
             !site.is_hidden && self.drafter.listings.iter().any(finds)
         };
         // A test that checks nothing is of no use.
-        let adopts_all = plan.request.complete || !layout.sites.iter().any(is_found);
+        let is_new_ir = plan.settings.is_new && !file.functions.is_empty();
+        let adopts_all = plan.request.complete || is_new_ir || !layout.sites.iter().any(is_found);
         let last_resort = [Site::at_end(file)];
         let sites = if layout.sites.is_empty() { &last_resort } else { &layout.sites[..] };
         for sites in sites.chunk_by(|one, other| one.part == other.part) {
@@ -121,7 +123,7 @@ impl<'d, 'a, 't> Writer<'d, 'a, 't> {
         self.write_globals(false, end)
     }
 
-    fn write_part(&mut self, sites: &[Site<'a>], adopts_all: bool) -> Result<(), Stop> {
+    fn write_part(&mut self, sites: &[Site<'a>], adopts_all: bool) -> Result<(), Halt> {
         let plan = self.drafter.plan;
         let run_lines = &RunLines::new(plan, self.drafter.listings, sites[0].part);
         let mut chosen = Vec::new();

@@ -7,7 +7,7 @@ use super::IrGenerator;
 use super::old::{self, unit_of};
 use super::render::Renderer;
 use super::sections::{Chooser, Group, Paragraph};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::base::release::Behaviour;
 use crate::generators::escape;
 use crate::generators::ir_values::module::{self, Global, Section};
@@ -62,7 +62,7 @@ impl<'a> Globals<'a> {
         (drafter, renderer): (&mut Drafter<'a, '_>, &mut Renderer<'a>),
         sections: &[Section],
         local: &LocalOptions,
-    ) -> Result<String, Stop> {
+    ) -> Result<String, Halt> {
         let setting = local.options.checked_globals();
         if setting == "none" {
             return Ok(String::new());
@@ -188,12 +188,12 @@ impl<'a> Globals<'a> {
         renderer: &mut Renderer<'a>,
         group: &Group<'a>,
         local: &LocalOptions,
-    ) -> Result<Vec<(usize, String)>, Stop> {
+    ) -> Result<Vec<(usize, String)>, Halt> {
         let audience = renderer.audience(&self.run_lines, group.prefix, Some(group.seen_from));
         self.written.insert(audience.prefix());
         let mut texts = Vec::new();
         for (_, line) in &group.lines {
-            let text = escape::brackets(scrub::without_comment(line, renderer.comments()));
+            let text = escape::brackets(scrub::without_comment(line, renderer.global_comments));
             let is_hexadecimal = self.patterns.wants_hexadecimal(line)?;
             texts.push(if is_hexadecimal { Cow::Owned(scrub::hexadecimal(&text)) } else { text });
         }

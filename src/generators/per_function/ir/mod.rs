@@ -23,7 +23,7 @@ use super::insertion::{InsertionPoint, InsertionPoints, Source, Visibility};
 use super::listing::{Listing, Printed};
 use super::plan::Plan;
 use super::{PerFunction, drafter, ownership};
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::generators::ir_values::Patterns;
 use crate::generators::{Context, Draft, Generator, Invocation, ScriptInfo};
 use crate::model::{Ownership, Test};
@@ -54,7 +54,7 @@ pub struct IrGenerator {
     pub cites_lines: fn(&TestFile, &[&str]) -> bool,
     /// The functions in one output.
     pub read: for<'o> fn(&Plan, &'o str) -> Vec<Printed<'o>>,
-    pub lay_out: for<'a> fn(&Evidence<'a>) -> Result<Layout<'a>, Stop>,
+    pub lay_out: for<'a> fn(&Evidence<'a>) -> Result<Layout<'a>, Halt>,
 }
 
 /// What a layout is worked out from.
@@ -155,11 +155,11 @@ impl Generator for IrGenerator {
             && (self.base.suits)(&test.file, &commands.collect::<Vec<_>>())
     }
 
-    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Stop> {
+    fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Halt> {
         Ok((self.invocations)(&Plan::new(&self.base, cx)))
     }
 
-    fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Stop> {
+    fn generate<'a>(&self, cx: &'a Context<'a>, outputs: &[&str]) -> Result<Draft<'a>, Halt> {
         let plan = Plan::new(&self.base, cx);
         let first = (self.invocations)(&plan);
         let (outputs, repeated) = outputs.split_at(first.len().min(outputs.len()));
@@ -169,7 +169,7 @@ impl Generator for IrGenerator {
         // RUN lines agree on a function whose names differ only where a pattern stands for them.
         let rename = |functions: &Vec<Printed>| {
             let names = functions.iter().map(|f| patterns.rename(f.name).map(Cow::into_owned));
-            names.collect::<Result<Vec<String>, Stop>>()
+            names.collect::<Result<Vec<String>, Halt>>()
         };
         let names = printed.iter().map(rename).collect::<Result<Vec<_>, _>>()?;
         let mut listings = Vec::new();

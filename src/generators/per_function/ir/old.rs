@@ -83,15 +83,11 @@ pub fn add_globals<'a>(generator: &'static str, test: &Test<'a>, ownership: &mut
     ownership.add_lines(generator, above);
 }
 
-/// Whether `--complete` has had a string checked past a semicolon, which no script does.
-pub fn has_whole_strings(plan: &Plan) -> bool {
-    let blocks = plan.test.blocks.iter().filter(|block| block.has_ir_form());
-    let in_blocks = blocks.flat_map(|block| &block.directives).map(|(line, _)| *line);
-    let mut generated = in_blocks.chain(generated_globals(plan.test).map(|(line, ..)| line));
-    generated.any(|line| {
-        let pattern = plan.test.file.lines[line].directive.map_or("", |check| check.pattern);
-        has_quoted_semicolon(pattern)
-    })
+/// Whether the strings of globals are checked only up to a `;`, as the scripts do. First checks are whole.
+pub fn cuts_global_strings(test: &Test) -> bool {
+    let patterns =
+        || generated_globals(test).filter_map(|(line, ..)| test.file.lines[line].directive);
+    patterns().next().is_some() && !patterns().any(|check| has_quoted_semicolon(check.pattern))
 }
 
 /// Whether a RUN line prints no function, and has checks of something else that an update would

@@ -1,7 +1,7 @@
 //! Writes one block after the other, with the variables that each leaves for the next.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::IrGenerator;
 use super::body::Heading;
@@ -14,6 +14,7 @@ use crate::generators::per_function::blocks::RunLines;
 use crate::generators::per_function::body::{Body, Format, Variants};
 use crate::generators::per_function::labels::Progress;
 use crate::generators::per_function::listing::{Listing, Printed};
+use crate::generators::per_function::partial;
 use crate::generators::per_function::plan::Plan;
 use crate::generators::settings::LocalOptions;
 use crate::syntax::options::Key;
@@ -46,10 +47,15 @@ pub struct Renderer<'a> {
     /// For each of the test's checkers.
     type_names: Vec<HashMap<&'a str, String>>,
     skipped_nodes: Vec<Option<u64>>,
-    /// Whether a string with a semicolon is checked to its end.
-    pub keeps_strings: bool,
+    /// The functions whose strings are checked only up to a `;`.
+    pub cut_functions: HashSet<&'a str>,
+    pub global_comments: Comments,
     /// The functions that have attributes, but no check of them despite `--check-attributes`.
     pub unchecked_attributes: BTreeSet<&'a str>,
+}
+
+fn comments(cuts_strings: bool) -> Comments {
+    if cuts_strings { Comments::FromAnySemicolon } else { Comments::OutsideStrings }
 }
 
 impl<'a> Renderer<'a> {
@@ -79,7 +85,14 @@ impl<'a> Renderer<'a> {
             },
             progress: vec![Default::default(); plan.test.checkers.len()],
             type_names,
-            keeps_strings: plan.request.complete || super::old::has_whole_strings(plan),
+            cut_functions: if plan.request.complete {
+                HashSet::new()
+            } else {
+                partial::with_cut_strings(plan.test)
+            },
+            global_comments: comments(
+                !plan.request.complete && super::old::cuts_global_strings(plan.test),
+            ),
         }
     }
 
@@ -103,10 +116,6 @@ impl<'a> Renderer<'a> {
             others: others.flat_map(|checker| &checker.prefixes).map(String::as_str).collect(),
             forgets_at_labels: table.runs[prefix].iter().any(forgets),
         }
-    }
-
-    pub fn comments(&self) -> Comments {
-        if self.keeps_strings { Comments::OutsideStrings } else { Comments::FromAnySemicolon }
     }
 
     /// Lines of one checker's output with variables for their values. See [`Naming::apply`].
@@ -180,14 +189,16 @@ impl<'a> Renderer<'a> {
     ) {
         let (first, release) = (&self.plan.settings.first().options, self.plan.release);
         let (options, version, audience) = (&block.local.options, first.version(), reader.1);
-        let signature = scrub::without_comment(&body.heading.signature, self.comments());
+        let name = block.variants.printed.iter().flatten().next().map_or("", |f| f.name);
+        let comments = comments(self.cut_functions.contains(name));
+        let signature = scrub::without_comment(&body.heading.signature, comments);
         let hides_attachments =
             first.checked_globals() == "none" && release.has(Behaviour::IrHidesAttachments);
         let signature =
             if hides_attachments { scrub::attachments(signature) } else { signature.into() };
         let comments = match options.is_on(Key::InstructionComments) {
             true => Comments::Predecessors,
-            false => self.comments(),
+            false => comments,
         };
         let code = lines(&body.text).map(|line| scrub::without_comment(line, comments));
         let plain: Vec<&str> = std::iter::once(&*signature).chain(code).collect();
@@ -196,7 +207,6 @@ impl<'a> Renderer<'a> {
         } else {
             let ends_at_bracket = release.has(Behaviour::IrValuesEndAtBrackets);
             let grammar = Grammar::Code { names_blocks: version >= 5, ends_at_bracket };
-            let name = block.variants.printed.iter().flatten().next().map_or("", |f| f.name);
             let old = self.old.remove(&(name, block.run_lines.table.names[block.prefix]));
             let cut = lines(&body.text).zip(&plain[1..]).map(|(whole, code)| &whole[code.len()..]);
             let comments: Vec<&str> = std::iter::once("").chain(cut).collect();

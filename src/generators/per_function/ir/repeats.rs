@@ -4,7 +4,7 @@
 //! FileCheck cannot show that.
 
 use super::globals::Globals;
-use crate::base::diagnostic::{Code, Diagnostic, Stop};
+use crate::base::diagnostic::{Code, Diagnostic, Halt, WayOut};
 use crate::base::text::excerpt;
 use crate::generators::Invocation;
 use crate::generators::ir_values::{Patterns, module};
@@ -20,7 +20,7 @@ pub fn require_stable(
     (globals, patterns): (&Globals, &Patterns),
     first: &[Invocation],
     repeated: &[&str],
-) -> Result<Vec<Invocation>, Stop> {
+) -> Result<Vec<Invocation>, Halt> {
     let mut runs = plan.runs.iter().zip(first).filter(|(run, _)| {
         let checker = &plan.test.checkers[run.checker];
         // A later RUN line may have replaced a temporary file.
@@ -59,7 +59,7 @@ fn repeats(plan: &Plan, checker: usize, first: &Invocation) -> Vec<Invocation> {
     (1..=REPEATS).map(repeat).collect()
 }
 
-fn definitions<'o>(output: &'o str, patterns: &Patterns) -> Result<Vec<&'o str>, Stop> {
+fn definitions<'o>(output: &'o str, patterns: &Patterns) -> Result<Vec<&'o str>, Halt> {
     let bodies = module::definitions(output).into_iter().map(|function| function.body);
     let mut wanted = Vec::new();
     for (_, line) in module::globals(output, bodies).concat() {
@@ -68,7 +68,7 @@ fn definitions<'o>(output: &'o str, patterns: &Patterns) -> Result<Vec<&'o str>,
     Ok(wanted)
 }
 
-fn unstable(line: usize, [one, other]: [&[&str]; 2]) -> Stop {
+fn unstable(line: usize, [one, other]: [&[&str]; 2]) -> Halt {
     let first = one.iter().zip(other).take_while(|(one, other)| one == other).count();
     let shown = |lines: &[&str]| excerpt(lines.get(first).unwrap_or(&"(nothing)"), 1);
     let message = "the globals that this RUN line prints change from run to run, so checks of \
@@ -77,6 +77,6 @@ fn unstable(line: usize, [one, other]: [&[&str]; 2]) -> Stop {
         .detail(format!("one run: {}", shown(one)))
         .detail(format!("another: {}", shown(other)))
         .help("the test is left alone; check no global variables, or pick some with --global-value-regex")
-        .fix("update --check-globals=smart")
-        .into()
+        .fix(WayOut::SmartGlobals)
+        .refuse()
 }

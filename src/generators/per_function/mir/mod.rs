@@ -8,7 +8,7 @@ pub use output::{is_mir, is_plain_name, read};
 
 use super::body::Body;
 use super::listing::Printed;
-use crate::base::diagnostic::Stop;
+use crate::base::diagnostic::Halt;
 use crate::base::release::Behaviour;
 use crate::base::text::lines;
 use crate::generators::escape;
@@ -18,7 +18,7 @@ use crate::syntax::options::Key;
 /// A line of a body that stands for those that a filter dropped.
 const GAP: &str = "\0";
 
-pub fn body(function: &Printed, output: &str, local: &LocalOptions) -> Result<Body, Stop> {
+pub fn body(function: &Printed, output: &str, local: &LocalOptions) -> Result<Body, Halt> {
     let escaped = escape::brackets(&output[function.body.clone()]);
     let mut text = registers::named(&escape::addresses(&escaped), local.release);
     if !function.is_unfiltered && !local.filters.is_empty() {
@@ -33,7 +33,7 @@ pub fn body(function: &Printed, output: &str, local: &LocalOptions) -> Result<Bo
     Ok(body)
 }
 
-fn filtered(text: &str, local: &LocalOptions) -> Result<String, Stop> {
+fn filtered(text: &str, local: &LocalOptions) -> Result<String, Halt> {
     let keeps_labels = !local.release.has(Behaviour::MirNaiveFilters);
     let (mut kept, mut has_dropped) = (String::new(), false);
     for line in lines(local.filters.cut(text)?) {

@@ -16,17 +16,19 @@ const CONTEXT_LINES: usize = 3;
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn of(job: &Job, after: &str) -> Vec<u8> {
-    let path = path_in_patch(&job.path);
+    let path = path_in_patch(job.path);
     let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
     let path = names.map(from_os).collect::<Vec<_>>().join("/");
-    encode(&unified(&path, &job.text, after)).into_owned()
+    encode(&unified(&path, job.text, after)).into_owned()
 }
 
-/// git reads paths from the root of the repository or, outside one, from the current folder.
+/// git reads paths from the root of the repository in which it runs or, outside one, from the
+/// current folder. A test elsewhere is named from the root of its own.
 fn path_in_patch(path: &Path) -> PathBuf {
     let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let root = checkout::repository_of(&real).map(Path::to_owned);
-    let base = root.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+    let here = Path::new(".").canonicalize().unwrap_or_default();
+    let around = checkout::repository_of(&here).filter(|root| real.starts_with(root));
+    let base = around.or_else(|| checkout::repository_of(&real)).unwrap_or(&here);
     real.strip_prefix(base).unwrap_or(&real).to_owned()
 }
 
