@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::platform::{from_os, to_os};
 use crate::base::text::decode;
-use crate::lit::shell::split_option;
+use crate::lit::options;
 
 const FOLDER_OPTIONS: &[&str] =
     &["I", "isystem", "iquote", "idirafter", "internal-isystem", "internal-externc-isystem"];
@@ -43,7 +43,7 @@ pub fn read_list(list: &[u8], arguments: &[String], test_folder: &Path) -> Optio
     let names = text.strip_prefix("_:").filter(|names| !names.contains(['\\', '$']))?;
     let mut folders = vec![test_folder.to_owned()];
     for (index, argument) in arguments.iter().enumerate() {
-        let separate = split_option(argument)
+        let separate = options::split(argument)
             .filter(|(option, _)| names_folder(option))
             .and(arguments.get(index + 1));
         let folder = separate.map(String::as_str).or(argument.strip_prefix("-I"));

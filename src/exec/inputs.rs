@@ -10,7 +10,7 @@ use super::call::Call;
 use super::programs::Program;
 use super::{Workspace, headers};
 use crate::base::platform::to_os;
-use crate::lit::shell::split_option;
+use crate::lit::options;
 
 #[derive(Debug, Default)]
 pub struct Inputs {
@@ -30,7 +30,7 @@ impl Inputs {
         let is_clang = *kind == Program::FrontEnd;
         let mut previous = "";
         for argument in arguments {
-            let (option, value) = split_option(argument).unwrap_or((previous, Some(argument)));
+            let (option, value) = options::split(argument).unwrap_or((previous, Some(argument)));
             previous = if value.is_none() { option } else { "" };
             let value = value.unwrap_or("");
             if loads_more(option, value, argument) || (is_clang && headers::finds_more(argument)) {

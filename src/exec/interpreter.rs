@@ -14,7 +14,8 @@ use super::process::Exit;
 use super::{Cause, Failure, Workspace};
 use crate::base::platform::{from_os, to_os};
 use crate::base::text::decode;
-use crate::lit::shell::{Command, Redirect, Step, Stream, When, Wrapper, split_option};
+use crate::lit::options;
+use crate::lit::shell::{Command, Redirect, Step, Stream, When, Wrapper};
 use crate::lit::{RunLine, TestFormat, paths};
 
 /// One shell, with what `cd` and `export` leave for later commands.
@@ -232,7 +233,7 @@ impl<'a> Interpreter<'a> {
         let mut arguments = Vec::new();
         for word in command.arguments() {
             if drops_verifier
-                && split_option(word).is_some_and(|(name, _)| name == "verify-machineinstrs")
+                && options::split(word).is_some_and(|(name, _)| name == "verify-machineinstrs")
             {
                 continue;
             }

@@ -1,6 +1,7 @@
 //! One call of FileCheck on the test's own directives.
 
-use crate::lit::shell::{Command, split_option};
+use crate::lit::options::{self, Given};
+use crate::lit::shell::Command;
 use crate::lit::{Script, paths};
 use crate::syntax::{Prefixes, TestFile};
 
@@ -98,25 +99,19 @@ fn is_filecheck(command: &Command) -> bool {
 
 /// The file from which a call of FileCheck takes its directives.
 pub fn check_file(command: &Command) -> Option<&str> {
-    let mut words = command.arguments().iter();
-    loop {
-        match words.next().map(|word| (word, split_option(word)))? {
-            (word, None) => return Some(word),
-            (_, Some((name, None))) if TAKE_A_VALUE.contains(&name) => drop(words.next()),
-            _ => {}
-        }
-    }
+    arguments(command).find(|given| given.name.is_empty())?.value
+}
+
+fn arguments(command: &Command) -> impl Iterator<Item = Given<'_>> {
+    options::read(command.arguments(), |name, _| TAKE_A_VALUE.contains(&name))
 }
 
 /// Fills in the prefixes, the input and the flags.
 fn read_arguments(command: &Command, checker: &mut Checker) {
-    let mut words = command.arguments().iter();
-    while let Some(word) = words.next() {
-        let Some((name, attached)) = split_option(word) else { continue };
-        let separate =
-            (attached.is_none() && TAKE_A_VALUE.contains(&name)).then(|| words.next()).flatten();
-        let value = attached.or(separate.map(String::as_str)).unwrap_or("");
+    for Given { name, value, words } in arguments(command) {
+        let value = value.unwrap_or("");
         match name {
+            "" => {}
             "check-prefix" | "check-prefixes" => {
                 for prefix in value.split(',').filter(|prefix| !prefix.is_empty()) {
                     if !checker.has_prefix(prefix) {
@@ -125,7 +120,7 @@ fn read_arguments(command: &Command, checker: &mut Checker) {
                 }
             }
             "input-file" => checker.input_file = Some(value.to_owned()).filter(|path| path != "-"),
-            _ => checker.flags.extend([word].into_iter().chain(separate).cloned()),
+            _ => checker.flags.extend_from_slice(&command.arguments()[words]),
         }
     }
     if checker.prefixes.is_empty() {

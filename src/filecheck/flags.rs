@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Checker;
-use crate::lit::shell::split_option;
+use crate::lit::options;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Flags {
@@ -28,7 +28,7 @@ impl Flags {
             comment_prefixes = vec!["COM".to_owned(), "RUN".to_owned()];
         }
         let attached = (checker.flags.iter())
-            .filter(|word| split_option(word).is_some_and(|(name, _)| name != "D"))
+            .filter(|word| options::split(word).is_some_and(|(name, _)| name != "D"))
             .filter_map(|word| word.trim_start_matches('-').strip_prefix('D'));
         Self {
             strict_whitespace: command.has("strict-whitespace"),

@@ -7,6 +7,7 @@ pub mod condition;
 mod config;
 mod expand;
 mod keywords;
+pub mod options;
 pub mod paths;
 pub mod shell;
 mod shells;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::path::Path;
 
+use super::options;
 use crate::base::text::shell_quote;
 
 /// When a pipeline runs, given the one before it on the line.
@@ -91,14 +92,10 @@ impl Command {
         self.wrappers().0.iter().any(|wrapper| matches!(wrapper, Wrapper::Not { crash: true, .. }))
     }
 
-    /// The values of an LLVM option, which takes one dash or two, and `=` or a space.
+    /// The values of an option that takes one.
     pub fn values<'s>(&'s self, name: &str) -> impl Iterator<Item = &'s str> {
-        let arguments = self.arguments();
-        arguments.iter().enumerate().filter_map(move |(index, word)| match split_option(word)? {
-            (found, Some(value)) if found == name => Some(value),
-            (found, None) if found == name => arguments.get(index + 1).map(String::as_str),
-            _ => None,
-        })
+        let given = options::read(self.arguments(), move |found, _| found == name);
+        given.filter(move |given| given.name == name).filter_map(|given| given.value)
     }
 
     pub fn value(&self, name: &str) -> Option<&str> {
@@ -107,8 +104,9 @@ impl Command {
 
     /// Whether an LLVM option is given and not set to false.
     pub fn has(&self, name: &str) -> bool {
-        let last = self.arguments().iter().filter_map(|w| split_option(w)).rfind(|o| o.0 == name);
-        last.is_some_and(|(_, value)| !matches!(value, Some("0" | "false" | "FALSE" | "False")))
+        let given = options::read(self.arguments(), |_, _| false);
+        let last = given.filter(|given| given.name == name).last();
+        last.is_some_and(|given| options::plain(given.value) != "0")
     }
 
     /// The file that `<` gives it.
@@ -178,12 +176,6 @@ fn unwrap<'a>(words: &'a [String], mut found: impl FnMut(Wrapper<'a>)) -> Option
         _ => return None,
     }
     Some(rest)
-}
-
-/// The name and the attached value of `-name`, `--name` or `-name=value`.
-pub fn split_option(word: &str) -> Option<(&str, Option<&str>)> {
-    let option = word.strip_prefix("--").or_else(|| word.strip_prefix('-'))?;
-    Some(option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))))
 }
 
 impl fmt::Display for Command {

@@ -1,7 +1,7 @@
 //! What the commands of one RUN line ask of the compiler: the facts that a name can be true of.
 
 use crate::filecheck::Checker;
-use crate::lit::shell::split_option;
+use crate::lit::options::{self, Given};
 use crate::model::{Target, Test};
 
 /// Options whose value may be the next word.
@@ -47,26 +47,19 @@ impl Profile {
         };
         for command in test.producer(checker) {
             profile.operands.push(command.program().to_owned());
-            let mut words = command.arguments().iter();
-            while let Some(word) = words.next() {
-                let Some((name, attached)) = split_option(word).filter(|_| word != "-") else {
-                    profile.operands.push(word.clone());
-                    continue;
-                };
-                let mut separate = || {
-                    (TAKE_A_VALUE.contains(&name) || Target::reads_option(name))
-                        .then(|| words.next())?
-                };
-                match (name, attached.or_else(|| separate().map(String::as_str))) {
+            let takes =
+                |name: &str, _: &str| TAKE_A_VALUE.contains(&name) || Target::reads_option(name);
+            for Given { name, value, .. } in options::read(command.arguments(), takes) {
+                match (name, value) {
+                    ("", _) => profile.operands.extend(value.map(str::to_owned)),
                     _ if IMMATERIAL.contains(&name) || Target::reads_option(name) => {}
                     // Only llc's own `-passes` says which pass manager generates the code.
                     ("passes", Some(list)) if command.program() == "opt" => {
                         profile.flags.push(format!("opt-passes={list}"));
                     }
                     ("O", Some(level)) => profile.flags.push(format!("O{level}")),
-                    (_, None | Some("1" | "true")) => profile.flags.push(name.to_owned()),
-                    (_, Some("false")) => profile.flags.push(format!("{name}=0")),
-                    (_, Some(value)) => profile.flags.push(format!("{name}={value}")),
+                    _ if options::plain(value) == "1" => profile.flags.push(name.to_owned()),
+                    _ => profile.flags.push(format!("{name}={}", options::plain(value))),
                 }
             }
         }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use crate::base::diagnostic::Halt;
-use crate::lit::shell::{Token, split_option, tokens};
+use crate::lit::options;
+use crate::lit::shell::{Token, tokens};
 use crate::lit::{Written, paths};
 use crate::model::Test;
 use crate::syntax::Edits;
@@ -147,7 +148,7 @@ fn flags(text: &str, arguments: &[(Token, Range<usize>)]) -> Option<Vec<Flag>> {
     let mut arguments = arguments.iter();
     while let Some((token, span)) = arguments.next() {
         let Some((name @ ("check-prefix" | "check-prefixes"), attached)) =
-            word(token).and_then(split_option)
+            word(token).and_then(options::split)
         else {
             continue;
         };

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::filter::{members, tools};
-use super::option::{FEATURES, Given, Setting, facts, features, options, signed};
+use super::option::{FEATURES, Setting, facts, features, options, signed, values};
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::shell_quote;
+use crate::lit::options::Given;
 use crate::lit::shell::{Token, tokens};
 use crate::lit::{RunLine, Written};
 use crate::model::Target;
@@ -104,7 +105,7 @@ impl Change {
     /// The change to the first option of a command that says something else than it should.
     fn correction(&self, words: &Words, text: &str) -> Option<Replacement> {
         let all = options(&words.texts);
-        let is_wrong = |given: &&Given| given.values().iter().any(|v| self.ends(given.name, v));
+        let is_wrong = |given: &&Given| values(given).iter().any(|v| self.ends(given.name, v));
         let given = all.iter().find(is_wrong)?;
         let mut absent = self.set.iter().filter(|set| set.name == given.name && !has(&all, set));
         let Some(list) = given.value.filter(|_| given.name == FEATURES) else {
@@ -176,7 +177,7 @@ fn says(setting: &Setting, name: &str, value: &str) -> bool {
 }
 
 fn has(options: &[Given], setting: &Setting) -> bool {
-    options.iter().any(|given| given.values().iter().any(|value| says(setting, given.name, value)))
+    options.iter().any(|given| values(given).iter().any(|value| says(setting, given.name, value)))
 }
 
 /// Text in which lit substitutes nothing.

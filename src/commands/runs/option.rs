@@ -1,10 +1,10 @@
 //! The options of a command by their meaning, whichever way they are spelt.
 
 use std::fmt;
-use std::ops::Range;
 use std::str::FromStr;
 
-use crate::lit::shell::{Command, split_option};
+use crate::lit::options::{Given, plain, read};
+use crate::lit::shell::Command;
 use crate::model::Target;
 
 /// The option whose value is a list of features.
@@ -22,8 +22,8 @@ impl FromStr for Setting {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let dashed = format!("-{}", text.trim_start_matches('-'));
-        let (name, value) = split(&dashed).unwrap_or_default();
+        let dashed = [format!("-{}", text.trim_start_matches('-'))];
+        let (name, value) = options(&dashed).pop().map_or(("", None), |it| (it.name, it.value));
         if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+".contains(c))
         {
             return Err("give NAME or NAME=VALUE, such as mcpu=gfx1100");
@@ -31,7 +31,7 @@ impl FromStr for Setting {
         if text.contains(['\n', '\r', '\0']) {
             return Err("a RUN line cannot hold a line break");
         }
-        Ok(Self { name: meaning(name).to_owned(), value: value.map(str::to_owned) })
+        Ok(Self { name: name.to_owned(), value: value.map(str::to_owned) })
     }
 }
 
@@ -52,9 +52,9 @@ impl Setting {
         features(list).map(member).collect()
     }
 
-    /// Its value, as [`Given::values`] would have it.
+    /// Its value, as [`values`] would have it.
     pub fn plain(&self) -> &str {
-        plain_value(self.value.as_deref())
+        plain(self.value.as_deref())
     }
 
     /// Whether its value, which may be a glob, is this one. Without a value it takes any.
@@ -66,40 +66,21 @@ impl Setting {
     }
 }
 
-/// An option among the words of a command.
-#[derive(Debug)]
-pub struct Given<'a> {
-    /// As llc spells it.
-    pub name: &'a str,
-    pub value: Option<&'a str>,
-    /// One word, or two if the value stands apart.
-    pub words: Range<usize>,
-}
-
-impl Given<'_> {
-    /// What it says: a value for each feature of a list, and else one.
-    pub fn values(&self) -> Vec<String> {
-        match self.name {
-            FEATURES => features(self.value.unwrap_or_default()).map(signed).collect(),
-            _ => vec![plain_value(self.value).replace("%%", "%")],
-        }
+/// What an option says: a value for each feature of a list, and else one.
+pub fn values(given: &Given) -> Vec<String> {
+    match given.name {
+        FEATURES => features(given.value.unwrap_or_default()).map(signed).collect(),
+        _ => vec![plain(given.value).replace("%%", "%")],
     }
 }
 
+/// The options among some words, named as llc spells them.
 pub fn options<S: AsRef<str>>(words: &[S]) -> Vec<Given<'_>> {
-    let (mut found, mut index) = (Vec::new(), 0);
-    while let Some(word) = words.get(index) {
-        let start = index;
-        index += 1;
-        let Some((name, attached)) = split(word.as_ref()) else { continue };
-        // A tool's only operand is its input.
-        let is_value =
-            |next: &&str| name == "o" || Target::reads_option(name) || !is_input_or_option(next);
-        let next = words.get(index).map(S::as_ref).filter(|_| attached.is_none()).filter(is_value);
-        index += usize::from(next.is_some());
-        found.push(Given { name: meaning(name), value: attached.or(next), words: start..index });
-    }
-    found
+    // A tool's only operand is its input.
+    let takes = |name: &str, next: &str| {
+        name == "o" || Target::reads_option(name) || !(is_level(name) || is_input_or_option(next))
+    };
+    read(words, takes).filter(|given| !given.name.is_empty()).map(meaning).collect()
 }
 
 fn is_input_or_option(word: &str) -> bool {
@@ -110,27 +91,18 @@ fn is_input_or_option(word: &str) -> bool {
 /// All that a command's options say, each as a name and a value.
 pub fn facts(command: &Command) -> Vec<(&str, String)> {
     let given = options(command.arguments());
-    given.iter().flat_map(|g| g.values().into_iter().map(|value| (g.name, value))).collect()
+    given.iter().flat_map(|g| values(g).into_iter().map(|value| (g.name, value))).collect()
 }
 
-/// A name and its attached value. `-O2` is `O=2`.
-fn split(word: &str) -> Option<(&str, Option<&str>)> {
-    Some(match split_option(word).filter(|(name, _)| !name.is_empty())? {
-        (level @ ("O0" | "O1" | "O2" | "O3" | "Os" | "Oz"), None) => ("O", Some(&level[1..])),
-        other => other,
-    })
+fn is_level(name: &str) -> bool {
+    matches!(name, "O0" | "O1" | "O2" | "O3" | "Os" | "Oz")
 }
 
-fn meaning(name: &str) -> &str {
-    Target::llc_spelling(name).unwrap_or(name)
-}
-
-/// A switch is `1` or `0`.
-fn plain_value(value: Option<&str>) -> &str {
-    match value {
-        None | Some("true" | "TRUE" | "True") => "1",
-        Some("false" | "FALSE" | "False") => "0",
-        Some(other) => other,
+/// `-O2` is `O=2`, and `-target-cpu` is `mcpu`.
+fn meaning(given: Given<'_>) -> Given<'_> {
+    match given.name {
+        name if is_level(name) => Given { name: "O", value: Some(&name[1..]), ..given },
+        name => Given { name: Target::llc_spelling(name).unwrap_or(name), ..given },
     }
 }
 

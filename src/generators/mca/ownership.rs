@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{SCRIPT, can_generate, hand_written};
 use crate::generators::runs;
-use crate::lit::shell::split_option;
+use crate::lit::options;
 use crate::model::coverage::UnitKind;
 use crate::model::{ByLine, Covered, Expected, Ownership, Target, Test, Unit};
 use crate::syntax::{Kind, Prefixes, TestFile};
@@ -58,7 +58,7 @@ pub fn add<'a>(test: &Test<'a>, ownership: &mut Ownership<'a>) {
     let mut views = checkers.iter().map(|&index| {
         let words = test.checkers[index].producer.iter().flat_map(|mca| mca.arguments());
         let chooses_views = |word: &&String| {
-            split_option(word).is_some_and(|(name, _)| !Target::reads_option(name))
+            options::split(word).is_some_and(|(name, _)| !Target::reads_option(name))
         };
         words.filter(chooses_views).collect::<Vec<_>>()
     });

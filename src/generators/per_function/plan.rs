@@ -12,7 +12,8 @@ use crate::base::release::Behaviour;
 use crate::filecheck::{Checker, part_named};
 use crate::generators::settings::LocalOptions;
 use crate::generators::{Context, Invocation};
-use crate::lit::shell::{Command, split_option};
+use crate::lit::options;
+use crate::lit::shell::Command;
 use crate::model::{Block, Form, Test};
 use crate::syntax::options::Key;
 
@@ -152,7 +153,7 @@ impl<'a> Plan<'a> {
         let part = self.part_of(run);
         let functions = if mir::is_mir(output) {
             let stops = |word: &String| {
-                matches!(split_option(word), Some(("stop-after" | "stop-before", Some(_))))
+                matches!(options::split(word), Some(("stop-after" | "stop-before", Some(_))))
             };
             let is_expected = !self.rules.writes_assembly
                 || (release.has(Behaviour::MirInLlcTests)
