@@ -91,7 +91,9 @@ pub fn directives(bytes: &[u8]) {
     let (text, output) = text.split_once('\0').unwrap_or((&text, ""));
     if let Ok(test) = Test::read(name_of(text), text) {
         let calls: Vec<_> = test.checkers.iter().map(|checker| (checker, output)).collect();
-        let _ = crate::commands::mend::repair::repair(&test, &calls);
+        crate::mend::rename(&test, &calls);
+        crate::mend::repair(&test, &calls);
+        calls.iter().for_each(|&call| drop(crate::mend::listing::list(&test, call, None)));
     }
 }
 

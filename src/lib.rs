@@ -17,6 +17,8 @@ mod generators;
 
 mod codediff;
 
+mod mend;
+
 mod exec;
 
 mod pipeline;

@@ -91,13 +91,13 @@ pub enum FailureKind {
 pub enum WayOut {
     Fix,
     Update,
-    /// The command that is running, but writing. So are the next five, each with one more flag.
+    /// The command that is running, but writing. So are the next four, each with one more flag.
     Same,
     AllowLoss,
     NoVerify,
-    Partial,
-    UnsafeFixes,
+    Accept(Vec<String>),
     Interactive,
+    Show,
     FixPrefixes,
     Complete,
     CompleteAndFixPrefixes,

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use clap::{Arg, Command};
 
+use super::fix::proposal_id;
 use crate::generators::{self, Generator, ScriptInfo};
 use crate::syntax::options::{Key, Takes, find_spec};
 
@@ -20,6 +21,7 @@ pub fn normalize(mut words: Vec<OsString>, definition: &Command) -> Vec<OsString
     attach_choices(&mut words);
     join_lit_names(&mut words);
     end_folder_list(&mut words);
+    join_ids(&mut words);
     let update = definition.find_subcommand(DEFAULT_COMMAND).unwrap_or(definition);
     let flags: Vec<&Arg> = definition.get_arguments().chain(update.get_arguments()).collect();
     if let Some(implied) = implied_by_name(&words[0]) {
@@ -78,6 +80,16 @@ fn end_folder_list(words: &mut Vec<OsString>) {
     let attach = |folder: &OsString| OsString::from_iter(["--utc-dir=".as_ref(), &**folder]);
     let attached: Vec<OsString> = words[flag + 1..][..length].iter().map(attach).collect();
     words.splice(flag..=flag + length, attached);
+}
+
+/// Makes one word of the ids after `--accept`, so that paths can follow them.
+fn join_ids(words: &mut Vec<OsString>) {
+    let is_id = |word: &OsString| word.to_str().is_some_and(|word| proposal_id(word).is_ok());
+    let has_more = |near: &[OsString]| near[0] == "--accept" && is_id(&near[2]);
+    while let Some(index) = words.windows(3).position(has_more) {
+        let id = words.remove(index + 2);
+        words[index + 1].extend([",".as_ref(), id.as_os_str()]);
+    }
 }
 
 fn asks_for_version(words: &[OsString]) -> bool {

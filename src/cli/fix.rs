@@ -1,31 +1,43 @@
 //! `recheck fix`, and `recheck mend`, which is the same for hand-written tests alone.
 
+use std::fmt::Debug;
 use std::io::{IsTerminal, stderr, stdin};
+use std::sync::OnceLock;
 
 use clap::Args;
 
+use super::ask::ask;
 use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
 use super::resolve::{Run, switches};
 use super::selection::SelectFlags;
 use super::share::NameFlags;
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::commands::fix;
-use crate::commands::mend::{Mend, UnsafeRepairs};
+use crate::commands::mend::{Consent, Mend};
+use crate::driver::Work;
+use crate::mend::ID_DIGITS;
 use crate::output::Style;
+use crate::output::proposals::Proposals;
+use crate::pipeline::job::Selected;
+use crate::pipeline::{Command, Pipeline};
 use crate::prefix::rewrite::Policy;
-use crate::select::Wanted;
+use crate::select::{Selection, Wanted};
 
 const EXAMPLES: &str = "\
 Takes every test that lit would run, and leaves a passing one alone. In a failing one it resolves
-conflicts, regenerates checks, adds prefixes and mends hand-written directives, in one write.
+conflicts, regenerates checks and adds prefixes. In hand-written directives it follows renumbered
+values and labels; any other repair is a proposal, which is made only once you accept it.
 Exit status 0 means that lit passes the selection.
 
 Examples:
   recheck fix llvm/test/CodeGen/AMDGPU         after a change to the compiler
-  recheck fix --last-failed                    only what lit or fix last found red
+  recheck fix --last-failed --interactive      decide on the proposals, one key for each
+  recheck fix --last-failed --accept 3f2a9c1   make one proposal, wherever it applies
   recheck fix --conflicts                      during a merge or a rebase
-  recheck fix --last-failed --interactive      decide on the repairs that need a reader
   recheck fix --diff 'LLVM :: MC/X86/a.s'      show the change, and write nothing";
+
+/// Up to this many tests each get all their messages.
+const FEW_TESTS: usize = 10;
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -58,50 +70,88 @@ impl Fix {
         let generation = generator.resolve(names.reprefix(Policy::Fix)?, true);
         let generation = (wanted != Wanted::HandWritten).then_some(generation);
         let settings = fix::Fix { generation, mend: repairs.resolve()? };
+        let selection = run.select(wanted)?;
         let style = Style {
             wants_green: true,
+            is_brief: selection.tests.len() > FEW_TESTS && !global.verbose,
             ..run.style(verb, [repairs.repeated(), names.repeated()].concat())
         };
-        run.each(&run.select(wanted)?, style, fix::fix, &settings)
+        repairs.each(&run, &selection, style, (fix::fix, &settings), |fix| &mut fix.mend)
     }
 }
 
-/// Which repairs of hand-written directives are made.
+/// Which proposals are accepted.
 #[derive(Args)]
 #[command(next_help_heading = None)]
 pub struct RepairFlags {
-    /// Also apply the likely repairs that need a reader, and mark each
-    #[arg(long)]
-    unsafe_fixes: bool,
-    /// Show each unsafe repair with the output around it, and ask: accept, skip or edit
+    /// Make the proposals with these ids
+    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = proposal_id)]
+    accept: Vec<String>,
+    /// Ask once about each proposal
     #[arg(long, conflicts_with = "unsafe_fixes")]
     interactive: bool,
-    /// Write the repairs of a test that still fails, and say what is left
+    /// Make every proposal
+    #[arg(long)]
+    unsafe_fixes: bool,
+    /// Write the accepted repairs of a test that still fails, and say what is left
     #[arg(long)]
     partial: bool,
 }
 
+pub fn proposal_id(word: &str) -> Result<String, String> {
+    let is_id = word.len() == ID_DIGITS && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let error = || format!("an id has {ID_DIGITS} hexadecimal digits, and leads each proposal");
+    is_id.then(|| word.to_ascii_lowercase()).ok_or_else(error)
+}
+
 impl RepairFlags {
     pub fn repeated(&self) -> Vec<String> {
-        let Self { unsafe_fixes, interactive, partial } = *self;
-        switches([
+        let Self { ref accept, unsafe_fixes, interactive, partial } = *self;
+        let mut words = switches([
             ("--unsafe-fixes", unsafe_fixes),
             ("--interactive", interactive),
             ("--partial", partial),
-        ])
+        ]);
+        words.extend((!accept.is_empty()).then(|| format!("--accept={}", accept.join(","))));
+        words
     }
 
     pub fn resolve(&self) -> Result<Mend, Halt> {
         if self.interactive && !(stdin().is_terminal() && stderr().is_terminal()) {
             return Err(Diagnostic::error(Code::BadOption, "--interactive needs a terminal")
-                .help("--unsafe-fixes --check shows the same repairs without asking")
+                .help("without it the proposals are listed, and --accept ID makes one")
                 .fail());
         }
-        let unsafe_repairs = match (self.interactive, self.unsafe_fixes) {
-            (true, _) => UnsafeRepairs::Ask,
-            (_, true) => UnsafeRepairs::Apply,
-            _ => UnsafeRepairs::Count,
+        let ids = self.accept.iter().cloned().collect();
+        let consent = Consent { to_all: self.unsafe_fixes, ids, ..Consent::default() };
+        Ok(Mend { consent, partial: self.partial, new_prefixes: None })
+    }
+
+    /// Does a command to each test. With `--interactive`, the tests that have proposals get it
+    /// again once those are decided.
+    pub fn each<S: Clone + Debug + Sync>(
+        &self,
+        run: &Run,
+        selection: &Selection,
+        style: Style,
+        (command, settings): (Command<S>, &S),
+        mend_of: fn(&mut S) -> &mut Mend,
+    ) -> Result<u8, Halt> {
+        let (env, answered) = (&run.env, OnceLock::new());
+        let review = |proposals: &Proposals| {
+            let mut settings = settings.clone();
+            let mend = mend_of(&mut settings);
+            mend.consent = ask(proposals, mend.consent.clone())?;
+            let pipeline = Pipeline::new(env, command, answered.get_or_init(|| settings));
+            Some(Box::new(move |test: &Selected| pipeline.run(test)) as Work)
         };
-        Ok(Mend { unsafe_repairs, partial: self.partial })
+        let batch = run.batch(Style { accepted: self.accept.clone(), ..style });
+        let pipeline = Pipeline::new(env, command, settings);
+        batch.run_reviewed(
+            selection,
+            &|test| pipeline.run(test),
+            None,
+            self.interactive.then_some(&review),
+        )
     }
 }

@@ -10,17 +10,17 @@ const MAIN_COMMANDS: &[&str] = &["fix", "update", "check", "report"];
 /// The flags that `-h` shows, besides itself. `--help` shows the others too.
 const EVERYDAY: &[(&str, &str)] = &[
     ("", "jobs verbose llvm-bin"),
-    ("fix", "check diff interactive unsafe-fixes last-failed since conflicts"),
-    ("mend", "check diff interactive unsafe-fixes last-failed since"),
+    ("fix", "check diff accept interactive unsafe-fixes last-failed since conflicts"),
+    ("mend", "check diff accept interactive unsafe-fixes last-failed since"),
     ("update", "check diff fix-prefixes only-failing allow-loss generator since"),
     ("check", "diff fail-on baseline write-baseline update-only since staged shard"),
     ("report", "staged compare fail-on-regression html top"),
     ("share", "check diff min-saving drop-unused prefixes since"),
     ("lint", "fix check diff baseline write-baseline since"),
     ("list", "where unless missing since"),
-    ("add", "where unless missing set unset check diff"),
+    ("add", "where unless missing set unset check diff accept"),
     ("remove", "where unless missing check diff"),
-    ("edit", "where unless set unset check diff unsafe-fixes"),
+    ("edit", "where unless set unset check diff accept interactive"),
     ("rename-prefix", "check diff"),
 ];
 

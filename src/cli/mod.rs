@@ -1,6 +1,7 @@
 //! The command line. Each command has a file that holds its flags and what it does with them.
 
 mod arguments;
+mod ask;
 mod audit;
 mod cache;
 mod check;
@@ -16,6 +17,7 @@ mod runs;
 mod script_options;
 mod selection;
 mod share;
+mod show;
 mod update;
 
 use std::ffi::OsString;
@@ -59,6 +61,8 @@ enum Command {
     Check(Box<check::Check>),
     /// Say what the changed checks reveal about the generated code
     Report(Box<report::Report>),
+    /// Print the output of each failing function beside its directives
+    Show(Box<show::Show>),
     /// `fix`, for hand-written tests alone
     Mend(Box<fix::Fix>),
     /// Find gaps, typos and dead checks, without running a test
@@ -86,6 +90,7 @@ impl Cli {
             Command::Update(command) => command.run(&self.global),
             Command::Mend(command) => command.run(&self.global, "mend", Wanted::HandWritten),
             Command::Report(command) => command.run(&self.global),
+            Command::Show(command) => command.run(&self.global),
             Command::Check(command) => command.run(&self.global),
             Command::Lint(command) => command.run(&self.global),
             Command::Share(command) => command.run(&self.global),

@@ -50,7 +50,7 @@ pub struct Report {
 impl Report {
     pub fn run(&self, global: &Global) -> Result<u8, Halt> {
         let render = match global.output_format {
-            Format::Text => render_for_stdout,
+            Format::Text => |report, top| console::for_stdout(&terminal::render(report, top)),
             Format::Markdown => markdown::render,
             Format::Json => |report: &report::Report, _| json::render(report),
             Format::Junit | Format::Github => {
@@ -178,15 +178,6 @@ fn changed_files(
     }
     // An empty list of paths must not widen the report to everything.
     Ok(if paths.is_empty() && !arguments.is_empty() { Vec::new() } else { changes(&paths)? })
-}
-
-fn render_for_stdout(report: &report::Report, top: usize) -> String {
-    let text = terminal::render(report, top);
-    if console::stdout_has_colour() {
-        text
-    } else {
-        anstream::adapter::strip_str(&text).to_string()
-    }
 }
 
 /// `--html a.ll` with the page's name forgotten must not cost a test.

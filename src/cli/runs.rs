@@ -12,12 +12,12 @@ use crate::base::diagnostic::{Code, Diagnostic, Halt, Severity};
 use crate::base::platform::from_os;
 use crate::base::text::shell_quote;
 use crate::commands::fix::Fix;
+use crate::commands::mend::Mend;
 use crate::commands::runs::list::{self, Listing};
 use crate::commands::runs::{self, Change, Filter, Setting};
 use crate::commands::update::Generation;
 use crate::generators::Request;
 use crate::output::{self, Format, console};
-use crate::pipeline::Command;
 use crate::prefix::rewrite::Policy;
 use crate::select::{Candidate, Selection, Wanted};
 
@@ -55,6 +55,8 @@ enum Verb {
         filter: FilterFlags,
         #[command(flatten)]
         change: ChangeFlags,
+        #[command(flatten)]
+        repairs: RepairFlags,
         #[command(flatten)]
         names: NameFlags,
         #[command(flatten)]
@@ -155,41 +157,44 @@ impl Runs {
     pub fn run(&self, global: &Global) -> Result<u8, Halt> {
         match &self.verb {
             Verb::List { filter, tests } => list(global, filter, tests),
-            Verb::Add { filter, change, names, work } => {
+            Verb::Add { filter, change, repairs, names, work } => {
                 let ((filter, chosen), (change, changed)) = (filter.resolve(), change.resolve()?);
-                let add = runs::Add { filter, change, generation: generation(names, true)? };
-                let own = [chosen, changed, names.repeated()].concat();
-                work.run(
-                    global,
-                    ("runs add", own),
-                    (runs::add, &add),
-                    Some((&add.filter, &add.change)),
-                )
+                let generation = generation(names, true)?;
+                let mend = Mend {
+                    new_prefixes: Some(generation.reprefix.families.clone()),
+                    ..repairs.resolve()?
+                };
+                let add = runs::Add { filter, change, generation, mend };
+                let own = [chosen, changed, repairs.repeated(), names.repeated()].concat();
+                let (run, selection) = work.start(global, Some((&add.filter, &add.change)))?;
+                let style = run.style("runs add", own);
+                repairs.each(&run, &selection, style, (runs::add, &add), |add| &mut add.mend)
             }
             Verb::Remove { filter, names, work } => {
                 let (filter, chosen) = filter.resolve();
                 let remove = runs::Remove { filter, generation: generation(names, false)? };
                 let own = [chosen, names.repeated()].concat();
-                work.run(global, ("runs remove", own), (runs::remove, &remove), None)
+                let (run, selection) = work.start(global, None)?;
+                run.each(&selection, run.style("runs remove", own), runs::remove, &remove)
             }
             Verb::Edit { filter, change, repairs, names, work } => {
                 let ((filter, chosen), (change, changed)) = (filter.resolve(), change.resolve()?);
                 let generation = generation(names, true)?;
                 let families = generation.reprefix.families.clone();
-                let fix = Fix { generation: Some(generation), mend: repairs.resolve()? };
+                let mend = Mend { new_prefixes: Some(families.clone()), ..repairs.resolve()? };
+                let fix = Fix { generation: Some(generation), mend };
                 let edit = runs::EditLines { filter, change, families, fix };
                 let own = [chosen, changed, repairs.repeated(), names.repeated()].concat();
-                work.run(
-                    global,
-                    ("runs edit", own),
-                    (runs::edit, &edit),
-                    Some((&edit.filter, &edit.change)),
-                )
+                let (run, selection) = work.start(global, Some((&edit.filter, &edit.change)))?;
+                let style = run.style("runs edit", own);
+                repairs
+                    .each(&run, &selection, style, (runs::edit, &edit), |edit| &mut edit.fix.mend)
             }
             Verb::RenamePrefix { old, new, work } => {
                 let own = [old, new].map(|name| shell_quote(name).into_owned()).to_vec();
                 let rename = runs::Rename::new(old, new)?;
-                work.run(global, ("runs rename-prefix", own), (runs::rename, &rename), None)
+                let (run, selection) = work.start(global, None)?;
+                run.each(&selection, run.style("runs rename-prefix", own), runs::rename, &rename)
             }
         }
     }
@@ -201,21 +206,19 @@ fn generation(names: &NameFlags, always_reprefixes: bool) -> Result<Generation, 
 }
 
 impl WorkFlags {
-    /// `own` are the verb's flags, for the commands that messages suggest.
-    fn run<S: std::fmt::Debug + Sync>(
-        &self,
-        global: &Global,
-        (verb, own): (&'static str, Vec<String>),
-        (command, settings): (Command<S>, &S),
+    /// A change is first put to the compiler, so that a misspelt name is one error.
+    fn start<'a>(
+        &'a self,
+        global: &'a Global,
         change: Option<(&Filter, &Change)>,
-    ) -> Result<u8, Halt> {
+    ) -> Result<(Run<'a>, Selection), Halt> {
         let run = Run::new(global, &self.tools, &self.tests, self.write.resolve(), None);
         let selection = run.select(Wanted::All)?;
         if let Some((filter, change)) = change {
             let tests = selection.tests.iter().filter_map(|test| selection.load(test).ok());
             runs::require_known(&run.env, tests, filter, change)?;
         }
-        run.each(&selection, run.style(verb, own), command, settings)
+        Ok((run, selection))
     }
 }
 

@@ -6,7 +6,7 @@ use clap::{ArgGroup, Args, ValueHint};
 
 use crate::select::{Query, Shard, Source, Wanted};
 
-#[derive(Args)]
+#[derive(Default, Args)]
 #[command(next_help_heading = "Choosing tests", group = ArgGroup::new("source"))]
 pub struct SelectFlags {
     /// Files, folders, globs, lit's `LLVM :: PATH`, or @FILE with one of these a line (@- for stdin)

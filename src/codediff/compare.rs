@@ -85,7 +85,7 @@ fn compare(
         (None, Some(new)) if is_lone_error(new) => return mc::compare(&[], &new.body.patterns),
         // They come and go as the checks around them are generated.
         (Some(old), None) if unit == OUTSIDE && pair.1.is_some() => {
-            return directives::compare(&old.body.patterns, &[]);
+            return directives::compare(&old.body.patterns, &[], old.body.syntax.target);
         }
         (_, None) if !new_side.has(unit) => Class::Removed,
         (None, _) if !old_side.has(unit) => Class::Added,

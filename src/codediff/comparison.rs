@@ -42,6 +42,18 @@ pub enum Reason {
     Rejected,
     #[strum(to_string = "no longer rejected")]
     Accepted,
+    #[strum(to_string = "with more scratch memory")]
+    Scratch,
+    #[strum(to_string = "with more registers")]
+    Registers,
+    #[strum(to_string = "with more waiting")]
+    Waits,
+    #[strum(to_string = "with a register for a constant")]
+    LostConstant,
+    #[strum(to_string = "with swapped operands")]
+    SwappedOperands,
+    #[strum(to_string = "with a lost fence or wait")]
+    LostBarrier,
 }
 
 /// Something that is counted on both sides, and of which less is better.

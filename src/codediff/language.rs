@@ -46,7 +46,7 @@ impl Language {
             Self::Analysis => Some(costs::compare(before, after)),
             Self::Mca => Some(mca::compare(before, after)),
             Self::Mc => mc::compare(before, after),
-            Self::Directives => directives::compare(before, after),
+            Self::Directives => directives::compare(before, after, new.syntax.target),
         }
     }
 

@@ -11,6 +11,7 @@ pub mod compare;
 pub mod comparison;
 mod costs;
 pub mod directives;
+pub mod edit;
 mod input;
 mod ir;
 pub mod language;

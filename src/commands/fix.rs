@@ -1,13 +1,13 @@
 //! `recheck fix`: regenerates what is generated, mends what is left, and writes once.
 
-use super::mend::{Mend, mend};
+use super::mend::{Mend, mend, without_rejected};
 use super::update::{Generation, cover_new_functions, regenerate};
 use crate::base::diagnostic::Halt;
 use crate::pipeline::merge::through_conflict;
 use crate::pipeline::verdict::Verdict;
 use crate::pipeline::{Action, Version, guard, write};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Fix {
     /// `None` leaves generated checks as they are.
     pub generation: Option<Generation>,
@@ -16,7 +16,10 @@ pub struct Fix {
 
 pub fn fix(test: &Version, settings: &Fix) -> Result<Action, Halt> {
     let repaired = match (test.verdict()?, &settings.generation) {
-        (verdict, _) if verdict.fails() => through_conflict(test, |side| repair(side, settings))?,
+        (verdict, _) if verdict.fails() => {
+            let runnable = runnable(test, settings)?;
+            through_conflict(&runnable, |side| repair(side, settings))?
+        }
         (Verdict::Passes, Some(how)) => cover_new_functions(test, how)?,
         _ => return Ok(Action::None),
     };
@@ -37,4 +40,17 @@ pub fn repair<'j>(test: &Version<'j>, settings: &Fix) -> Result<Version<'j>, Hal
         Some(fresh) => fresh?,
     };
     mend(&fresh, &settings.mend)
+}
+
+/// The test without the options that its tools reject, if that is accepted.
+fn runnable<'j>(test: &Version<'j>, settings: &Fix) -> Result<Version<'j>, Halt> {
+    match without_rejected(test, &settings.mend.consent)? {
+        Some((edited, true)) => Ok(edited),
+        Some((edited, false)) => {
+            // What else it would need is proposed at once, so that one round of answers will do.
+            drop(repair(&edited, settings));
+            Ok(test.clone())
+        }
+        None => Ok(test.clone()),
+    }
 }

@@ -5,4 +5,5 @@ pub mod lint;
 pub mod mend;
 pub mod report;
 pub mod runs;
+pub mod show;
 pub mod update;

@@ -10,6 +10,7 @@ mod schedule;
 mod spool;
 mod tools;
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
@@ -20,6 +21,7 @@ use parking_lot::Mutex;
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::platform::from_os;
 use crate::exec::{CANCEL, process};
+use crate::output::proposals::Proposals;
 use crate::output::{self, Format, Record, Style, console};
 use crate::pipeline::job::{Environment, Selected};
 use crate::pipeline::outcome::{Outcome, Status};
@@ -48,6 +50,12 @@ pub fn start_threads(jobs: usize) -> Result<(), Halt> {
 /// Has the last word on a record before it is counted. A test that was not found has no candidate.
 pub type Judge<'a> = &'a (dyn Fn(Option<&Candidate>, &mut Record) + Sync);
 
+/// What is done to each test.
+pub type Work<'a> = Box<dyn Fn(&Selected) -> Outcome + Sync + 'a>;
+
+/// Decides on a run's proposals, and gives what is then done to their tests, if anything.
+pub type Review<'a> = &'a dyn Fn(&Proposals) -> Option<Work<'a>>;
+
 pub struct Batch<'a> {
     pub env: &'a Environment,
     pub runs_tests: bool,
@@ -65,6 +73,17 @@ impl Batch<'_> {
         work: impl Fn(&Selected) -> Outcome + Sync,
         judge: Option<Judge>,
     ) -> Result<u8, Halt> {
+        self.run_reviewed(selection, &work, judge, None)
+    }
+
+    /// The same, but a test with open proposals is reported only after `review`.
+    pub fn run_reviewed(
+        &self,
+        selection: &Selection,
+        work: &(dyn Fn(&Selected) -> Outcome + Sync),
+        judge: Option<Judge>,
+        review: Option<Review>,
+    ) -> Result<u8, Halt> {
         if self.format == Format::Markdown {
             let message = "only `recheck report` writes Markdown";
             let help = "use --output-format text, json, junit or github";
@@ -80,7 +99,29 @@ impl Batch<'_> {
         // A command that runs nothing is too quick to be watched.
         let is_live = self.format == Format::Text && self.runs_tests && console::is_watched();
         let collector = Mutex::new(Collector::new(self.format.reporter(&self.style), is_live));
-        let verdicts = self.drive(selection, &work, judge, &|record| collector.lock().push(record));
+        let (held, is_reviewed) = (Mutex::new(BTreeMap::new()), review.is_some());
+        let collect = |index: usize, record: Record| {
+            if is_reviewed && record.proposals.iter().any(|proposal| !proposal.is_accepted) {
+                held.lock().insert(index, record);
+            } else {
+                collector.lock().push(&record);
+            }
+        };
+        let mut verdicts = self.drive(selection, &|_| true, work, judge, &collect);
+        let (mut held, mut proposals) = (held.into_inner(), Proposals::default());
+        held.values().for_each(|record| proposals.add(record));
+        if let Some(work) = review
+            .filter(|_| !held.is_empty() && CANCEL.signal().is_none())
+            .and_then(|ask| ask(&proposals))
+        {
+            let collect = |_, record: Record| collector.lock().push(&record);
+            let again =
+                self.drive(selection, &|index| held.contains_key(&index), &work, judge, &collect);
+            held.retain(|&index, _| {
+                again[index].inspect(|&fails| verdicts[index] = Some(fails)).is_none()
+            });
+        }
+        held.values().for_each(|record| collector.lock().push(record));
         // A test that was not reached is not known to pass.
         let as_failing =
             |(test, fails): (&Candidate, &Option<bool>)| (test.real.clone(), fails.unwrap_or(true));
@@ -120,15 +161,17 @@ impl Batch<'_> {
     fn drive(
         &self,
         selection: &Selection,
+        is_wanted: &dyn Fn(usize) -> bool,
         work: &(dyn Fn(&Selected) -> Outcome + Sync),
         judge: Option<Judge>,
-        collect: &(dyn Fn(&Record) + Sync),
+        collect: &(dyn Fn(usize, Record) + Sync),
     ) -> Vec<Option<bool>> {
         let cache = self.env.runner.cache.as_ref().filter(|_| self.runs_tests);
         let times = Times::load(cache.filter(|_| selection.tests.len() > 1));
-        let queue = times.longest_first(&selection.tests);
+        let mut queue = times.longest_first(&selection.tests);
+        queue.retain(|&(index, _)| is_wanted(index));
         let progress = Progress::start(queue.iter().map(|(_, cost)| *cost));
-        let (next, verdicts) = (AtomicUsize::new(0), Mutex::new(vec![None; queue.len()]));
+        let (next, verdicts) = (AtomicUsize::new(0), Mutex::new(vec![None; selection.tests.len()]));
         let take = || queue.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !CANCEL.is_set());
         let work_through = || {
             while let Some(&(index, cost)) = take() {
@@ -149,8 +192,8 @@ impl Batch<'_> {
                     CANCEL.wind_down();
                 }
                 progress.end(&test.path, cost, record.fails);
-                collect(&record);
                 verdicts.lock()[index] = Some(record.fails);
+                collect(index, record);
             }
         };
         rayon::in_place_scope(|scope| {

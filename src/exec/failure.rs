@@ -8,6 +8,7 @@ use crate::base::diagnostic::{Code, Diagnostic, FailureKind};
 use crate::base::limits;
 use crate::base::text::excerpt;
 use crate::lit::Script;
+use crate::lit::options;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Cause {
@@ -112,7 +113,23 @@ impl Failure {
             "error: ",
         ];
         let start = |line: &str| LEADS.iter().find_map(|lead| line.find(lead));
-        self.stderr().lines().find_map(|line| Some(line[start(line)?..].trim_end()))
+        self.stderr()
+            .lines()
+            .find_map(|line| line[start(line)?..].split("  Try: ").next().map(str::trim_end))
+    }
+
+    /// The name of an option that the tool does not know, and the one that it suggests.
+    pub fn rejected_option(&self) -> Option<(&str, Option<&str>)> {
+        let after = |leads: &[&str]| {
+            let (_, rest) = leads.iter().find_map(|lead| self.stderr().split_once(lead))?;
+            Some(options::split(rest.split('\'').next()?)?.0)
+        };
+        let leads =
+            ["Unknown command line argument '", "unknown argument '", "unknown argument: '"];
+        Some((
+            after(&leads).filter(|_| !self.is_rejection())?,
+            after(&["Did you mean '", "did you mean '"]),
+        ))
     }
 
     fn kind(&self) -> Option<FailureKind> {

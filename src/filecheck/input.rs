@@ -48,20 +48,11 @@ impl Input {
     }
 
     pub fn contains(&self, text: &str) -> bool {
-        self.any_part_with(text, |part| part.contains(text))
-    }
-
-    pub fn contains_word(&self, word: &str) -> bool {
-        self.any_part_with(word, |part| has_word(part, word))
-    }
-
-    /// Whether a part that may hold this text passes the test.
-    fn any_part_with(&self, text: &str, passes: impl Fn(&str) -> bool) -> bool {
         if self.text.len() <= MAX_UNINDEXED_BYTES {
-            return passes(&self.text);
+            return self.text.contains(text);
         }
         let mut pages = self.pages_with([text].into_iter(), 0..self.line_count());
-        pages.any(|page| passes(&self.text[self.span(page)]))
+        pages.any(|page| self.text[self.span(page)].contains(text))
     }
 
     /// The first match within a range, with offsets into the whole text.

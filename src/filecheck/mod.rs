@@ -24,7 +24,7 @@ pub use pattern::{Pattern, Piece};
 pub use resolved::{Atom, Match, ResolvedPattern};
 pub use scan::{Check, scan};
 pub use simulation::{Cursor, MatchError, Simulation};
-pub use variables::Variables;
+pub use variables::{Value, Variables};
 
 #[cfg(test)]
 struct Sample<'a> {

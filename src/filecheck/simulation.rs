@@ -107,6 +107,11 @@ impl<'a> Simulation<'a> {
         self.label_ends.get(block).copied().unwrap_or(self.input.text.len())
     }
 
+    /// Where the match of the next label ends, unless it is missing.
+    pub fn next_label(&self, cursor: &Cursor) -> Option<usize> {
+        self.label_ends.get(cursor.block).copied()
+    }
+
     /// The lines from the cursor's own to the last of its block.
     pub fn remaining_lines(&self, cursor: &Cursor) -> Range<usize> {
         self.input.line_at(cursor.offset)..self.input.line_at(self.block_end(cursor)) + 1

@@ -15,22 +15,26 @@ use crate::pipeline::outcome::Status;
 
 /// How many tests one list names, unless all are asked for.
 const MAX_NAMED: usize = 5;
-/// What fits on a terminal of 80 columns, behind the indentation and a count.
-const GIST_WIDTH: usize = 66;
+/// The same for red tests with one reason.
+const MAX_ALIKE: usize = 20;
+/// How much of a reason is shown.
+const GIST_WIDTH: usize = 120;
 
 /// The tests that the closing lines name.
 #[derive(Clone, Debug, Default)]
 pub struct Leftovers {
-    /// The paths of the tests that fail, by what a tool said of them.
-    red: BTreeMap<FailureKind, Vec<Alike>>,
+    /// The tests that fail, by cause.
+    red: BTreeMap<FailureKind, Vec<Red>>,
     /// Each test with its functions that got worse, and those that lost their checks.
     worse: Vec<(String, usize, usize)>,
 }
 
-#[derive(Clone, Debug)]
-struct Alike {
-    gist: Option<Box<str>>,
-    paths: Vec<String>,
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Red {
+    path: String,
+    line: Option<usize>,
+    /// What a tool said of it, or else the message.
+    reason: String,
 }
 
 /// Two complaints that differ only in numbers have one cause.
@@ -46,68 +50,56 @@ impl Leftovers {
             self.worse.push((record.path.clone(), all - lost, lost));
         }
         let Some((kind, cause)) = record.cause() else { return };
-        let groups = self.red.entry(kind).or_default();
-        let key = cause.gist.as_deref().map(without_numbers);
-        match groups.iter_mut().find(|group| group.gist.as_deref().map(without_numbers) == key) {
-            Some(group) => group.paths.push(record.path.clone()),
-            None => {
-                groups.push(Alike { gist: cause.gist.clone(), paths: vec![record.path.clone()] })
-            }
-        }
+        // An option that a tool rejects may be all that its test waits for.
+        let awaits = record.proposals.iter().any(|proposal| !proposal.is_accepted);
+        let kind = if awaits && kind == FailureKind::RejectedOption {
+            FailureKind::UnsafeRepair
+        } else {
+            kind
+        };
+        let reason = cause.gist.as_deref().unwrap_or(&cause.message).to_owned();
+        self.red.entry(kind).or_default().push(Red {
+            path: record.path.clone(),
+            line: cause.line,
+            reason,
+        });
     }
 
     fn red_count(&self) -> usize {
-        self.red.values().flatten().map(|group| group.paths.len()).sum()
+        self.red.values().map(Vec::len).sum()
     }
 
+    /// One line for each test, under its reason. Those that wait for proposals are named there.
     fn red_lines(&self, summary: &Summary, style: &Style) -> Vec<String> {
-        let (red_folder, selected) =
-            (summary.red_folder.as_deref(), summary.statuses.values().sum::<usize>());
         let mut lines = Vec::new();
-        for (&kind, groups) in &self.red {
+        for (&kind, tests) in
+            self.red.iter().filter(|(kind, _)| **kind != FailureKind::UnsafeRepair)
+        {
             let (title, advice, way_out) = describe(kind);
-            let mut groups = groups.clone();
-            groups.iter_mut().for_each(|group| group.paths.sort());
-            groups.sort_by_key(|group| (Reverse(group.paths.len()), group.paths.first().cloned()));
-            let paths: Vec<&str> =
-                groups.iter().flat_map(|g| &g.paths).map(String::as_str).collect();
-            lines.push(format!("\n{BOLD}{title}{BOLD:#} ({})", count(paths.len(), "test")));
-            let mut room = if style.verbose { usize::MAX } else { 2 * MAX_NAMED };
-            let mut named = 0;
-            for Alike { gist, paths } in &groups {
-                let shown = paths.len().min(room).min(limit(style));
-                if let Some(gist) = gist.as_deref().filter(|_| shown > 0) {
-                    lines.push(format!("  {} ({})", shorten(gist), paths.len()));
+            lines.push(format!("\n{BOLD}{title}{BOLD:#} ({})", count(tests.len(), "test")));
+            let mut alike: BTreeMap<String, Vec<&Red>> = BTreeMap::new();
+            tests.iter().for_each(|test| {
+                alike.entry(without_numbers(&test.reason)).or_default().push(test)
+            });
+            let mut groups = Vec::from_iter(alike.into_values());
+            groups.iter_mut().for_each(|group| group.sort());
+            groups.sort_by_key(|group| (Reverse(group.len()), group[0]));
+            for group in groups {
+                let place = |test: &Red| match test.line {
+                    Some(line) => format!("{}:{line}", one_line(&test.path)),
+                    None => one_line(&test.path),
+                };
+                let reason = shorten(&group[0].reason);
+                if let [only] = group[..] {
+                    lines.push(format!("  {}: {reason}", place(only)));
+                    continue;
                 }
-                let indent = if gist.is_some() { "    " } else { "  " };
-                lines.extend(
-                    paths[..shown].iter().map(|path| format!("{indent}{}", one_line(path))),
-                );
-                (room, named) = (room - shown, named + shown);
+                lines.push(format!("  {reason} ({})", group.len()));
+                let shown = if style.verbose { usize::MAX } else { MAX_ALIKE };
+                lines.extend(group.iter().take(shown).map(|test| format!("    {}", place(test))));
+                lines.extend(and_more(group.len().saturating_sub(shown)));
             }
-            lines.extend(and_more(paths.len() - named));
-            // The paths are absolute, so that the command can be run from any folder.
-            let absolute = |path: &&str| {
-                path_word(
-                    &std::path::absolute(to_os(path)).map_or_else(|_| (*path).to_owned(), from_os),
-                )
-            };
-            let choice = match red_folder {
-                Some(folder) => vec!["--last-failed".to_owned(), path_word(folder)],
-                None => paths.iter().map(absolute).collect(),
-            };
-            let is_same_choice = match red_folder {
-                Some(_) => style.is_of_last_failed,
-                None => paths.len() == selected,
-            };
-            let again = || (!is_same_choice).then(|| style.invocation.again(&choice));
-            lines.push(
-                match way_out.and_then(|way| style.invocation.way_out(&way, &choice)).or_else(again)
-                {
-                    Some(command) => format!("  next: {advice}\n        {}", printable(&command)),
-                    None => format!("  next: {advice} run this again"),
-                },
-            );
+            lines.push(next_step(advice, way_out, tests, summary, style));
         }
         lines
     }
@@ -134,6 +126,54 @@ impl Leftovers {
     }
 }
 
+/// What to do about these tests, with a command that chooses them from any folder.
+fn next_step(
+    advice: &str,
+    way_out: Option<WayOut>,
+    tests: &[Red],
+    summary: &Summary,
+    style: &Style,
+) -> String {
+    let absolute = |test: &Red| {
+        path_word(
+            &std::path::absolute(to_os(&test.path)).map_or_else(|_| test.path.clone(), from_os),
+        )
+    };
+    let (mut choice, is_same_choice) = match &summary.red_folder {
+        Some(folder) => {
+            (vec!["--last-failed".to_owned(), path_word(folder)], style.is_of_last_failed)
+        }
+        None => (
+            tests.iter().map(absolute).collect(),
+            tests.len() == summary.statuses.values().sum::<usize>(),
+        ),
+    };
+    choice.sort();
+    let again = || (!is_same_choice).then(|| style.invocation.again(&choice));
+    match way_out.and_then(|way| style.invocation.way_out(&way, &choice)).or_else(again) {
+        Some(command) => format!("  next: {advice}\n        {}", printable(&command)),
+        None => format!("  next: {advice} run this again"),
+    }
+}
+
+/// The proposals, and how to accept them.
+fn proposal_lines(summary: &Summary, style: &Style) -> Vec<String> {
+    let mut lines = summary.proposals.lines(style);
+    let open = summary.proposals.decisions(false);
+    let mut paths =
+        Vec::from_iter(open.iter().flat_map(|one| &one.places).map(|place| &place.path));
+    paths.sort();
+    paths.dedup();
+    let red = |path: &String| Red { path: path.clone(), line: None, reason: String::new() };
+    let tests = Vec::from_iter(paths.into_iter().map(red));
+    let (_, advice, way_out) = describe(FailureKind::UnsafeRepair);
+    lines.extend((!open.is_empty()).then(|| next_step(advice, way_out, &tests, summary, style)));
+    let unknown =
+        style.accepted.iter().filter(|id| summary.failing > 0 && !summary.proposals.has(id));
+    lines.extend(unknown.map(|id| format!("\nNo test here has the proposal {id}")));
+    lines
+}
+
 /// A group's title, its next step, and the way out if that is more than to try again.
 fn describe(kind: FailureKind) -> (&'static str, &'static str, Option<WayOut>) {
     use FailureKind::*;
@@ -146,7 +186,7 @@ fn describe(kind: FailureKind) -> (&'static str, &'static str, Option<WayOut>) {
         RejectedInput => {
             ("A tool rejects the input", "correct the input or the tool, and then", None)
         }
-        Setup => ("The test cannot be run", "follow the help of its message above, and then", None),
+        Setup => ("The test cannot be run", "follow the help that -v gives, and then", None),
         Conflict => {
             ("A merge conflict needs a decision", "keep one side of the hunk, and then", None)
         }
@@ -155,12 +195,16 @@ fn describe(kind: FailureKind) -> (&'static str, &'static str, Option<WayOut>) {
         }
         UnexpectedPass => ("The test passes despite its XFAIL", "delete that line, and then", None),
         UnsafeRepair => (
-            "A likely repair needs a reader",
-            "accept, skip or edit each",
+            "Proposals",
+            "add --accept ID for some or --unsafe-fixes for all, or else",
             Some(WayOut::Interactive),
         ),
         Loss => ("New checks would cover less", "if that is right,", Some(WayOut::AllowLoss)),
-        Decision => ("A check needs a decision", "correct the lines named above, and then", None),
+        Decision => (
+            "A check needs a decision",
+            "look with `recheck show TEST:LINE`, edit it, and then",
+            None,
+        ),
         Unjudged => {
             ("The test cannot be judged here", "supply what its warning names, and then", None)
         }
@@ -192,8 +236,9 @@ pub fn closing_lines(summary: &Summary, style: &Style, elapsed: Duration) -> Vec
     if style.wants_green {
         lines.extend(summary.leftovers.red_lines(summary, style));
         lines.extend(summary.leftovers.worse_lines(style));
-        lines.extend((!lines.is_empty()).then(String::new));
     }
+    lines.extend(proposal_lines(summary, style));
+    lines.extend((!lines.is_empty()).then(String::new));
     lines.push(counts_line(summary, style, elapsed));
     lines.extend(changed);
     lines.extend(

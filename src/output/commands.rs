@@ -21,7 +21,8 @@ impl Invocation {
     /// choose its tests. `None` if it would do just what this run did.
     pub fn way_out(&self, way: &WayOut, choice: &[String]) -> Option<String> {
         let writing = if self.verb == "check" { "update" } else { self.verb };
-        let repairing = if matches!(self.verb, "mend" | "runs edit") { self.verb } else { "fix" };
+        let repairing =
+            if matches!(self.verb, "mend" | "runs edit" | "runs add") { self.verb } else { "fix" };
         let (verb, flags) = match way {
             WayOut::Same => (writing, String::new()),
             WayOut::AllowLoss => (writing, "--allow-loss".into()),
@@ -29,8 +30,8 @@ impl Invocation {
                 ("update", "-u --no-verify".into())
             }
             WayOut::NoVerify => (writing, "--no-verify".into()),
-            WayOut::Partial => (repairing, "--partial".into()),
-            WayOut::UnsafeFixes => (repairing, "--unsafe-fixes".into()),
+            WayOut::Accept(ids) => (repairing, format!("--accept={}", ids.join(","))),
+            WayOut::Show => ("show", String::new()),
             WayOut::Interactive => (repairing, "--interactive".into()),
             WayOut::Fix => ("fix", String::new()),
             WayOut::Update => ("update", String::new()),
@@ -62,7 +63,7 @@ impl Invocation {
         let asks_reader = |flag: &str| matches!(flag, "--unsafe-fixes" | "--interactive");
         let replaces = |new: &str, old: &str| new == old || (asks_reader(new) && asks_reader(old));
         let own = self.own.iter().filter(|_| verb == self.verb);
-        let generator = self.generator.iter().filter(|_| verb != "lint");
+        let generator = self.generator.iter().filter(|_| !matches!(verb, "lint" | "show"));
         let given = own.chain(&self.tools).chain(generator);
         let kept = given.filter(|old| !flags.split(' ').any(|new| replaces(new, old)));
         // A list of the generator's may end in `--`, after which no flag can follow.
@@ -102,9 +103,7 @@ mod tests {
 
     #[test]
     fn the_command_that_was_just_refused_is_no_way_out() {
-        for (verb, way) in
-            [("fix", WayOut::Fix), ("fix", WayOut::UnsafeFixes), ("update", WayOut::Complete)]
-        {
+        for (verb, way) in [("fix", WayOut::Fix), ("update", WayOut::Complete)] {
             assert_eq!(running(verb).way_out(&way, &[]), None);
             assert!(Invocation { writes: false, ..running(verb) }.way_out(&way, &[]).is_some());
         }

@@ -42,8 +42,12 @@ pub fn is_watched() -> bool {
     io::stdout().is_terminal() && io::stderr().is_terminal()
 }
 
-pub fn stdout_has_colour() -> bool {
-    AutoStream::choice(&io::stdout()) != ColorChoice::Never
+/// A text with its colours, if stdout can show them.
+pub fn for_stdout(text: &str) -> String {
+    match AutoStream::choice(&io::stdout()) {
+        ColorChoice::Never => anstream::adapter::strip_str(text).to_string(),
+        _ => text.to_owned(),
+    }
 }
 
 /// Lets `write` put results on stdout, byte for byte.

@@ -5,9 +5,11 @@ use std::io;
 
 use serde::Serialize;
 
+use super::proposals::{self, Decision};
 use super::{Record, Reporter, Style, Summary};
 use crate::base::diagnostic::{Code, FailureKind, Severity};
 use crate::base::text::encode;
+use crate::codediff::edit::Nature;
 use crate::pipeline::outcome::Status;
 
 /// Raised when a field is removed or changes its meaning. New fields do not raise it.
@@ -41,6 +43,42 @@ struct Message {
     detail: Vec<String>,
     help: Option<String>,
     fix: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Proposal {
+    id: String,
+    kind: Nature,
+    change: String,
+    regression: bool,
+    places: Vec<Place>,
+}
+
+#[derive(Serialize)]
+struct Place {
+    path: String,
+    line: usize,
+    diff: Vec<String>,
+    comment: Vec<String>,
+}
+
+impl Proposal {
+    fn of(Decision { id, delta, places }: Decision) -> Self {
+        let place = |place: &&proposals::Place| Place {
+            path: unicode(&place.path),
+            line: place.proposal.line + 1,
+            diff: place.proposal.diff_lines().map(unicode).collect(),
+            comment: place.proposal.comment.iter().map(|line| unicode(line)).collect(),
+        };
+        let (kind, change) = (delta.nature, unicode(&delta.change));
+        Self {
+            id,
+            kind,
+            change,
+            regression: kind.is_regression(),
+            places: places.iter().map(place).collect(),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -127,6 +165,9 @@ impl Reporter for Json<'_> {
             not_run: summary.not_run,
             hand_written_left_out: summary.hand_written,
         })?;
-        writeln!(out, r#"],"summary":{totals},"exit_status":{}}}"#, summary.exit_status())
+        let open = summary.proposals.decisions(false).into_iter().map(Proposal::of);
+        let (proposals, status) =
+            (serde_json::to_string(&Vec::from_iter(open))?, summary.exit_status());
+        writeln!(out, r#"],"proposals":{proposals},"summary":{totals},"exit_status":{status}}}"#)
     }
 }

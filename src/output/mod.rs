@@ -7,6 +7,7 @@ pub mod console;
 mod github;
 mod json;
 mod junit;
+pub mod proposals;
 mod text;
 
 use std::collections::BTreeMap;
@@ -18,10 +19,12 @@ use crate::base::diagnostic::{Code, Diagnostic, FailureKind, Severity};
 use crate::base::platform::from_os;
 use crate::base::text::printable;
 use crate::codediff::Tally;
+use crate::mend::Proposal;
 use crate::pipeline::outcome::{Outcome, Status};
 use closing::Leftovers;
 pub use closing::{closing_lines, one_line};
 pub use commands::Invocation;
+use proposals::Proposals;
 pub use text::announce;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -49,6 +52,10 @@ pub struct Style {
     pub is_of_last_failed: bool,
     /// How to include the hand-written tests that the command passes over, if it does.
     pub takes_others: Option<&'static str>,
+    /// The ids after `--accept`.
+    pub accepted: Vec<String>,
+    /// Whether it has so many tests that only what it ends with is of use.
+    pub is_brief: bool,
 }
 
 /// An outcome as it is reported.
@@ -62,6 +69,7 @@ pub struct Record {
     pub fails: bool,
     pub cause: Option<FailureKind>,
     pub diagnostics: Vec<Diagnostic>,
+    pub proposals: Vec<Proposal>,
     /// How many findings the baseline hid.
     pub baselined: usize,
     pub check_lines: Option<(usize, usize)>,
@@ -85,6 +93,7 @@ impl Record {
             functions: change.map(|change| change.functions).unwrap_or_default(),
             patch: change.map(|change| change.patch.clone()).unwrap_or_default(),
             diagnostics: outcome.diagnostics,
+            proposals: outcome.proposals,
         }
     }
 
@@ -128,6 +137,7 @@ pub struct Summary {
     green: BTreeMap<Status, usize>,
     failing: usize,
     leftovers: Leftovers,
+    proposals: Proposals,
     /// Hand-written tests that a search passed over.
     pub hand_written: usize,
     /// Tests that were left out after Ctrl-C or `--fail-fast`.
@@ -150,6 +160,7 @@ impl Summary {
         self.failing += usize::from(record.fails);
         *self.green.entry(record.status).or_default() += usize::from(!record.fails);
         self.leftovers.add(record);
+        self.proposals.add(record);
         if let Some((before, after)) = record.check_lines {
             self.check_lines = (self.check_lines.0 + before, self.check_lines.1 + after);
             self.functions += record.functions;

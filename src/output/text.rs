@@ -17,7 +17,6 @@ const MAX_ALIKE: usize = 3;
 
 pub struct Text<'a> {
     style: &'a Style,
-    has_colour: bool,
     /// A cause that tests share is explained for the first of them only.
     shared: BTreeMap<String, SharedCause>,
 }
@@ -29,31 +28,36 @@ struct SharedCause {
 
 impl<'a> Text<'a> {
     pub fn new(style: &'a Style) -> Self {
-        let has_colour = console::stdout_has_colour();
-        Self { style, has_colour, shared: BTreeMap::new() }
+        Self { style, shared: BTreeMap::new() }
     }
 
     /// An audit's findings are its results, unless a patch has taken their place.
     fn show(&self, is_fault: bool, message: &str, out: &mut dyn io::Write) -> io::Result<()> {
         if !self.style.is_audit || self.style.prints_patch || is_fault {
             out.flush().map(|()| console::say(message))
-        } else if self.has_colour {
-            writeln!(out, "{message}")
         } else {
-            writeln!(out, "{}", anstream::adapter::strip_str(message))
+            writeln!(out, "{}", console::for_stdout(message))
         }
     }
 
     /// Whether only the first few messages with this code are shown for a test.
-    fn is_cut_short(&self, code: Code, record: &Record) -> bool {
-        let is_one_of_many = self.style.wants_green && !record.is_singled_out;
-        !self.style.verbose
-            && (code == Code::Uncovered || (code == Code::CannotMend && is_one_of_many))
+    fn is_cut_short(&self, code: Code) -> bool {
+        !self.style.verbose && code == Code::Uncovered
+    }
+
+    /// Whether the lines that the run ends with say enough of a message.
+    fn is_summed_up(&self, diagnostic: &Diagnostic) -> bool {
+        match (diagnostic.code, diagnostic.severity) {
+            (Code::UnsafeRepair, Severity::Error) => !self.style.verbose,
+            (Code::UnsafeRepair | Code::Uncovered, _) => self.style.is_brief,
+            (_, severity) => self.style.is_brief && severity != Severity::Warning,
+        }
     }
 
     fn is_repeat(&mut self, diagnostic: &Diagnostic, path: &str) -> bool {
         let key = match (&diagnostic.gist, diagnostic.code) {
             _ if self.style.verbose => return false,
+            (_, Code::CannotMend) => return false,
             (Some(gist), _) => without_numbers(gist),
             (_, Code::ToolMissing | Code::LitConfig) => {
                 format!("{} {:?}", diagnostic.message, diagnostic.help)
@@ -73,9 +77,12 @@ impl Reporter for Text<'_> {
         let path = one_line(&record.path);
         let mut seen: BTreeMap<Code, usize> = BTreeMap::new();
         for diagnostic in record.noteworthy(style) {
+            if self.is_summed_up(diagnostic) {
+                continue;
+            }
             let seen = seen.entry(diagnostic.code).or_default();
             *seen += 1;
-            if *seen > MAX_ALIKE && self.is_cut_short(diagnostic.code, record) {
+            if *seen > MAX_ALIKE && self.is_cut_short(diagnostic.code) {
                 continue;
             }
             if self.is_repeat(diagnostic, &path) {
@@ -84,7 +91,8 @@ impl Reporter for Text<'_> {
             let line = diagnostic.line.map(|line| format!(":{line}")).unwrap_or_default();
             // The code is the name by which --fail-on and a baseline know a finding.
             let code = style.is_audit.then(|| format!(" [{}]", diagnostic.code));
-            let explanation = code.unwrap_or_default() + &record.explanation(diagnostic, style);
+            let explanation = (!style.is_brief).then(|| record.explanation(diagnostic, style));
+            let explanation = code.unwrap_or_default() + &explanation.unwrap_or_default();
             let message =
                 format!("{BOLD}{path}{line}:{BOLD:#} {}", render(diagnostic, &explanation));
             self.show(
@@ -94,16 +102,19 @@ impl Reporter for Text<'_> {
             )?;
         }
         for (code, all) in seen {
-            if all <= MAX_ALIKE || !self.is_cut_short(code, record) {
+            if all <= MAX_ALIKE || !self.is_cut_short(code) {
                 continue;
             }
-            let noun = if code == Code::Uncovered { "more warning" } else { "more message" };
-            let more = count(all - MAX_ALIKE, noun);
+
+            let more = count(all - MAX_ALIKE, "more warning");
             let note = Diagnostic::note(code, format!("and {more} of this kind; -v lists them"));
             self.show(false, &format!("{BOLD}{path}:{BOLD:#} {}", render(&note, "")), out)?;
         }
         if style.prints_patch {
             out.write_all(&record.patch)
+        } else if style.is_brief && console::is_watched() {
+            // The names are for a program, and would push the proposals off the screen.
+            Ok(())
         } else if style.verbose || record.status == Status::Updated {
             writeln!(out, "{} {path}", record.status)
         } else {

@@ -14,6 +14,7 @@ use crate::base::text;
 use crate::exec::{LlcFacts, Runner, Session, Suites, Tools};
 use crate::lit::Dialect;
 use crate::lit::condition::Features;
+use crate::mend::Proposal;
 use crate::model::{Test, saved_options};
 use crate::syntax::TestFile;
 use crate::syntax::options::Key;
@@ -109,6 +110,7 @@ pub struct Job<'a> {
     pub(super) committed: OnceCell<Committed>,
     /// The messages so far. Their lines are those of `text`.
     pub(super) said: RefCell<Vec<Diagnostic>>,
+    proposals: RefCell<Vec<Proposal>>,
 }
 
 impl<'a> Job<'a> {
@@ -118,8 +120,8 @@ impl<'a> Job<'a> {
         let other_tool = env.settings.other_tool.clone().or_else(|| saved_tool(name, text));
         let skip_verifier = env.settings.skip_verifier;
         let session = Session::new(&env.runner, tools, (path, on_disk), other_tool, skip_verifier);
-        let (committed, said) = Default::default();
-        Self { env, selected, path, name, text, tools, session, committed, said }
+        let (committed, said, proposals) = Default::default();
+        Self { env, selected, path, name, text, tools, session, committed, said, proposals }
     }
 
     pub fn settings(&self) -> &'a Settings {
@@ -170,6 +172,11 @@ impl<'a> Job<'a> {
         self.said.borrow_mut().extend(diagnostics);
     }
 
+    /// Its line is one of `text`.
+    pub fn propose(&self, proposal: Proposal) {
+        self.proposals.borrow_mut().push(proposal);
+    }
+
     pub(super) fn retract(&self, code: Code) {
         self.said.borrow_mut().retain(|diagnostic| diagnostic.code != code);
     }
@@ -185,7 +192,11 @@ impl<'a> Job<'a> {
     }
 
     pub(super) fn outcome(&self, standing: Standing, action: Action) -> Outcome {
-        Outcome { standing, ..Outcome::new(&self.selected.path, action, self.said.take()) }
+        Outcome {
+            standing,
+            proposals: self.proposals.take(),
+            ..Outcome::new(&self.selected.path, action, self.said.take())
+        }
     }
 }
 

@@ -75,6 +75,16 @@ impl<'a, S: Debug> Pipeline<'a, S> {
     }
 }
 
+/// Hands a test to a command that only looks at it.
+pub fn inspect<T>(
+    env: &Environment,
+    selected: &Selected,
+    look: impl FnOnce(&Version) -> Result<T, Halt>,
+) -> Result<T, Halt> {
+    let opened = Opened::new(env, selected)?;
+    look(&Version::open(&Job::new(env, selected, &opened))?)
+}
+
 /// Puts what a command did beside what lit says of the test as it now stands.
 fn conclude(test: &Version, ending: Result<Action, Halt>) -> Result<Outcome, Halt> {
     let job = test.job;

@@ -8,6 +8,7 @@ use strum::Display;
 
 use crate::base::diagnostic::{Diagnostic, FailureKind, Halt};
 use crate::codediff::Tally;
+use crate::mend::Proposal;
 
 /// What lit says of the test as it stands once the command is done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,6 +71,7 @@ pub struct Outcome {
     pub action: Action,
     /// Their lines are those of the file as it stands.
     pub diagnostics: Vec<Diagnostic>,
+    pub proposals: Vec<Proposal>,
 }
 
 impl Action {
@@ -92,7 +94,13 @@ impl Action {
 impl Outcome {
     /// For a test that is not run.
     pub fn new(path: &Path, action: Action, diagnostics: Vec<Diagnostic>) -> Self {
-        Self { path: path.to_owned(), standing: Standing::Unasked, action, diagnostics }
+        Self {
+            path: path.to_owned(),
+            standing: Standing::Unasked,
+            action,
+            diagnostics,
+            proposals: Vec::new(),
+        }
     }
 
     pub fn halted(path: &Path, halt: Halt) -> Self {

@@ -10,6 +10,7 @@ use crate::base::platform::from_os;
 use crate::base::text::shell_quote;
 use crate::exec::Dependencies;
 use crate::exec::cache::Key;
+use crate::mend::Proposal;
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
@@ -21,6 +22,7 @@ struct Entry {
     standing: Standing,
     action: Action,
     diagnostics: Vec<Diagnostic>,
+    proposals: Vec<Proposal>,
 }
 
 /// `settings` stands for the command and all its flags. It is `None` if the cache is off.
@@ -58,7 +60,7 @@ fn digest(job: &Job, program: &str) -> Option<String> {
 fn recall(job: &Job, key: &Key) -> Result<Outcome, String> {
     let stored = job.env.runner.cache.as_ref().and_then(|cache| cache.get(key));
     let entry = stored.and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    let Entry { programs, dependencies, committed, standing, action, diagnostics } =
+    let Entry { programs, dependencies, committed, standing, action, diagnostics, proposals } =
         entry.ok_or("none is stored for this text, these flags and this configuration")?;
     if let Some((program, _)) =
         programs.iter().find(|(program, old)| digest(job, program).as_ref() != Some(old))
@@ -69,7 +71,7 @@ fn recall(job: &Job, key: &Key) -> Result<Outcome, String> {
     if committed.is_some_and(|old| old != job.committed().digest()) {
         return Err("what is committed of it has changed".to_owned());
     }
-    Ok(Outcome { standing, ..Outcome::new(&job.selected.path, action, diagnostics) })
+    Ok(Outcome { standing, proposals, ..Outcome::new(&job.selected.path, action, diagnostics) })
 }
 
 /// The error says why the outcome is not stored.
@@ -93,6 +95,7 @@ fn store(job: &Job, key: &Key, outcome: &Outcome) -> Result<(), String> {
         standing: outcome.standing,
         action: outcome.action.clone(),
         diagnostics: outcome.diagnostics.clone(),
+        proposals: outcome.proposals.clone(),
     };
     let bytes = serde_json::to_vec(&entry).map_err(|error| error.to_string())?;
     let is_stored = job.env.runner.cache.as_ref().is_some_and(|cache| cache.put(key, &bytes));

@@ -17,6 +17,8 @@ const DISABLING_WORDS: &[&str] = &[
     "NOTE",
     "COM",
     "XXX",
+    "DONT",
+    "SHOULDBE",
     "XFAIL",
     "DISABLE",
     "DISABLED",

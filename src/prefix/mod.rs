@@ -7,6 +7,7 @@ pub mod families;
 mod membership;
 pub mod mentions;
 mod naming;
+pub mod own;
 mod problem;
 mod profile;
 pub mod removal;

@@ -142,7 +142,7 @@ fn the_man_page_and_the_docs_cover_every_flag() {
     let man = sandbox.recheck(&["man"]).exits(0).stdout.replace(r"\-", "-");
     let pages = std::fs::read_dir(project("docs")).unwrap().map(|entry| entry.unwrap().path());
     let docs: String = pages.filter_map(|page| std::fs::read_to_string(page).ok()).collect();
-    for command in ["update", "check", "share", "mend", "lint", "report"] {
+    for command in ["fix", "update", "check", "share", "show", "lint", "report"] {
         let help = sandbox.recheck(&[command, "--help"]).exits(0).says("Examples:").stdout;
         let definitions =
             help.lines().filter(|line| line.starts_with("      --") || line.starts_with("  -"));

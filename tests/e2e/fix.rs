@@ -38,10 +38,13 @@ fn any_mix_goes_from_red_to_green_and_a_passing_test_stays() {
     sandbox.write("expected.ll", format!("; XFAIL: *\n{}", hand_written("CHECK: nothing")));
     sandbox.commit();
 
-    sandbox.recheck(&["fix", "--check", "."]).exits(1).says("5 to fix, 0 still red, 1 passing");
+    sandbox.recheck(&["fix", "--check", "."]).exits(1).says("3 to fix, 2 still red, 1 passing");
     assert_eq!(sandbox.git(&["status", "--short"]), "");
-    let patch = sandbox.recheck(&["fix", "--diff", "."]).exits(1).stdout;
-    sandbox.recheck(&["fix", "."]).exits(0).says("5 fixed, 0 still red, 1 passing, 1 skipped");
+    let patch = sandbox.recheck(&["fix", "--diff", "--unsafe-fixes", "."]).exits(1).stdout;
+    sandbox
+        .recheck(&["fix", "--unsafe-fixes", "."])
+        .exits(0)
+        .says("5 fixed, 0 still red, 1 passing, 1 skipped");
     sandbox.lit(&["."]).exits(0);
     assert_eq!(sandbox.read("both.ll"), fresh_test("f") + &global(5));
     assert_eq!(sandbox.read("hand.ll"), hand_written("CHECK: addi a0, a0, 1"));
@@ -83,7 +86,7 @@ fn what_is_still_red_is_grouped_by_cause_and_is_what_lit_fails() {
         assert_eq!(&sandbox.read(name), text);
     }
     let text = sandbox.recheck(&["fix", "--timeout", "50", "."]).exits(2);
-    let text = text.says("A tool rejects an option (2 tests)").says("0 fixed, 8 still red");
+    let text = text.says("drops -no-such-flag, in 2 RUN lines").says("0 fixed, 8 still red");
     assert_eq!(text.stderr.matches("error: llc failed").count(), 2, "{}", text.stderr);
 }
 
@@ -179,7 +182,7 @@ fn conflicts_are_taken_from_git_in_each_style() {
         sandbox.git(&["switch", "main"]);
         save(4);
         sandbox.shell(&format!("git -c merge.conflictStyle={style} merge side")).exits(1);
-        sandbox.recheck(&["fix", "--conflicts"]).exits(0).says("2 fixed");
+        sandbox.recheck(&["fix", "--conflicts", "--unsafe-fixes"]).exits(0).says("2 fixed");
         assert_eq!(sandbox.read("a.ll"), fresh_test("f"));
         assert_eq!(sandbox.read("hand.ll"), hand_written("CHECK: addi a0, a0, 1"));
         assert_eq!(sandbox.read("other.ll"), failing_test("f"));

@@ -198,8 +198,9 @@ fn the_readme_shows_what_fix_prints() {
         sandbox.write(format!("{FOLDER}/{name}"), testdata(&format!("demo/{name}")));
     }
     sandbox.write("llvm/test/lit.cfg", testdata("demo/lit.cfg"));
-    let printed = sandbox.shell(&format!("{} 2>&1", command.trim_start_matches("$ "))).exits(0);
+    let printed = sandbox.shell(&format!("{} 2>&1", command.trim_start_matches("$ "))).exits(1);
+    let printed = printed.stdout.replace(sandbox.path("").to_str().unwrap(), "/src/llvm-project/");
     // The compiler's path and the time differ from run to run.
     let varying = regex::Regex::new(r"(?m)^using .*\n| \([0-9.]+ s\)").unwrap();
-    assert_eq!(varying.replace_all(&printed.stdout, ""), varying.replace_all(shown, ""));
+    assert_eq!(varying.replace_all(&printed, ""), varying.replace_all(shown, ""));
 }

@@ -24,6 +24,7 @@ mod mend;
 #[cfg(unix)]
 mod mend_interactive;
 mod output;
+mod proposals;
 mod report;
 mod runs;
 mod selection;

@@ -19,7 +19,7 @@ fn restores(name: &str, changes: &[(&str, &str)]) {
         text.replacen(old, new, 1)
     };
     sandbox.write(name, changes.iter().fold(original.clone(), spoil));
-    sandbox.recheck(&["mend", name]).exits(0).says("1 fixed");
+    sandbox.recheck(&["mend", "--unsafe-fixes", name]).exits(0).says("1 fixed");
     assert_eq!(sandbox.read(name), original);
 }
 
@@ -61,9 +61,10 @@ fn a_driver_test_with_variables() {
 #[test]
 fn previews_mark_the_words_and_write_nothing() {
     let sandbox = Sandbox::repository();
-    let marked = leaves(&sandbox, &broken(), &["--check"]).exits(1).says("t.ll:2");
+    let marked =
+        leaves(&sandbox, &broken(), &["--check", "--unsafe-fixes"]).exits(1).says("t.ll:2");
     marked.says("+ ; CHECK: addi a0, a0, 1\n").says("                      ^\n");
-    let patch = leaves(&sandbox, &broken(), &["--diff"]).exits(1).stdout;
+    let patch = leaves(&sandbox, &broken(), &["--diff", "--unsafe-fixes"]).exits(1).stdout;
     sandbox.write("fix.diff", patch);
     sandbox.git(&["apply", "fix.diff"]);
     assert_eq!(sandbox.read("t.ll"), ADD);
@@ -75,7 +76,7 @@ fn a_refusal_shows_the_directive_the_output_and_the_reason() {
     (leaves(&Sandbox::new(), &half_mendable, &[]).exits(1))
         .says("t.ll:3: error: cannot mend this directive: no line of output")
         .says("; CHECK: retire")
-        .says("nearest output, line ");
+        .says("recheck show t.ll");
 }
 
 #[test]
@@ -84,7 +85,10 @@ fn a_partial_repair_is_written_each_time_and_still_fails() {
     let with_loss = |text: &str| text.replace("define", "; CHECK: retire\ndefine");
     for _ in 0..2 {
         sandbox.write("t.ll", with_loss(&broken()));
-        sandbox.recheck(&["mend", "--partial", "t.ll"]).exits(1).says("t.ll:3: error: cannot mend");
+        sandbox
+            .recheck(&["mend", "--partial", "--unsafe-fixes", "t.ll"])
+            .exits(1)
+            .says("t.ll:3: error: cannot mend");
         assert_eq!(sandbox.read("t.ll"), with_loss(ADD));
     }
 }
@@ -93,7 +97,7 @@ fn a_partial_repair_is_written_each_time_and_still_fails() {
 fn the_cache_tells_the_flags_apart() {
     let (sandbox, other_opcode) = (Sandbox::new(), ADD.replace("addi", "xori"));
     leaves(&sandbox, &other_opcode, &["--check", "--unsafe-fixes"]).says("1 to fix");
-    leaves(&sandbox, &other_opcode, &["--check"]).exits(1).says("mend --unsafe-fixes");
+    leaves(&sandbox, &other_opcode, &["--check"]).exits(1).says("addi, in 1 directive");
 }
 
 #[test]
@@ -106,7 +110,7 @@ fn a_folder_yields_only_hand_written_tests() {
     let sandbox = Sandbox::new();
     sandbox.write("d/hand.ll", broken());
     sandbox.write("d/generated.ll", failing_test("f"));
-    sandbox.recheck(&["mend", "d"]).exits(0);
+    sandbox.recheck(&["mend", "--unsafe-fixes", "d"]).exits(0);
     assert_eq!(sandbox.read("d/hand.ll"), ADD);
     assert_eq!(sandbox.read("d/generated.ll"), failing_test("f"));
 }
@@ -116,7 +120,7 @@ fn in_a_generated_test_only_hand_written_directives_are_mended() {
     let sandbox = Sandbox::new();
     leaves(&sandbox, &failing_test("f"), &[]).exits(1).says("recheck update t.ll");
     sandbox.write("run-not.ll", testdata("mend/run-not.ll"));
-    sandbox.recheck(&["mend", "run-not.ll"]).exits(0);
+    sandbox.recheck(&["mend", "--unsafe-fixes", "run-not.ll"]).exits(0);
     assert!(sandbox.read("run-not.ll").starts_with(NOTE));
     assert!(sandbox.read("run-not.ll").contains("value out of range for constraint 'I'"));
 }
@@ -146,7 +150,7 @@ fn nothing_is_written_without_filecheck() {
 fn the_real_filecheck_has_the_last_word() {
     let unused_prefix =
         broken().replace("FileCheck %s", "FileCheck %s --check-prefixes=CHECK,IDLE");
-    leaves(&Sandbox::new(), &unused_prefix, &[]).exits(1).says("IDLE");
+    leaves(&Sandbox::new(), &unused_prefix, &["--unsafe-fixes"]).exits(1).says("IDLE");
 }
 
 #[test]
@@ -157,7 +161,7 @@ fn the_new_text_is_what_the_commands_are_verified_on() {
          ; CHECK: first\n; CHECK-NEXT: 6:last\nfirst\nnew\nlast\n",
         tool("grep").display()
     );
-    leaves(&Sandbox::new(), &test, &[]).exits(1).says("the new text would fail");
+    leaves(&Sandbox::new(), &test, &["--unsafe-fixes"]).exits(1).says("the new text would fail");
 }
 
 #[test]
@@ -168,7 +172,10 @@ fn tests_that_should_not_pass_here_are_skipped() {
     }
     sandbox.write("t.ll", format!("; REQUIRES: own-feature\n{}", broken()));
     sandbox.recheck(&["mend", "t.ll"]).exits(0).says("1 skipped");
-    sandbox.recheck(&["mend", "--feature", "own-feature", "t.ll"]).exits(0).says("1 fixed");
+    sandbox
+        .recheck(&["mend", "--unsafe-fixes", "--feature", "own-feature", "t.ll"])
+        .exits(0)
+        .says("1 fixed");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `recheck mend --interactive`, through a pseudo-terminal.
+//! `recheck fix --interactive`, through a pseudo-terminal.
 
 use std::fs::File;
 use std::io::{Read, Write};
@@ -10,9 +10,9 @@ use nix::pty::{Winsize, openpty};
 
 use crate::support::{RECHECK, Sandbox};
 
-const QUESTION: &str = "[a]ccept, [s]kip or [e]dit?";
+const QUESTION: &str = "[a]ccept, [s]kip,";
 
-/// Two unsafe repairs, with a safe one between them.
+/// It needs three proposals.
 const TEST: &str = "; RUN: printf 'top\\nsub r1, r2\\nmov r3, 8\\nxor r4, r5\\n' | FileCheck %s\n\
                     ; CHECK: add r1, r2\n; CHECK: mov r3, 4\n; CHECK: and r4, r5\n";
 
@@ -25,10 +25,10 @@ struct Terminal {
 
 impl Terminal {
     fn start(sandbox: &Sandbox, arguments: &[&str]) -> Self {
-        let size = Winsize { ws_row: 50, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 };
+        let size = Winsize { ws_row: 50, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
         let pty = openpty(&size, None).unwrap();
         let end = || pty.slave.try_clone().unwrap();
-        let child = (sandbox.command(RECHECK).args(["mend", "--interactive"]).args(arguments))
+        let child = (sandbox.command(RECHECK).args(["fix", "--interactive"]).args(arguments))
             .envs([("TERM", "xterm"), ("NO_COLOR", "1")])
             .stdin(end())
             .stdout(end())
@@ -92,74 +92,68 @@ impl Drop for Terminal {
     }
 }
 
+const LOAD: &str = "; RUN: echo 'load r1, offset:8' | FileCheck %s\n\
+                    ; The padding must not grow.\n; CHECK: load r1, offset:4\n";
+
+fn is_accepted(sandbox: &Sandbox, name: &str) -> bool {
+    sandbox.read(name) == LOAD.replace("offset:4", "offset:8")
+}
+
 fn start(sandbox: &Sandbox) -> Terminal {
-    sandbox.write("t.ll", TEST);
-    Terminal::start(sandbox, &["t.ll"])
-}
-
-fn checks(sandbox: &Sandbox) -> Vec<String> {
-    sandbox.read("t.ll").lines().skip(1).map(|line| line.replace("; CHECK: ", "")).collect()
+    ["a.ll", "b.ll", "c.ll"].iter().for_each(|name| drop(sandbox.write(name, LOAD)));
+    Terminal::start(sandbox, &["-j3", "a.ll", "b.ll", "c.ll"])
 }
 
 #[test]
-fn a_repair_is_shown_with_its_output_and_may_be_edited() {
+fn one_key_accepts_a_change_in_every_test() {
     let sandbox = Sandbox::new();
     let mut terminal = start(&sandbox);
-    let first = terminal.answer("a");
-    for text in ["t.ll:2: 1 of 2", "+ ; CHECK: sub r1, r2", "      1 | top", ">     2 | sub r1"] {
-        assert!(first.contains(text), "{text:?} in {first}");
+    let question = terminal.answer("a");
+    for text in ["1 of 1", "offset:4 → 8, in 3 directives of 3 tests", "a.ll:3", "must not grow"]
+    {
+        assert!(question.contains(text), "{text:?} in {question}");
     }
-    terminal.answer("e");
-    terminal.until("xor r4, r5");
-    terminal.press("9\r");
-    assert!(terminal.answer("e").contains("does not match"));
-    terminal.until("xor r4, r5");
-    terminal.press("\x7f{{.}}\r");
     assert_eq!(terminal.status(), Some(0));
-    assert_eq!(checks(&sandbox), ["sub r1, r2", "mov r3, 8", "xor r4, r{{.}}"]);
+    assert!(["a.ll", "b.ll", "c.ll"].iter().all(|name| is_accepted(&sandbox, name)));
 }
 
 #[test]
-fn answers_are_not_remembered_and_a_skip_leaves_the_test_failing() {
-    let sandbox = Sandbox::new();
-    for (answers, result) in [
-        (["s", "s"], ["add r1, r2", "mov r3, 4", "and r4, r5"]),
-        (["s", "a"], ["add r1, r2", "mov r3, 8", "xor r4, r5"]),
-    ] {
-        let mut terminal = start(&sandbox);
-        answers.iter().for_each(|key| drop(terminal.answer(key)));
-        assert_eq!(terminal.status(), Some(1));
-        assert_eq!(checks(&sandbox), result);
-    }
-}
-
-#[test]
-fn ctrl_c_at_a_question_writes_nothing() {
+fn the_places_of_a_proposal_can_be_decided_one_by_one() {
     let sandbox = Sandbox::new();
     let mut terminal = start(&sandbox);
+    terminal.answer("p");
+    for (name, key) in [("a.ll", "s"), ("b.ll", "a"), ("c.ll", "q")] {
+        assert!(terminal.answer(key).contains(&format!("{name}:3")));
+    }
+    assert_eq!(terminal.status(), Some(1));
+    assert_eq!(
+        ["a.ll", "b.ll", "c.ll"].map(|name| is_accepted(&sandbox, name)),
+        [false, true, false]
+    );
+}
+
+#[test]
+fn a_test_is_written_only_once_all_its_proposals_are_accepted() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.ll", TEST);
+    for (answers, status) in [(["a", "s", "a"], 1), (["a", "a", "a"], 0)] {
+        assert_eq!(sandbox.read("t.ll"), TEST);
+        let mut terminal = Terminal::start(&sandbox, &["t.ll"]);
+        answers.iter().for_each(|key| drop(terminal.answer(key)));
+        assert_eq!(terminal.status(), Some(status));
+    }
+    assert!(
+        sandbox.read("t.ll").ends_with("sub r1, r2\n; CHECK: mov r3, 8\n; CHECK: xor r4, r5\n")
+    );
+}
+
+#[test]
+fn ctrl_c_at_a_question_makes_no_proposal() {
+    let sandbox = Sandbox::new();
+    let mut terminal = start(&sandbox);
+    terminal.answer("p");
     terminal.answer("a");
     terminal.answer("\x03");
     assert_eq!(terminal.status(), Some(130));
-    assert_eq!(sandbox.read("t.ll"), TEST);
-}
-
-#[test]
-fn parallel_tests_ask_one_after_the_other() {
-    let sandbox = Sandbox::new();
-    let names = ["a.ll", "b.ll", "c.ll"];
-    names.iter().for_each(|name| drop(sandbox.write(name, TEST)));
-    let mut terminal = Terminal::start(&sandbox, &[&["-j3"], &names[..]].concat());
-    for _ in names {
-        let questions = [(); 2].map(|()| {
-            let question = terminal.until(QUESTION);
-            std::thread::sleep(Duration::from_millis(300));
-            terminal.unread.extend(terminal.printed.try_iter().flatten().map(char::from));
-            assert_eq!(terminal.unread.trim(), "", "printed while a question was open");
-            terminal.press("a");
-            question
-        });
-        let name = names.iter().find(|name| questions[0].contains(&format!("{name}:2"))).unwrap();
-        assert!(questions[1].contains(&format!("{name}:4")), "{questions:?}");
-    }
-    assert_eq!(terminal.status(), Some(0));
+    assert_eq!(sandbox.read("a.ll"), LOAD);
 }

@@ -117,7 +117,6 @@ fn a_hand_written_test_gets_the_line_only_under_true_prefixes() {
     for (text, need) in [
         (test("GFX11", "v_add_nc_u32"), "rename-prefix"),
         (test("GFX11", "s_waitcnt vmcnt"), "counterparts"),
-        (test("GCN", "s_waitcnt vmcnt"), "s_waitcnt vmcnt"),
     ] {
         sandbox.write("t.ll", &text);
         sandbox.shell(ADD).exits(1).says("needs checks of its own").says(need);

@@ -13,6 +13,7 @@ pub use flow::{Digest, hash, hash_without_names};
 pub use line::{Line, Role};
 pub use metrics::Metrics;
 pub use target::Target;
+pub use token::{Token, local_label, tokens};
 
 /// The patterns that one RUN line checks for one function, trimmed and without the label.
 #[derive(Clone, Debug)]

@@ -105,7 +105,7 @@ fn mir_register(word: &str, syntax: Syntax) -> Option<Token<'_>> {
 }
 
 /// `LBB7_2`, `$BB7_2` or `L__BB7_2`, as the targets spell it. A leading `.` is a token of its own.
-fn local_label(word: &str) -> Option<Token<'_>> {
+pub fn local_label(word: &str) -> Option<Token<'_>> {
     let (stem, rest) =
         take_while(word.trim_start_matches(['$', 'L', '_']), |c| !c.is_ascii_digit());
     let (in_module, in_function) = take_while(rest, |c| c.is_ascii_digit());

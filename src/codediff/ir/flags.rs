@@ -22,7 +22,7 @@ const PLAIN_METADATA: &[&str] = &["!dbg", "!srcloc", "!llvm.loop", "!DIAssignID"
 
 /// Whether a word is a flag of an instruction, or an attribute of an argument or a result.
 #[rustfmt::skip]
-fn is_flag(word: &str) -> bool {
+pub fn is_flag(word: &str) -> bool {
     matches!(
         word,
         "nsw" | "nuw" | "nusw" | "exact" | "disjoint" | "nneg" | "samesign" | "inbounds" | "inrange"

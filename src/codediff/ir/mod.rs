@@ -4,6 +4,8 @@ mod flags;
 mod line;
 mod token;
 
+pub use flags::is_flag;
+
 use foldhash::HashMap;
 pub use line::{FUNCTION_ATTRIBUTES, attribute_group, is_global, opcode};
 use line::{Line, Role};

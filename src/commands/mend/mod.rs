@@ -1,59 +1,46 @@
-//! `recheck mend`: the smallest edit that lets a hand-written test pass again.
+//! Repairs hand-written directives: renamings unasked, and all else only with consent.
 
-mod ask;
-mod call;
-mod choose;
-mod doubt;
-mod edit;
-mod group;
-mod line_index;
-mod plan;
-mod problem;
-mod refusal;
-mod reorder;
-pub mod repair;
-mod review;
-mod rewrite;
-mod search;
-mod show;
-mod symbols;
-mod trace;
-mod words;
+mod consent;
+mod run_options;
+mod split;
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
+pub use consent::Consent;
+pub use run_options::without_rejected;
+
+use super::update::families_for;
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::excerpt;
 use crate::exec::{Failure, Output};
 use crate::filecheck::Checker;
+use crate::mend::{self, Call, Plan, Proposal, edits_of, messages};
 use crate::model::Test;
 use crate::pipeline::Version;
+use crate::pipeline::guard::Scope;
 use crate::pipeline::verdict::{self, Verdict};
+use crate::prefix::families::FamilySource;
 
 /// A call of FileCheck and its input.
 type Fed<'a> = (&'a Checker, Output);
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Mend {
-    pub unsafe_repairs: UnsafeRepairs,
+    pub consent: Consent,
     /// Write the repairs of a test that still fails.
     pub partial: bool,
-}
-
-/// What becomes of the likely repairs that need a reader.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum UnsafeRepairs {
-    #[default]
-    Count,
-    Apply,
-    Ask,
+    /// Where names come from, if RUN lines may get new prefixes so that a directive can be split.
+    pub new_prefixes: Option<Arc<FamilySource>>,
 }
 
 /// The test with its failing hand-written directives repaired.
 pub fn mend<'j>(version: &Version<'j>, settings: &Mend) -> Result<Version<'j>, Halt> {
-    let Verdict::Fails(failure) = version.verdict()? else { return Ok(version.clone()) };
-    match repaired(version, failure, settings).map_err(|halt| version.blame(halt)) {
-        Err(Halt::Refused(why)) if settings.partial && version.text() != version.job.text => {
-            version.job.say_all([*why]);
-            let mut partly = version.clone();
+    let renamed = renamed(version)?;
+    match repaired(&renamed, settings).map_err(|halt| renamed.blame(halt)) {
+        Err(Halt::Refused(why)) if settings.partial && renamed.text() != renamed.job.text => {
+            renamed.job.say_all([*why]);
+            let mut partly = renamed;
             partly.changes.may_fail = true;
             Ok(partly)
         }
@@ -61,11 +48,69 @@ pub fn mend<'j>(version: &Version<'j>, settings: &Mend) -> Result<Version<'j>, H
     }
 }
 
-fn repaired<'j>(
-    version: &Version<'j>,
-    failure: &Failure,
-    settings: &Mend,
-) -> Result<Version<'j>, Halt> {
+fn renamed<'j>(version: &Version<'j>) -> Result<Version<'j>, Halt> {
+    // What stands in the way is reported by the next step.
+    let Ok(Some((fed, _))) = rejected(version) else { return Ok(version.clone()) };
+    let test = version.as_lit();
+    let edits = mend::rename(test, &calls(&fed));
+    let mut new = version.revise(mend::apply(&test.file, &edits)?, Scope::DIRECTIVES)?;
+    new.remark(version, (!edits.is_empty()).then(|| messages::renaming(&test.file, &edits)));
+    Ok(new)
+}
+
+fn repaired<'j>(version: &Version<'j>, settings: &Mend) -> Result<Version<'j>, Halt> {
+    let Some((fed, failure)) = rejected(version)? else { return Ok(version.clone()) };
+    let (test, calls) = (version.as_lit(), calls(&fed));
+    let complaint = complaint(test, failure, &fed)?;
+    let plan = mend::repair(test, &calls);
+    if plan.repairs.is_empty() && plan.refusals.is_empty() {
+        return Err(complaint.refuse());
+    }
+    if let Some(source) = settings.new_prefixes.as_ref().filter(|_| plan.lacks_prefixes()) {
+        let families = families_for(version.job, source)?;
+        let checkers = split::with_own_prefixes(test, &calls, &families);
+        let calls = Vec::from_iter(checkers.iter().zip(calls.iter().map(|(_, input)| *input)));
+        let apart = mend::repair(test, &calls);
+        if apart.refusals.len() < plan.refusals.len() {
+            return split::name_prefixes(test, carry_out(version, apart, settings)?, &checkers);
+        }
+    }
+    carry_out(version, plan, settings)
+}
+
+/// Makes the repairs that are accepted, if the test then passes or need not.
+fn carry_out<'j>(version: &Version<'j>, plan: Plan, settings: &Mend) -> Result<Version<'j>, Halt> {
+    let test = version.as_lit();
+    let mut left = messages::refusals(test, &plan.refusals);
+    let (mut made, mut remarks, mut awaited, mut broken_chains) =
+        (vec![], vec![], vec![], HashSet::new());
+    // A decision would be wasted on a test that stays red whatever it is.
+    for repair in plan.repairs.iter().filter(|_| left.is_empty() || settings.partial) {
+        let proposals = Proposal::of(test, repair);
+        if !settings.consent.covers(version, &proposals) {
+            broken_chains.insert(repair.chain);
+            awaited.extend(proposals);
+        } else if !broken_chains.contains(&repair.chain) {
+            made.push(repair);
+            remarks.extend(consent::accepted(&proposals));
+        }
+    }
+    left.splice(..0, consent::awaited(&awaited));
+    if (made.is_empty() || !settings.partial)
+        && let Some(last) = left.pop()
+    {
+        version.say(left);
+        return Err(last.refuse());
+    }
+    let mut new = version.revise(mend::apply(&test.file, edits_of(made))?, Scope::DIRECTIVES)?;
+    new.changes.may_fail = !left.is_empty();
+    new.remark(version, remarks.into_iter().chain(left));
+    Ok(new)
+}
+
+/// If FileCheck rejects a text: what each call reads, and the first failure.
+fn rejected<'v>(version: &'v Version) -> Result<Option<(Vec<Fed<'v>>, &'v Failure)>, Halt> {
+    let Verdict::Fails(failure) = version.verdict()? else { return Ok(None) };
     let test = version.as_lit();
     let failing = verdict::failing(test, failure)?;
     // Of a line that bash runs, it is not known which command failed.
@@ -75,16 +120,13 @@ fn repaired<'j>(
     let checkers: Vec<&Checker> = test.checkers.iter().collect();
     let inputs = (version.job.session.outputs(test, &checkers, &[]))
         .map_err(|failure| failure.diagnostic(&test.script).fail())?;
-    let calls: Vec<_> = checkers.into_iter().zip(inputs).collect();
-    let complaint = complaint(test, failure, &calls)?;
-    // `not FileCheck` wants its directives to fail, so it says nothing of what they should be.
-    let wanted = calls.iter().filter(|(checker, _)| !checker.command.is_negated());
-    let wanted: Vec<_> = wanted.map(|(checker, input)| (*checker, input.as_str())).collect();
-    let plan = repair::repair(test, &wanted);
-    if plan.repairs.is_empty() && plan.refusals.is_empty() {
-        return Err(complaint.refuse());
-    }
-    settings.choose(version, &wanted, plan)
+    Ok(Some((checkers.into_iter().zip(inputs).collect(), failure)))
+}
+
+/// `not FileCheck` wants its directives to fail, so it says nothing of what they should be.
+fn calls<'a>(fed: &'a [Fed]) -> Vec<Call<'a>> {
+    let wanted = fed.iter().filter(|(checker, _)| !checker.command.is_negated());
+    wanted.map(|(checker, input)| (*checker, input.as_str())).collect()
 }
 
 /// The refusal for a failing test in which no directive turns out to be at fault. The error is for

@@ -7,7 +7,8 @@ use super::option::{facts, options};
 use super::scratch::with_readers;
 use super::{placement, refresh, subtarget, with_runs};
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
-use crate::base::text::{count, excerpt, list};
+use crate::base::text::{count, list};
+use crate::commands::mend::{Mend, mend};
 use crate::commands::update::{Generation, families_for};
 use crate::filecheck::Checker;
 use crate::generators;
@@ -24,11 +25,12 @@ use crate::prefix::rewrite;
 use crate::prefix::run_line::{Site, drop_empty_continuations};
 use crate::syntax::Edits;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Add {
     pub filter: Filter,
     pub change: Change,
     pub generation: Generation,
+    pub mend: Mend,
 }
 
 /// A test with the copies in it, still under their sources' prefixes.
@@ -51,7 +53,7 @@ pub fn add(test: &Version, settings: &Add) -> Result<Action, Halt> {
     let settled = settle_hand_written(&copied, &pairs, &families).map_err(|h| copied.blame(h))?;
     let mut how = settings.generation.clone();
     how.reprefix.policy = rewrite::Policy::Copies(pairs.clone());
-    let new = refresh(settled, &how)?;
+    let new = with_own_directives(refresh(settled, &how)?, &pairs, &settings.mend)?;
     let result = new.all_branches();
     for (source, copy) in checker_pairs(result, &pairs) {
         let wrong = false_prefixes(result, source, copy, &families);
@@ -195,15 +197,19 @@ fn settle_hand_written<'j>(
     }
     let mut new = version.revise(edits.apply()?, Scope::RUN_LINES)?;
     new.remark(version, warnings);
-    if test.file.notes.is_empty()
-        && let Verdict::Fails(failure) = new.verdict()?
-        && let Some((source, _)) = own.iter().find(|(_, copy)| copy.run == failure.run)
-        && failure.is_rejection()
-    {
-        let message = "the new RUN line needs checks of its own, since it fails under those that it would share";
-        let refusal = Diagnostic::error(Code::Failing, message).at(source.line);
-        let help = "give each directive that differs a prefix for each line, or generate the test's checks";
-        return Err(refusal.detail(excerpt(failure.stderr(), 8)).help(help).refuse());
-    }
     Ok(new)
+}
+
+/// Where a copy fails under the directives that it shares with its source, those are split.
+fn with_own_directives<'j>(
+    test: Version<'j>,
+    pairs: &[(usize, usize)],
+    how: &Mend,
+) -> Result<Version<'j>, Halt> {
+    match test.verdict()? {
+        Verdict::Fails(failure) if pairs.iter().any(|(copy, _)| *copy == failure.run) => {
+            mend(&test, how)
+        }
+        _ => Ok(test),
+    }
 }

@@ -20,6 +20,8 @@ const MAX_STEPS: usize = 1000;
 pub struct Change {
     set: Vec<Setting>,
     unset: Vec<Setting>,
+    /// The name that the options in `unset` get, instead of going.
+    new_name: Option<String>,
 }
 
 /// Some bytes of a statement's text, and what takes their place.
@@ -34,7 +36,7 @@ struct Words {
 
 impl Change {
     pub fn new(set: &[Setting], unset: &[Setting]) -> Result<Self, Halt> {
-        let change = Self { set: members(set), unset: members(unset) };
+        let change = Self { set: members(set), unset: members(unset), new_name: None };
         let fault = |one: &Setting| match one.name.as_str() {
             "tool" | "prefix" => Some("it is no option; `runs rename-prefix` renames a prefix"),
             name if Target::reads_option(name)
@@ -55,6 +57,12 @@ impl Change {
                     .fail())
             }
         }
+    }
+
+    /// Gives an option another name, and keeps its value and its place.
+    pub fn renaming(old: &str, new: &str) -> Self {
+        let unset = vec![Setting { name: old.to_owned(), value: None }];
+        Self { set: Vec::new(), unset, new_name: Some(new.to_owned()) }
     }
 
     pub fn settings(&self) -> &[Setting] {
@@ -107,6 +115,10 @@ impl Change {
         let all = options(&words.texts);
         let is_wrong = |given: &&Given| values(given).iter().any(|v| self.ends(given.name, v));
         let given = all.iter().find(is_wrong)?;
+        if let Some(new) = &self.new_name {
+            let span = words.spans[given.words.start].clone();
+            return Some((span.clone(), text[span].replacen(given.name, new, 1)));
+        }
         let mut absent = self.set.iter().filter(|set| set.name == given.name && !has(&all, set));
         let Some(list) = given.value.filter(|_| given.name == FEATURES) else {
             return Some(match absent.next() {

@@ -12,15 +12,14 @@ use crate::commands::update::families_for;
 use crate::filecheck::Checker;
 use crate::lit::RunLine;
 use crate::model::Test;
-use crate::pipeline::guard::RunChanges;
 use crate::pipeline::job::Job;
 use crate::pipeline::{Action, Version, guard, write};
 use crate::prefix::difference::Difference;
-use crate::prefix::families::FamilySource;
+use crate::prefix::families::{Families, FamilySource};
 use crate::prefix::run_line::Site;
 use crate::syntax::Edits;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct EditLines {
     pub filter: Filter,
     pub change: Change,
@@ -29,32 +28,48 @@ pub struct EditLines {
 }
 
 pub fn edit(test: &Version, settings: &EditLines) -> Result<Action, Halt> {
-    let (job, old) = (test.job, test.all_branches());
-    let changed = settings.runs(old);
+    let mut edited = edited(test, &settings.filter, &settings.change)?;
+    let changed = edited.changes.runs.changed.clone();
+    subtarget::require_compiled(&edited, &changed)?;
+    let families = families_for(test.job, &settings.families)?;
+    let remarks = remarks(&families, test.all_branches(), edited.all_branches(), &changed);
+    edited.remark(test, remarks);
+    write(guard(test, repair(&edited, &settings.fix)?)?)
+}
+
+/// The test with the change made to its matching RUN lines.
+pub fn edited<'j>(
+    test: &Version<'j>,
+    filter: &Filter,
+    change: &Change,
+) -> Result<Version<'j>, Halt> {
+    let (job, old, editor) = (test.job, test.all_branches(), Editor { filter, change });
+    let changed = editor.runs(old);
     if changed.is_empty() {
         return Err(Halt::skipped("no matching RUN line would change"));
     }
-    let text = match settings.through_definitions(job, old, &changed) {
+    let text = match editor.through_definitions(job, old, &changed) {
         Some(text) => text,
         None => {
             let mut edits = Edits::new(&old.file);
             for &run in &changed {
-                let (text, _) =
-                    changed_alone(job, old, run, &settings.filter, &settings.change, false)?;
+                let (text, _) = changed_alone(job, old, run, filter, change, false)?;
                 replace_statement(&old.script.runs[run].lines, &text, &mut edits);
             }
             edits.apply()?
         }
     };
-    let runs = RunChanges { changed: changed.clone(), ..RunChanges::default() };
-    let mut edited = with_runs(test, text, runs)?;
-    subtarget::require_compiled(&edited, &changed)?;
-    let remarks = settings.remarks(job, old, edited.all_branches(), &changed)?;
-    edited.remark(test, remarks);
-    write(guard(test, repair(&edited, &settings.fix)?)?)
+    let mut runs = test.changes.runs.clone();
+    runs.changed.extend(changed);
+    with_runs(test, text, runs)
 }
 
-impl EditLines {
+struct Editor<'a> {
+    filter: &'a Filter,
+    change: &'a Change,
+}
+
+impl Editor<'_> {
     /// The matching lines that are not yet as they should be. A line that only moves files about
     /// takes no option.
     fn runs(&self, test: &Test) -> Vec<usize> {
@@ -90,49 +105,38 @@ impl EditLines {
         };
         test.script.runs.iter().zip(&new).enumerate().all(is_right).then_some(text)
     }
+}
 
-    /// Warnings of names that have become false, and of lines that have become the same.
-    fn remarks(
-        &self,
-        job: &Job,
-        old: &Test,
-        new: &Test,
-        runs: &[usize],
-    ) -> Result<Vec<Diagnostic>, Halt> {
-        let families = families_for(job, &self.families)?;
-        let mut remarks = Vec::new();
-        for (before, after) in
-            old.checkers.iter().zip(&new.checkers).filter(|(c, _)| runs.contains(&c.run))
-        {
-            let difference = Difference::between(&families, (old, before), (new, after));
-            let same = Difference::between(&families, (old, before), (old, before));
-            let wrong =
-                after.prefixes.iter().filter(|p| same.keeps_true(p) && !difference.keeps_true(p));
-            let wrong: Vec<&String> = wrong.collect();
-            if !wrong.is_empty() {
-                let message = format!("{} may no longer be true of this RUN line", list(wrong));
-                let warning = Diagnostic::warning(Code::Prefixes, message).at(before.line);
-                remarks.push(warning.help("`recheck runs rename-prefix` renames a prefix"));
-            }
-            let is_twin = |other: &Checker| {
-                other.run != after.run
-                    && !after.producer.is_empty()
-                    && other.producer == after.producer
-            };
-            let was_apart = |twin: usize| old.checkers[twin].producer != before.producer;
-            let twin = new.checkers.iter().position(is_twin).filter(|&t| was_apart(t));
-            remarks.extend(twin.map(|twin| {
-                let message = format!(
-                    "this RUN line now has the command of line {}",
-                    old.checkers[twin].line + 1
-                );
-                Diagnostic::warning(Code::Prefixes, message)
-                    .at(before.line)
-                    .help("remove one of them")
-            }));
+/// Warnings of names that have become false, and of lines that have become the same.
+fn remarks(families: &Families, old: &Test, new: &Test, runs: &[usize]) -> Vec<Diagnostic> {
+    let mut remarks = Vec::new();
+    for (before, after) in
+        old.checkers.iter().zip(&new.checkers).filter(|(c, _)| runs.contains(&c.run))
+    {
+        let difference = Difference::between(families, (old, before), (new, after));
+        let same = Difference::between(families, (old, before), (old, before));
+        let wrong =
+            after.prefixes.iter().filter(|p| same.keeps_true(p) && !difference.keeps_true(p));
+        let wrong: Vec<&String> = wrong.collect();
+        if !wrong.is_empty() {
+            let message = format!("{} may no longer be true of this RUN line", list(wrong));
+            let warning = Diagnostic::warning(Code::Prefixes, message).at(before.line);
+            remarks.push(warning.help("`recheck runs rename-prefix` renames a prefix"));
         }
-        Ok(remarks)
+        let is_twin = |other: &Checker| {
+            other.run != after.run && !after.producer.is_empty() && other.producer == after.producer
+        };
+        let was_apart = |twin: usize| old.checkers[twin].producer != before.producer;
+        let twin = new.checkers.iter().position(is_twin).filter(|&t| was_apart(t));
+        remarks.extend(twin.map(|twin| {
+            let message = format!(
+                "this RUN line now has the command of line {}",
+                old.checkers[twin].line + 1
+            );
+            Diagnostic::warning(Code::Prefixes, message).at(before.line).help("remove one of them")
+        }));
     }
+    remarks
 }
 
 /// These lines, each with a `\n`.

@@ -14,7 +14,7 @@ mod subtarget;
 
 pub use add::{Add, add};
 pub use change::Change;
-pub use edit::{EditLines, edit};
+pub use edit::{EditLines, edit, edited};
 pub use filter::Filter;
 pub use option::Setting;
 pub use remove::{Remove, remove};

@@ -8,7 +8,7 @@ pub use fate::{Claim, Fate, find};
 
 use crate::base::diagnostic::Halt;
 use crate::base::text::excerpt;
-use crate::model::Test;
+use crate::model::{Ownership, Test};
 use crate::syntax::{Edits, Kind, LineMap};
 
 /// The new text with these claims of the old one put back, each where it was.
@@ -32,6 +32,12 @@ pub fn restore(before: &Test, after: &Test, claims: &[Claim]) -> Result<String, 
         edits.insert(previous.min(after.file.lines.len()), format!("{line}\n"));
     }
     edits.apply()
+}
+
+/// The lines of the directives that no generator would have written where they stand.
+pub fn surely_typed(test: &Test, ownership: &Ownership) -> impl Iterator<Item = usize> {
+    let typed = typed::find(test, ownership).into_iter();
+    typed.filter(|(_, typed)| *typed == typed::Typed::Surely).map(|(line, _)| line)
 }
 
 /// Some lines of a test, for a message.
