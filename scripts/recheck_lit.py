@@ -1,6 +1,6 @@
-"""Lets `lit --update-tests` regenerate failing tests with recheck. It needs lit 22 or later.
+"""Lets `lit --update-tests` fix failing tests with recheck. It needs lit 22 or later.
 
-In a lit.cfg.py or lit.local.cfg:
+At the end of a lit.cfg.py or lit.local.cfg:
 
     import site
     site.addsitedir("/path/to/recheck/scripts")
@@ -17,6 +17,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from typing import Any
 
 # Other substitutions are regular expressions, which -D does not take.
@@ -25,8 +26,17 @@ PLAIN_NAME = re.compile(r"%(\w[\w-]*|\{[\w-]+\})")
 
 def install(lit_config: Any) -> None:
     """Puts recheck before lit's other updaters, which still get the tests that it leaves."""
-    if getattr(lit_config, "update_tests", False) and update not in lit_config.test_updaters:
+    if not getattr(lit_config, "update_tests", False):
+        return
+    if update not in lit_config.test_updaters:
         lit_config.test_updaters.insert(0, update)
+    # lit gives a configuration file its `config` as a global.
+    config = sys._getframe(1).f_globals.get("config")
+    if getattr(getattr(config, "test_format", None), "execute_external", False):
+        lit_config.warning(
+            "lit calls no updater for tests that bash runs, so recheck will fix none here; "
+            "set LIT_USE_INTERNAL_SHELL=1, or run `recheck fix --last-failed`"
+        )
 
 
 def suite_flags(config: Any) -> list[str]:
@@ -43,9 +53,9 @@ def suite_flags(config: Any) -> list[str]:
 def update(result: Any, test: Any, commands: list[str]) -> str | None:
     """Called by lit for a failed command. Returns what to tell the user, or None to pass."""
     program = os.environ.get("RECHECK") or "recheck"
-    # lit already runs tests side by side. --update-only spares hand-written tests.
-    flags = ["--update-only", "--only-failing", "--jobs=1", "--output-format=json"]
-    command = [program, "update", *flags, *suite_flags(test.config), "--", test.getFilePath()]
+    # lit already runs tests side by side.
+    flags = ["--jobs=1", "--output-format=json", *suite_flags(test.config)]
+    command = [program, "fix", *flags, "--", test.getFilePath()]
     try:
         ran = subprocess.run(
             command, capture_output=True, encoding="utf-8", errors="replace", check=False
@@ -57,7 +67,8 @@ def update(result: Any, test: Any, commands: list[str]) -> str | None:
     outcome = json.loads(ran.stdout)["tests"][0]
     if outcome["status"] == "updated":
         return f"recheck updated {outcome['path']}"
-    if not outcome["fails"]:
+    # Another updater may know a hand-written test of which recheck can make nothing.
+    if not outcome["fails"] or outcome["cause"] == "decision":
         return None
     lines = [f"recheck left {outcome['path']} alone:"]
     for message in outcome["diagnostics"]:

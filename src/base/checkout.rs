@@ -37,18 +37,24 @@ pub fn major_version_of(root: &Path) -> Option<u32> {
     })
 }
 
-/// The `bin` folders of the builds in a checkout. A multi-config build has one for each
-/// configuration, and some people keep several builds in one folder.
-pub fn build_folders(root: &Path) -> Vec<PathBuf> {
-    let below = |folder: &Path| {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.map(|entry| entry.path()).collect::<Vec<_>>()
-    };
-    let is_called = |path: &Path, start: &str| {
-        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(start.as_bytes()))
-    };
+fn below(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+fn is_called(path: &Path, start: &str) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
+/// The build folders in a checkout.
+pub fn builds(root: &Path) -> Vec<PathBuf> {
     let mut builds = [below(root), below(&root.join("llvm"))].concat();
     builds.retain(|folder| is_called(folder, "build") || folder.join("CMakeCache.txt").exists());
+    builds
+}
+
+/// The `bin` folders of those. A multi-config build has one for each configuration, and some people
+/// keep several builds in one folder.
+pub fn build_folders(root: &Path) -> Vec<PathBuf> {
     let bins = |build: &PathBuf| match build.join("bin/llc").exists() {
         true => vec![build.clone()],
         // `NATIVE` holds the tools with which a cross build is made.
@@ -58,7 +64,8 @@ pub fn build_folders(root: &Path) -> Vec<PathBuf> {
             .chain([build.clone()])
             .collect(),
     };
-    let mut folders: Vec<PathBuf> = builds.iter().flat_map(bins).map(|f| f.join("bin")).collect();
+    let mut folders: Vec<PathBuf> =
+        builds(root).iter().flat_map(bins).map(|f| f.join("bin")).collect();
     folders.retain(|folder| folder.is_dir());
     folders.sort();
     folders

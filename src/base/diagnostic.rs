@@ -55,6 +55,7 @@ pub enum Code {
     OldCompiler,
     UnknownSubtarget,
     IgnoredOption,
+    ScriptUnasked,
     // Notes.
     Skipped,
     SkippedRunLine,
@@ -62,6 +63,8 @@ pub enum Code {
     Mended,
     Converted,
     Departure,
+    ScriptDiffers,
+    ScriptOverruled,
 }
 
 /// Why lit fails a test. Of several, the first must be dealt with first. The names appear in JSON,

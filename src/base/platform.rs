@@ -49,11 +49,6 @@ pub fn program_file(name: &str) -> String {
     format!("{name}{}", std::env::consts::EXE_SUFFIX)
 }
 
-/// Whether a script can be started without naming its interpreter.
-pub fn runs_scripts_by_itself(script: &Metadata) -> bool {
-    cfg!(unix) && is_executable(script)
-}
-
 /// Keeps other runs from the file until it is closed. A lock on Windows would keep out this one too.
 pub fn lock_if_advisory(file: &std::fs::File) {
     if cfg!(unix) {

@@ -93,6 +93,8 @@ pub enum Behaviour {
     AnalyzesHashRecognize,
     /// Vectorization plans get checks, with variables for their values.
     AnalyzesPlans,
+    /// A RUN line of an analysis may have stages before opt.
+    AnalyzesAfterStages,
     /// A function of clang's AST is found although the target puts `_` before its symbol.
     DropsSymbolPrefix,
     /// recheck knows the scripts other than llc's and MIR's well enough to stand in for them.
@@ -101,6 +103,8 @@ pub enum Behaviour {
     McSortsChecks,
     /// The lines of an llvm-mc test may be made from templates.
     McTemplates,
+    /// The further lines of an llvm-mc statement are `-NEXT`, and `-show-inst` has variables.
+    McChainsLines,
 }
 
 impl Behaviour {
@@ -128,22 +132,27 @@ impl Behaviour {
             Self::MirRemovesStaleNotes => since(MAIN),
             Self::IrVotesOnNames => since(20),
             Self::IrKeepsNamesUnderBareLabels => since(20),
-            Self::IrKeepsNamesOfBlocks => since(MAIN),
-            Self::IrSpellsEveryDot => since(23),
+            Self::IrKeepsNamesOfBlocks => since(23),
+            Self::IrSpellsEveryDot => since(MAIN),
             Self::IrValuesEndAtBrackets => since(23),
             Self::IrHidesAttachments => since(21),
             Self::IrHidesFileFolders => since(21),
-            Self::IrChecksFileChecksums => since(MAIN),
+            Self::IrChecksFileChecksums => since(23),
             Self::IndentsDebugRecords => since(21),
             Self::AnalyzesHashRecognize => since(21),
             Self::AnalyzesPlans => since(23),
+            Self::AnalyzesAfterStages => since(MAIN),
             Self::DropsSymbolPrefix => since(20),
             Self::AllGeneratorsKnown => since(19),
             Self::McSortsChecks => since(22),
             Self::McTemplates => since(22),
+            Self::McChainsLines => since(23),
         }
     }
 }
+
+/// The highest `--version` that recheck can write.
+pub const NEWEST_VERSION: i64 = 7;
 
 /// The `--version` that goes into the NOTE of a new test.
 const NEW_TEST_VERSIONS: &[(Releases, i64)] =

@@ -20,7 +20,7 @@ pub fn normalize(mut words: Vec<OsString>, definition: &Command) -> Vec<OsString
     }
     attach_choices(&mut words);
     join_lit_names(&mut words);
-    end_folder_list(&mut words);
+    ["--utc-dir", "--path"].iter().for_each(|flag| end_folder_list(&mut words, flag));
     join_ids(&mut words);
     let update = definition.find_subcommand(DEFAULT_COMMAND).unwrap_or(definition);
     let flags: Vec<&Arg> = definition.get_arguments().chain(update.get_arguments()).collect();
@@ -33,7 +33,10 @@ pub fn normalize(mut words: Vec<OsString>, definition: &Command) -> Vec<OsString
             }
         }
         spell_out_script_options(&mut words[1..], &implied, &flags);
-        words.splice(1..1, [DEFAULT_COMMAND].iter().chain(&implied).map(OsString::from));
+        words.splice(
+            1..1,
+            [DEFAULT_COMMAND].iter().chain(&implied).chain(&["--as-script"]).map(OsString::from),
+        );
         return words;
     }
     // A mistyped `check` must not become an update of the paths after it.
@@ -72,12 +75,12 @@ fn join_lit_names(words: &mut Vec<OsString>) {
     }
 }
 
-/// Ends the folders of `--utc-dir` at the first file, since pre-commit appends tests to them.
-fn end_folder_list(words: &mut Vec<OsString>) {
-    let Some(flag) = words.iter().rposition(|word| word == "--utc-dir") else { return };
+/// Ends the folders of a flag at the first file, since pre-commit appends tests to them.
+fn end_folder_list(words: &mut Vec<OsString>, name: &str) {
+    let Some(flag) = words.iter().rposition(|word| word == name) else { return };
     let mut list = words[flag + 1..].iter().take_while(|w| !w.as_encoded_bytes().starts_with(b"-"));
     let Some(length) = list.position(|word| Path::new(word).is_file()) else { return };
-    let attach = |folder: &OsString| OsString::from_iter(["--utc-dir=".as_ref(), &**folder]);
+    let attach = |folder: &OsString| OsString::from_iter([name.as_ref(), "=".as_ref(), &**folder]);
     let attached: Vec<OsString> = words[flag + 1..][..length].iter().map(attach).collect();
     words.splice(flag..=flag + length, attached);
 }
@@ -131,7 +134,7 @@ fn spell_out_script_options(words: &mut [OsString], implied: &[&str], flags: &[&
             _ if implied.contains(&"--generator") => {
                 find_spec(name, is_of_script).ok().map(|s| s.name)
             }
-            _ => ["jobs", "utc-dir"].into_iter().find(|full| full.starts_with(name)),
+            _ => ["jobs", "utc-dir", "path"].into_iter().find(|full| full.starts_with(name)),
         };
         if let Some(full) = meant {
             *word = format!("--{full}{value}").into();
@@ -208,12 +211,15 @@ mod tests {
     fn a_scripts_name_brings_its_abbreviations() {
         assert_eq!(
             normal("bin/update_llc_test_checks.py --l=x --di --diff --p y cache"),
-            "update --generator llc --llc-binary=x --disable --diff --prefix-filecheck-ir-name y cache"
+            "update --generator llc --as-script --llc-binary=x --disable --diff --prefix-filecheck-ir-name y cache"
         );
         assert_eq!(
             normal("update_mca_test_checks.py -w -Werror a.s"),
-            "update --generator mca --warnings=hide --warnings=error a.s"
+            "update --generator mca --as-script --warnings=hide --warnings=error a.s"
         );
-        assert_eq!(normal("update_any_test_checks.py --u d"), "update --update-only --utc-dir d");
+        assert_eq!(
+            normal("update_any_test_checks.py --u d"),
+            "update --update-only --as-script --utc-dir d"
+        );
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{FalseyValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 
 use super::resolve::{Writing, switches};
@@ -91,6 +91,15 @@ pub struct ToolFlags {
     /// Do not ask lit for its configuration
     #[arg(long)]
     no_lit_config: bool,
+    /// The lit.site.cfg.py of the tests, or its folder (default: that of the newest build)
+    #[arg(long, value_name = "FILE", conflicts_with = "no_lit_config", value_parser = existing_path())]
+    lit_site_config: Option<PathBuf>,
+    /// Do not ask the checkout's update scripts, even if they differ from LLVM's
+    #[arg(long, env = "RECHECK_NO_ASK_SCRIPTS", value_parser = FalseyValueParser::new())]
+    no_ask_scripts: bool,
+    /// Look here for the tools, before the checkout's build and PATH
+    #[arg(long, value_name = "DIR", num_args = 1.., value_hint = ValueHint::DirPath)]
+    path: Vec<PathBuf>,
     /// Do not run a test to see whether it passes
     #[arg(long)]
     pub no_verify: bool,
@@ -131,6 +140,9 @@ impl ToolFlags {
             release: global.release,
             features: self.features.clone(),
             script_folders: self.utc_dir.clone(),
+            asks_no_script: self.no_ask_scripts,
+            site_config: self.lit_site_config.clone(),
+            tool_folders: self.path.clone(),
         };
         Suites::new(Toolchains::new(choice), !self.no_lit_config)
     }
@@ -150,6 +162,7 @@ impl ToolFlags {
             ("--llvm-bin", typed(&global.llvm_bin, LLVM_BIN_VARIABLE)),
             ("--cache-dir", typed(&global.cache_dir, CACHE_DIR_VARIABLE)),
             ("--llc-binary", given(&self.llc_binary).map(program)),
+            ("--lit-site-config", self.lit_site_config.as_deref().map(absolute)),
             ("--release", global.release.map(|release| release.to_string())),
             (
                 "--timeout",
@@ -161,7 +174,11 @@ impl ToolFlags {
             .chain(self.features.iter().map(|name| ("--feature", name.clone())))
             .chain(self.substitutions.iter().map(|(name, value)| ("-D", format!("{name}={value}"))))
             .map(|(flag, value)| format!("{flag} {}", shell_quote(&value)))
-            .chain(self.no_lit_config.then(|| "--no-lit-config".to_owned()))
+            .chain(switches([
+                ("--no-lit-config", self.no_lit_config),
+                ("--no-ask-scripts", self.no_ask_scripts),
+            ]))
+            .chain(self.path.iter().map(|dir| format!("--path={}", shell_quote(&absolute(dir)))))
             .chain(
                 self.utc_dir.iter().map(|dir| format!("--utc-dir={}", shell_quote(&absolute(dir)))),
             )
@@ -237,15 +254,19 @@ pub struct GeneratorFlags {
     /// Have the checkout's own update scripts write the checks
     #[arg(long)]
     use_scripts: bool,
+    /// Set under a script's name
+    #[arg(long, hide = true)]
+    as_script: bool,
     #[command(flatten)]
     pub options: ScriptOptions,
 }
 
 impl GeneratorFlags {
     pub fn resolve(&self, reprefix: Reprefix, always_reprefixes: bool) -> Generation {
-        let Self { generator, complete, use_scripts, .. } = *self;
+        let Self { generator, complete, use_scripts, as_script, .. } = *self;
         let options = self.options.0.clone();
-        let request = Request { options, generator, complete, use_scripts, ..Request::default() };
+        let request =
+            Request { options, generator, complete, use_scripts, as_script, ..Request::default() };
         Generation { request, reprefix, always_reprefixes }
     }
 
@@ -275,6 +296,10 @@ fn generator_names() -> impl TypedValueParser<Value = &'static str> {
 
 fn path_or_empty() -> impl TypedValueParser<Value = PathBuf> {
     clap::builder::OsStringValueParser::new().map(PathBuf::from)
+}
+
+fn existing_path() -> impl TypedValueParser<Value = PathBuf> {
+    path_or_empty().try_map(|path| path.metadata().map(|_| path))
 }
 
 pub fn absolute(path: &Path) -> String {

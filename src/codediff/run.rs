@@ -1,5 +1,6 @@
 //! What a RUN line compiles for, and which RUN line of the old test it continues.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};
 
 use super::code::Target;
@@ -18,7 +19,7 @@ pub struct Run<'a> {
     pub checker: &'a Checker,
     pub target: &'static Target,
     architecture: &'a str,
-    processor: Option<&'a str>,
+    processor: Option<Cow<'a, str>>,
     /// The processor or, without one, the architecture and its features.
     pub subtarget: String,
     /// The words of the commands that make FileCheck's input, in a fixed order.
@@ -32,9 +33,10 @@ pub fn runs<'a>(test: &'a Test) -> Vec<Run<'a>> {
 impl<'a> Run<'a> {
     fn new(test: &'a Test, checker: &'a Checker) -> Self {
         let (commands, target) = (test.producer(checker), test.target(checker));
-        let (architecture, processor) = (target.architecture().unwrap_or("host"), target.processor);
-        let subtarget = match processor {
-            Some(processor) => processor.to_owned(),
+        let (architecture, processor) =
+            (target.architecture().unwrap_or("host"), target.processor.clone());
+        let subtarget = match &processor {
+            Some(processor) => processor.to_string(),
             None => [&[architecture], &target.feature_lists[..]].concat().join(" "),
         };
         let words = commands.iter().flat_map(|command| &command.words);
@@ -54,7 +56,8 @@ impl<'a> Run<'a> {
 
     /// The number of words that only one has, unless they compile for different machines.
     fn distance(&self, other: &Self) -> Option<usize> {
-        let same_processor = self.processor.zip(other.processor).is_none_or(|(a, b)| a == b);
+        let same_processor =
+            self.processor.as_ref().zip(other.processor.as_ref()).is_none_or(|(a, b)| a == b);
         (self.architecture == other.architecture && same_processor)
             .then(|| self.different_words(other))
     }
@@ -76,7 +79,7 @@ impl<'a> Run<'a> {
     /// Whether this is its processor, one of its prefixes, or words of one: `SDAG` of `GFX9-SDAG`.
     fn is_called(&self, name: &str) -> bool {
         let words = |text: &str| format!("-{}-", text.to_ascii_uppercase().replace('_', "-"));
-        self.processor == Some(name)
+        self.processor.as_deref() == Some(name)
             || self.checker.prefixes.iter().any(|prefix| words(prefix).contains(&words(name)))
     }
 }

@@ -31,7 +31,12 @@ pub struct Key(Hasher);
 
 impl Key {
     pub fn new(kind: &str) -> Self {
-        Self(Hasher::new()).with(FORMAT).with(kind)
+        Self::unversioned().with(FORMAT).with(kind)
+    }
+
+    /// For a digest that stays the same from release to release.
+    pub fn unversioned() -> Self {
+        Self(Hasher::new())
     }
 
     pub fn add(&mut self, field: impl AsRef<[u8]>) {

@@ -20,6 +20,9 @@ pub enum Cause {
     OtherFormat(String),
     #[error("fails under lit, whose shell takes this test's path apart")]
     PathNeedsQuotes,
+    /// It ended in a way that releases of lit judge differently.
+    #[error("can be judged only by lit")]
+    Unsure,
     #[error("was not found")]
     ToolMissing { searched: Vec<String> },
     #[error("{}", describe(*exit))]

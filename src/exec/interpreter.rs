@@ -24,11 +24,12 @@ pub struct Interpreter<'a> {
     workspace: &'a Workspace,
     skip_verifier: bool,
     cwd: Option<PathBuf>,
-    pushed: Vec<Option<PathBuf>>,
     /// A variable without a value is removed.
     variables: Vec<(String, Option<String>)>,
     /// What the commands have said on stderr, where that was not redirected.
     pub messages: Vec<Bytes>,
+    /// Whether a command has ended in a way that only the lit at hand can judge.
+    pub is_unsure: bool,
 }
 
 /// Where a stream goes.
@@ -41,8 +42,8 @@ enum Sink {
 
 impl<'a> Interpreter<'a> {
     pub fn new(invoker: &'a Invoker<'a>, workspace: &'a Workspace, skip_verifier: bool) -> Self {
-        let (cwd, pushed, variables, messages) = Default::default();
-        Self { invoker, workspace, skip_verifier, cwd, pushed, variables, messages }
+        let (cwd, variables, messages, is_unsure) = Default::default();
+        Self { invoker, workspace, skip_verifier, cwd, variables, messages, is_unsure }
     }
 
     /// Runs the steps of a line that `&&` and `||` lead to, each by `run_step`.
@@ -210,15 +211,13 @@ impl<'a> Interpreter<'a> {
         let mut is_done = true;
         match (command.invocation()[0].as_str(), command.arguments()) {
             (":", _) => {}
-            (name @ ("cd" | "pushd"), [folder]) => {
+            ("cd", [folder]) => {
                 let folder = self.path(folder)?;
                 is_done = folder.is_dir();
-                self.pushed.extend((name == "pushd").then(|| self.cwd.clone()));
                 self.cwd = is_done.then_some(folder).or(self.cwd.take());
             }
-            ("popd", []) => is_done = self.pushed.pop().map(|folder| self.cwd = folder).is_some(),
-            (name @ ("export" | "unset"), words) => {
-                for word in words.iter().filter(|word| name == "unset" || word.contains('=')) {
+            ("export", words) => {
+                for word in words.iter().filter(|word| word.contains('=')) {
                     self.variables.push(assignment(&self.workspace.substitute(word)?));
                 }
             }
@@ -303,15 +302,23 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Whether a command ended as its RUN line expects: `not` wants an error, `not --crash` a crash.
-    fn status(&self, command: &Command, printed: &mut Printed, merged: bool) -> Result<(), Cause> {
+    fn status(
+        &mut self,
+        command: &Command,
+        printed: &mut Printed,
+        merged: bool,
+    ) -> Result<(), Cause> {
         let is_internal = (self.invoker.tools.config.as_ref())
             .is_some_and(|c| c.format == TestFormat::InternalShell);
         let log = if merged { &mut printed.stdout } else { &mut printed.stderr };
         let mut exit = printed.exit;
+        // lit has a `diff` of its own, which agrees with any other only on equal files.
+        self.is_unsure |= is_internal && command.program() == "diff" && exit != Exit::Code(0);
         for wrapper in command.wrappers().0.into_iter().rev() {
             let Wrapper::Not { word, crash } = wrapper else { continue };
-            // lit's own `not` takes a crash for any failure, and says nothing of it.
+            // Whether lit's own `not` takes a crash for a failure depends on its release.
             let is_lits_own = is_internal && !word.contains('/') && !command.expects_crash();
+            self.is_unsure |= is_lits_own && matches!(exit, Exit::Crash(_));
             if let (Exit::Crash(signal), false) = (exit, is_lits_own) {
                 Arc::make_mut(log)
                     .extend(format!("error: {}\n", signal_description(signal)).bytes());
@@ -325,17 +332,18 @@ impl<'a> Interpreter<'a> {
         match (exit, printed.exit) {
             (Exit::Code(0), _) => Ok(()),
             (_, Exit::Code(0)) => Err(Cause::DidNotFail),
-            (_, exit) => {
-                Err(Cause::Failed { exit, stderr: telling_part(command, log, self.workspace) })
-            }
+            (_, exit) => Err(Cause::Failed {
+                exit,
+                stderr: telling_part(command.program(), log, self.workspace),
+            }),
         }
     }
 }
 
 /// FileCheck starts with its verdict, and goes on to quote all its input. Others end with theirs.
-fn telling_part(command: &Command, log: &[u8], workspace: &Workspace) -> String {
+pub fn telling_part(program: &str, log: &[u8], workspace: &Workspace) -> String {
     const MAX_BYTES: usize = 16 << 10;
-    let part = match command.program() {
+    let part = match program {
         "FileCheck" => {
             &log[..memchr::memmem::find(log, b"\nInput file: ").unwrap_or(log.len()).min(MAX_BYTES)]
         }

@@ -1,9 +1,10 @@
 //! The outside world: finding tools, asking lit, running a test's commands and remembering them.
 //!
-//! A [`Session`] schedules the RUN lines of one test. The `interpreter` or `bash` runs a line,
+//! A [`Session`] schedules the RUN lines of one test. The `interpreter` runs the lines that it
+//! is sure of, `by_lit` any other test,
 //! and `invoker` answers one command from memory, from the cache or through a `launcher`.
 
-mod bash;
+mod by_lit;
 pub mod cache;
 mod call;
 mod cancel;
@@ -23,10 +24,12 @@ mod programs;
 mod reads;
 mod reuse;
 mod runner;
+mod scripts;
 mod session;
 mod suites;
 mod toolchain;
 mod tools;
+mod workers;
 mod workspace;
 
 pub use cancel::CANCEL;
@@ -34,6 +37,7 @@ pub use dependencies::Dependencies;
 pub use failure::{Cause, Failure};
 pub use identity::Executable;
 pub use runner::Runner;
+pub use scripts::ScriptCall;
 pub use session::{Output, Session};
 pub use suites::{Suite, Suites};
 pub use toolchain::{LlcFacts, ToolChoice, Toolchain, Toolchains};

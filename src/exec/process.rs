@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -85,9 +85,27 @@ pub fn die_on_interrupt() {
 }
 
 /// A running process group, which ends when this is dropped.
-struct Group {
+pub struct Group {
     leader: Child,
     exited: bool,
+}
+
+impl Group {
+    fn start(mut command: Command) -> Result<Self, Cause> {
+        platform::lead_group(&mut command);
+        let group = Self { leader: command.spawn()?, exited: false };
+        RUNNING.lock().insert(group.leader.id());
+        CANCEL.signal().map_or(Ok(group), |_| Err(Cause::Interrupted))
+    }
+
+    /// Starts a program that takes requests and gives answers.
+    pub fn converse(mut command: Command) -> Result<(Self, ChildStdin, ChildStdout), Cause> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut group = Self::start(command)?;
+        let pipes = group.leader.stdin.take().zip(group.leader.stdout.take());
+        let (requests, answers) = pipes.ok_or_else(|| io::Error::other("it has no pipes"))?;
+        Ok((group, requests, answers))
+    }
 }
 
 impl Drop for Group {
@@ -113,14 +131,9 @@ pub fn run(
     command
         .stderr(if merged { stdout_end.try_clone()? } else { stderr_end.try_clone()? })
         .stdout(stdout_end);
-    platform::lead_group(&mut command);
-    let mut group = Group { leader: command.spawn()?, exited: false };
+    let mut group = Group::start(command)?;
     // The pipes end only once every copy of their writing ends is closed.
-    drop((command, stderr_end));
-    RUNNING.lock().insert(group.leader.id());
-    if CANCEL.signal().is_some() {
-        return Err(Cause::Interrupted);
-    }
+    drop(stderr_end);
     let mut pipes = Pipes::new(group.leader.stdin.take(), stdin, [stdout, stderr])?;
     let (mut patience, mut nap) = (timeout, FIRST_NAP);
     let mut streams = [Vec::new(), Vec::new()];

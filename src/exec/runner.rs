@@ -16,6 +16,7 @@ use super::identity::{Executable, Identity, has_settled};
 use super::invoker::Printed;
 use super::launcher::{Launcher, Spawner};
 use super::process::{self, Exit};
+use super::workers::Workers;
 use crate::base::platform::Stamp;
 
 type SharedIdentity = Arc<OnceLock<Option<Arc<Identity>>>>;
@@ -24,6 +25,7 @@ pub struct Runner {
     pub timeout: Duration,
     pub cache: Option<Cache>,
     pub(super) launcher: Box<dyn Launcher>,
+    pub(super) workers: Workers,
     identities: Mutex<HashMap<Executable, SharedIdentity>>,
     own_digest: OnceLock<Option<blake3::Hash>>,
     /// The digest of each file that a command has read, under the stamp that it had then.
@@ -35,9 +37,9 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(timeout: Duration, cache: Option<Cache>) -> Self {
-        let (identities, own_digest, digests, used) = Default::default();
+        let (workers, identities, own_digest, digests, used) = Default::default();
         let (launcher, started) = (Box::new(Spawner), SystemTime::now());
-        Self { timeout, cache, launcher, identities, own_digest, digests, started, used }
+        Self { timeout, cache, launcher, workers, identities, own_digest, digests, started, used }
     }
 
     fn identity(&self, program: &Executable) -> Option<Arc<Identity>> {

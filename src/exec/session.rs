@@ -5,21 +5,20 @@
 //! has run before, on input that differs at most in what it cannot see, is not started again.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
-use std::process;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::bash::Bash;
+use super::by_lit::ByLit;
 use super::interpreter::Interpreter;
 use super::invoker::{Bytes, Footprint, Invoker};
-use super::process::Exit;
-use super::{Cause, Failure, Runner, Tools, Workspace, effects, environment};
+use super::scripts::{self, ScriptCall};
+use super::{Cause, Failure, Runner, Tools, Workspace, effects};
 use crate::base::platform::from_os;
-use crate::base::text::{decode, decode_owned, encode, shell_quote};
+use crate::base::text::{decode, encode, shell_quote};
 use crate::filecheck::Checker;
 use crate::lit::shell::{self, Command};
 use crate::lit::{RunLine, TestFormat, needs_bash, paths};
@@ -41,7 +40,11 @@ pub struct Session<'a> {
     workspaces: AtomicUsize,
     /// What a compiler has said of a processor or a feature that it does not know, by RUN line.
     unknown_subtargets: Mutex<BTreeMap<usize, String>>,
+    recorded: Mutex<HashMap<RecordingKey, Result<Vec<Bytes>, Failure>>>,
 }
+
+/// A text, and the RUN line and step of each checker.
+type RecordingKey = (blake3::Hash, Vec<(usize, usize)>);
 
 impl<'a> Session<'a> {
     /// `other_tool` is the value of `--tool`.
@@ -53,8 +56,8 @@ impl<'a> Session<'a> {
         skip_verifier: bool,
     ) -> Self {
         let invoker = Invoker::new(runner, tools, other_tool);
-        let (workspaces, unknown_subtargets) = Default::default();
-        Self { invoker, path, on_disk, skip_verifier, workspaces, unknown_subtargets }
+        let (workspaces, unknown_subtargets, recorded) = Default::default();
+        Self { invoker, path, on_disk, skip_verifier, workspaces, unknown_subtargets, recorded }
     }
 
     /// The value of `--tool`.
@@ -95,8 +98,12 @@ impl<'a> Session<'a> {
         extra: &[ExtraPipeline],
     ) -> Result<Vec<Output>, Failure> {
         let workspace = self.workspace(test)?;
-        let mut outputs = match self.bash(test, &workspace)? {
-            Some(bash) => bash.inputs(checkers)?,
+        let needed = &test.script.runs[..checkers.iter().map(|c| c.run + 1).max().unwrap_or(0)];
+        // lit would not take a `%if` branch that a generator reads although it is false.
+        let needs_lit =
+            needed.iter().any(|run| !run.is_sure) && !needed.iter().any(|run| run.forced);
+        let mut outputs = match self.by_lit(test, &workspace).filter(|_| needs_lit) {
+            Some(lit) => self.recorded(&lit, checkers)?,
             None => {
                 let mut groups = self.groups(test);
                 for group in &mut groups {
@@ -127,9 +134,6 @@ impl<'a> Session<'a> {
     pub fn failures(&self, test: &Test) -> Vec<Failure> {
         let in_groups = |groups: &[Vec<usize>]| {
             let workspace = self.workspace(test)?;
-            if let Some(bash) = self.bash(test, &workspace)? {
-                return bash.judge().map(|()| (Vec::new(), false));
-            }
             // Only the first rejection counts, and FileCheck is slow to explain each.
             let first_rejected = AtomicUsize::new(usize::MAX);
             let failures = side_by_side(groups, |group| {
@@ -144,12 +148,24 @@ impl<'a> Session<'a> {
             });
             Ok((failures.concat(), groups.len() > 1 && !workspace.cwd_is_empty()))
         };
-        let judged =
-            self.refuse_if_unrunnable(test).and_then(|()| match in_groups(&self.groups(test))? {
-                // A line that seemed to stand alone has left a file, which another may read.
-                (_, true) => in_groups(&[(0..test.script.runs.len()).collect()]),
-                judged => Ok(judged),
-            });
+        let natively = || match in_groups(&self.groups(test))? {
+            // A line that seemed to stand alone has left a file, which another may read.
+            (_, true) => in_groups(&[(0..test.script.runs.len()).collect()]),
+            judged => Ok(judged),
+        };
+        let judged = self.refuse_if_unrunnable(test).and_then(|()| {
+            let is_sure = self.invoker.tools.config.is_none() || test.script.is_sure();
+            let own = is_sure.then(natively).transpose()?;
+            if let Some(judged) = own
+                .filter(|(failures, _)| failures.iter().all(|f| !matches!(f.cause, Cause::Unsure)))
+            {
+                return Ok(judged);
+            }
+            let workspace = self.workspace(test)?;
+            self.by_lit(test, &workspace)
+                .map_or(Ok(()), |lit| lit.judge())
+                .map(|()| (Vec::new(), false))
+        });
         let mut failures = judged.map_or_else(|failure| vec![failure], |(failures, _)| failures);
         failures.sort_by_key(|failure| failure.run);
         failures
@@ -157,9 +173,6 @@ impl<'a> Session<'a> {
 
     fn refuse_if_unrunnable(&self, test: &Test) -> Result<(), Failure> {
         match self.invoker.tools.config.as_ref().map(|config| &config.format) {
-            Some(TestFormat::Other(class)) => {
-                Err(Failure::new(0, "", Cause::OtherFormat(class.clone())))
-            }
             Some(format) => {
                 match test.script.runs.iter().position(|line| self.splits_path(line, format)) {
                     Some(run) => Err(Failure::new(run, "", Cause::PathNeedsQuotes)),
@@ -226,22 +239,19 @@ impl<'a> Session<'a> {
         Interpreter::new(&self.invoker, workspace, self.skip_verifier)
     }
 
-    /// The suite's shell, if a RUN line needs it.
-    fn bash<'s>(
-        &'s self,
-        test: &'s Test,
-        workspace: &'s Workspace,
-    ) -> Result<Option<Bash<'s>>, Failure> {
-        match self.invoker.tools.config.as_ref().map(|config| &config.format) {
-            Some(TestFormat::ExternalShell(program))
-                if test.script.runs.iter().any(|run| run.needs_bash) =>
-            {
-                // A path must never be run as part of a command.
-                self.refuse_if_unrunnable(test)?;
-                Ok(Some(Bash { program, invoker: &self.invoker, workspace, test }))
-            }
-            _ => Ok(None),
-        }
+    /// `None` if the test has no configuration.
+    fn by_lit<'s>(&'s self, test: &'s Test, workspace: &'s Workspace) -> Option<ByLit<'s>> {
+        let (source, config) =
+            self.invoker.tools.source.as_ref().zip(self.invoker.tools.config.as_ref())?;
+        Some(ByLit { source, config, invoker: &self.invoker, workspace, test })
+    }
+
+    /// What lit gives these checkers. It is asked once for each text.
+    fn recorded(&self, lit: &ByLit, checkers: &[&Checker]) -> Result<Vec<Bytes>, Failure> {
+        // A path must never be run as part of a command.
+        self.refuse_if_unrunnable(lit.test)?;
+        let key = (lit.workspace.digest(), checkers.iter().map(|c| (c.run, c.step)).collect());
+        self.recorded.lock().entry(key).or_insert_with(|| lit.inputs(checkers)).clone()
     }
 
     fn stands_alone(&self, command: &Command) -> bool {
@@ -272,7 +282,9 @@ impl<'a> Session<'a> {
             let mut status = shell.line((run, line), |shell, _, step| {
                 shell.pipeline(run, &step.pipeline, Bytes::default()).map(drop)
             });
-            if self.invoker.tools.config.is_none() && line.substitutes_output() {
+            if std::mem::take(&mut shell.is_unsure) && self.invoker.tools.config.is_some() {
+                status = Err(Failure::new(run, "", Cause::Unsure));
+            } else if self.invoker.tools.config.is_none() && line.substitutes_output() {
                 let why = "what it means depends on the suite's shell".to_owned();
                 status = status.and(Err(Failure::new(run, "", Cause::Syntax(why))));
             }
@@ -350,23 +362,9 @@ impl<'a> Session<'a> {
         };
     }
 
-    /// What one of LLVM's scripts makes of a copy of the test with this text. `launcher` is the
-    /// script, or Python and the script.
-    pub fn rewritten_by(&self, launcher: &[PathBuf], text: &str) -> Result<String, Cause> {
-        let workspace = self.workspace_of(text);
-        let copy = workspace.copy_among_neighbours(&workspace.source, true)?;
-        let mut command = process::Command::new(&launcher[0]);
-        command.args(&launcher[1..]).arg(&copy).current_dir(workspace.cwd()?);
-        command.env_clear().envs(environment::inherited()).env("PYTHONDONTWRITEBYTECODE", "1");
-        command.envs(self.invoker.tools.toolchain.search_path().map(|path| ("PATH", path)));
-        log::debug!("{}: {command:?}", self.path.display());
-        match super::process::run(command, Arc::default(), true, self.invoker.runner.timeout)? {
-            finished if finished.exit == Exit::Code(0) => Ok(decode_owned(std::fs::read(&copy)?)),
-            finished => {
-                let stderr = decode(&finished.stdout).replace(&from_os(workspace.cwd()?), ".");
-                Err(Cause::Failed { exit: finished.exit, stderr })
-            }
-        }
+    /// What one of the checkout's scripts makes of a copy of the test with this text.
+    pub fn rewritten_by(&self, call: &ScriptCall, text: &str) -> Result<String, Cause> {
+        scripts::rewrite(call, &self.invoker, &self.workspace_of(text))
     }
 }
 

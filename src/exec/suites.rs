@@ -7,7 +7,6 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -17,13 +16,13 @@ use serde_json::value::RawValue;
 
 use super::cache::Key;
 use super::reads::Reads;
-use super::{Cause, Runner, Toolchain, Toolchains, Tools, environment, process};
+use super::{Cause, Runner, Toolchain, Toolchains, Tools, process, workers};
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::platform::{Stamp, from_os};
-use crate::base::text::{decode, excerpt};
+use crate::base::text::{decode, encode, excerpt};
 use crate::lit::{Config, Substitution};
 
-const SCRIPT: &str = include_str!("suites.py");
+const SCRIPT: &str = include_str!("python/suites.py");
 const SUITE_FILES: &[&str] = &["lit.site.cfg.py", "lit.site.cfg", "lit.cfg.py", "lit.cfg"];
 const LOCAL_FILES: &[&str] = &["lit.local.cfg.py", "lit.local.cfg"];
 
@@ -32,10 +31,21 @@ const LOCAL_FILES: &[&str] = &["lit.local.cfg.py", "lit.local.cfg"];
 pub struct Suite {
     pub config: Config,
     pub roots: Roots,
+    pub source: Arc<Source>,
     /// Of its content, which outlasts a rebuild or a fresh checkout.
     pub digest: blake3::Hash,
     /// Of the state of all that it and the layers above it were loaded from.
     state: blake3::Hash,
+}
+
+/// What a suite's configuration is loaded from.
+#[derive(Debug)]
+pub struct Source {
+    pub lit: PathBuf,
+    /// The folder of its own file.
+    pub root: PathBuf,
+    /// The site configurations that may be its own, the likeliest first.
+    pub sites: Vec<PathBuf>,
 }
 
 /// Where a suite is. Its digest leaves this out.
@@ -174,12 +184,15 @@ impl Known {
                 .loaded
                 .extend(wanted.iter().flat_map(|l| l.last()).map(|last| (last.clone(), Ok(None))));
         };
+        let root = wanted[0][0].clone();
+        let source =
+            &Arc::new(Source { lit: lit.clone(), sites: toolchain.site_configs(&root), root });
         let start = runner.cache.as_ref().map(|_| {
             let stamp = lit.metadata().ok().as_ref().map(Stamp::of);
             let options = std::env::var_os("LIT_OPTS");
             Key::new("lit")
                 .with(SCRIPT)
-                .with(format!("{lit:?} {stamp:?} {options:?} {:?}", toolchain.facts(runner)))
+                .with(format!("{source:?} {stamp:?} {options:?} {:?}", toolchain.facts(runner)))
         });
         // A layer's key holds the state of the one above, so it is stale whenever that is.
         let key = |layers: &Layers, above: &str| {
@@ -190,7 +203,7 @@ impl Known {
                 serde_json::from_slice(&runner.cache.as_ref()?.get(&key(layers, above)?)?).ok()?;
             (answer.reads.state() == answer.state).then_some(answer)
         };
-        if wanted.iter().all(|layers| self.add(layers, |above| recall(layers, above))) {
+        if wanted.iter().all(|layers| self.add(layers, source, |above| recall(layers, above))) {
             return log::debug!(
                 "{}: lit's configuration comes from the cache",
                 wanted[0][0].display()
@@ -198,10 +211,10 @@ impl Known {
         }
         log::debug!("{}: asking {} for the configuration", wanted[0][0].display(), lit.display());
         let started = SystemTime::now();
-        match ask(&lit, wanted, runner) {
+        match ask(source, toolchain.choice.site_config.is_some(), wanted, runner) {
             Ok(answers) => {
                 for (layers, mut answer) in wanted.iter().zip(answers) {
-                    self.add(layers, |above| {
+                    self.add(layers, source, |above| {
                         let known = answer.reads.complete(started, runner);
                         answer.state = answer.reads.state();
                         match (known, runner.cache.as_ref().zip(key(layers, above))) {
@@ -229,7 +242,12 @@ impl Known {
 
     /// Records a layer, if it is new. `answer` is given the state of the layer above. Says
     /// whether the layer is known now.
-    fn add(&mut self, layers: &Layers, answer: impl FnOnce(&str) -> Option<Answer>) -> bool {
+    fn add(
+        &mut self,
+        layers: &Layers,
+        source: &Arc<Source>,
+        answer: impl FnOnce(&str) -> Option<Answer>,
+    ) -> bool {
         let Some((folder, above)) = layers.split_last() else { return true };
         if self.loaded.contains_key(folder) {
             return true;
@@ -241,7 +259,7 @@ impl Known {
                 let digest =
                     above.as_ref().map(|suite| suite.state.to_string()).unwrap_or_default();
                 let Some(answer) = answer(&digest) else { return false };
-                compose(&answer, above.as_deref()).map_err(|why| unloadable(folder, &why))
+                compose(&answer, source, above.as_deref()).map_err(|why| unloadable(folder, &why))
             }
         };
         if matches!(loaded, Ok(None)) && above.is_empty() {
@@ -252,7 +270,11 @@ impl Known {
     }
 }
 
-fn compose(answer: &Answer, above: Option<&Suite>) -> Result<Option<Arc<Suite>>, String> {
+fn compose(
+    answer: &Answer,
+    source: &Arc<Source>,
+    above: Option<&Suite>,
+) -> Result<Option<Arc<Suite>>, String> {
     if let Some(error) = &answer.error {
         return Err(error.clone());
     }
@@ -272,21 +294,32 @@ fn compose(answer: &Answer, above: Option<&Suite>) -> Result<Option<Arc<Suite>>,
         .hash();
     let state = Key::new("state").with(digest.as_bytes()).with(&answer.state);
     let state = state.with(above.map_or(&[][..], |suite| suite.state.as_bytes())).hash();
-    Ok(Some(Arc::new(Suite { config, roots: answer.roots.clone(), digest, state })))
+    Ok(Some(Arc::new(Suite {
+        config,
+        roots: answer.roots.clone(),
+        source: source.clone(),
+        digest,
+        state,
+    })))
 }
 
-fn ask(lit: &Path, wanted: &[Layers], runner: &Runner) -> Result<Vec<Answer>, String> {
+fn ask(
+    source: &Source,
+    is_site_named: bool,
+    wanted: &[Layers],
+    runner: &Runner,
+) -> Result<Vec<Answer>, String> {
     let run = || -> Result<_, Cause> {
-        let folder = tempfile::Builder::new().prefix("recheck-").tempdir()?;
-        let request: Vec<_> = wanted.iter().map(|layers| (layers.first(), layers.last())).collect();
-        fs::write(
-            folder.path().join("request.json"),
-            serde_json::to_vec(&request).map_err(std::io::Error::from)?,
-        )?;
-        fs::write(folder.path().join("lit.cfg"), SCRIPT)?;
-        let mut command = Command::new(lit);
+        let folder = workers::install("lit.cfg", SCRIPT)?;
+        let request = serde_json::json!({
+            "root": from_os(&source.root),
+            "sites": Vec::from_iter(source.sites.iter().map(from_os)),
+            "is_site_named": is_site_named,
+            "folders": Vec::from_iter(wanted.iter().filter_map(|layers| layers.last()).map(from_os)),
+        });
+        fs::write(folder.path().join("request.json"), encode(&request.to_string()))?;
+        let mut command = workers::python(&source.lit);
         command.arg("--show-suites").arg(folder.path());
-        command.env_clear().envs(environment::inherited()).env("PYTHONDONTWRITEBYTECODE", "1");
         let finished = process::run(command, Arc::default(), true, runner.timeout)?;
         Ok((fs::read(folder.path().join("answer.json")), finished.stdout))
     };
@@ -297,11 +330,15 @@ fn ask(lit: &Path, wanted: &[Layers], runner: &Runner) -> Result<Vec<Answer>, St
 }
 
 fn unloadable(folder: &Path, why: &str) -> Halt {
+    const MAX_LINES: usize = 20;
+    // Python names the exception last.
+    let lines = Vec::from_iter(why.trim_end().lines());
+    let why = &lines[lines.len().saturating_sub(MAX_LINES)..].join("\n");
     Diagnostic::error(
         Code::LitConfig,
         format!("lit cannot load the configuration in {}", folder.display()),
     )
-    .detail(excerpt(why, 20))
+    .detail(excerpt(why, MAX_LINES))
     .help("correct it, or pass --no-lit-config to go without")
     .fail()
 }

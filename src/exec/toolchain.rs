@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
+use super::scripts::Fingerprints;
 use super::{Cause, Runner};
 use crate::base::arch::Architecture;
 use crate::base::checkout;
@@ -26,6 +27,11 @@ pub struct ToolChoice {
     pub features: Vec<String>,
     /// Where other generators' scripts are looked for, before the checkout.
     pub script_folders: Vec<PathBuf>,
+    /// Whether recheck's own generators are trusted, whatever scripts the checkout has.
+    pub asks_no_script: bool,
+    pub site_config: Option<PathBuf>,
+    /// Where tools are looked for, after `llvm_bin`.
+    pub tool_folders: Vec<PathBuf>,
 }
 
 /// The toolchain of each checkout met so far.
@@ -71,6 +77,7 @@ pub struct Toolchain {
     tools: Mutex<HashMap<String, Option<PathBuf>>>,
     facts: OnceLock<LlcFacts>,
     clang_headers: OnceLock<Option<String>>,
+    fingerprints: OnceLock<Fingerprints>,
 }
 
 #[derive(Debug)]
@@ -113,11 +120,17 @@ impl Toolchain {
         // Distributions link `llc-19` into /usr/bin, and keep FileCheck beside the real file.
         let real = llc.as_ref().and_then(|llc| llc.canonicalize().ok());
         let beside = [&llc, &real].into_iter().flatten().filter_map(|llc| llc.parent());
-        let mut folders: Vec<PathBuf> =
-            choice.llvm_bin.as_deref().into_iter().chain(beside).map(Path::to_owned).collect();
+        let mut folders: Vec<PathBuf> = choice
+            .llvm_bin
+            .iter()
+            .chain(&choice.tool_folders)
+            .map(PathBuf::as_path)
+            .chain(beside)
+            .map(Path::to_owned)
+            .collect();
         folders.dedup();
         log::debug!("llc for {root:?}: {llc:?}, from {origin}");
-        let (tools, facts, clang_headers) = Default::default();
+        let (tools, facts, clang_headers, fingerprints) = Default::default();
         Self {
             root: root.map(Path::to_owned),
             major_version: root.and_then(checkout::major_version_of),
@@ -129,6 +142,7 @@ impl Toolchain {
             tools,
             facts,
             clang_headers,
+            fingerprints,
         }
     }
 
@@ -148,6 +162,9 @@ impl Toolchain {
                 vec![format!("{} ({origin})", folder.display())],
             );
         }
+        if let Some(llc) = choice.tool_folders.iter().find_map(|folder| in_folder(folder, "llc")) {
+            return (Some(llc), "--path", Vec::new());
+        }
         let patterns = root.iter().flat_map(|root| ["build*", "llvm/build*"].map(|p| root.join(p)));
         let searched = patterns
             .map(|pattern| pattern.display().to_string())
@@ -164,6 +181,11 @@ impl Toolchain {
     /// Whether the user named the llc, so that its absence is their mistake.
     pub fn is_explicit(&self) -> bool {
         self.choice.llc_binary.is_some() || self.choice.llvm_bin.is_some()
+    }
+
+    /// Whether the user has named programs that take the place of those of lit's configuration.
+    pub fn replaces_programs(&self) -> bool {
+        self.is_explicit() || !self.choice.programs.is_empty()
     }
 
     /// The major versions of a compiler and of the checkout, if they differ although the compiler
@@ -233,13 +255,66 @@ impl Toolchain {
         })
     }
 
-    /// One of LLVM's update scripts, by its file name.
-    pub fn script(&self, name: &str) -> Option<PathBuf> {
+    fn script_folders(&self) -> impl Iterator<Item = PathBuf> {
         let given =
             self.choice.script_folders.iter().flat_map(|top| [top.join("utils"), top.clone()]);
-        let own = self.root.iter().flat_map(|root| [root.join("llvm/utils"), root.join("utils")]);
-        let found = given.chain(own).map(|folder| folder.join(name)).find(|path| path.is_file());
-        std::path::absolute(found?).ok()
+        given.chain(self.root.iter().flat_map(|root| [root.join("llvm/utils"), root.join("utils")]))
+    }
+
+    /// The script that a NOTE calls so, for a test in an absolute folder. Its path may start at the
+    /// checkout or at any project in it.
+    pub fn script(&self, named: &str, folder: &Path) -> Option<PathBuf> {
+        let name = Path::new(named).file_name()?;
+        let is_inside =
+            |above: &&Path| self.root.as_ref().is_some_and(|root| above.starts_with(root));
+        let has_folder = Path::new(named)
+            .parent()
+            .is_some_and(|own| own != Path::new("utils") && own != Path::new(""));
+        let by_path = || folder.ancestors().take_while(is_inside).map(|above| above.join(named));
+        let by_name = self.script_folders().map(|folder| folder.join(name));
+        let mut places = by_path().filter(|_| has_folder).chain(by_name).chain(by_path());
+        std::path::absolute(places.find(|path| path.is_file())?).ok()
+    }
+
+    pub(super) fn fingerprints(&self) -> &Fingerprints {
+        self.fingerprints.get_or_init(|| {
+            let folder =
+                self.script_folders().find(|folder| folder.join("UpdateTestChecks").is_dir());
+            folder.map(|folder| Fingerprints::of(&folder)).unwrap_or_default()
+        })
+    }
+
+    /// Whether a built-in generator's script may write other bytes in this checkout. `--release`
+    /// asks for those of a release.
+    pub fn must_ask(&self, script: &str) -> bool {
+        !self.choice.asks_no_script
+            && self.choice.release.is_none()
+            && self.fingerprints().differ(script)
+    }
+
+    /// The site configurations that may belong to the suite in an absolute folder, newest first.
+    pub fn site_configs(&self, suite: &Path) -> Vec<PathBuf> {
+        if let Some(named) = &self.choice.site_config {
+            let file = if named.is_dir() { named.join("lit.site.cfg.py") } else { named.clone() };
+            return Vec::from_iter(std::path::absolute(file));
+        }
+        let root = self.root.as_deref().unwrap_or(suite.parent().unwrap_or(suite));
+        let inside = Vec::from_iter(suite.strip_prefix(root).into_iter().flatten());
+        let places = (0..inside.len()).map(|start| PathBuf::from_iter(&inside[start..]));
+        let places =
+            Vec::from_iter(places.flat_map(|place| [Path::new("tools").join(&place), place]));
+        let mut builds = checkout::builds(root);
+        builds.extend(self.preferred_folders().filter_map(|bin| Some(bin.parent()?.to_owned())));
+        let folders =
+            builds.iter().flat_map(|build| places.iter().map(move |place| build.join(place)));
+        let files = folders
+            .flat_map(|folder| ["lit.site.cfg.py", "lit.site.cfg"].map(|name| folder.join(name)));
+        let mut found = Vec::from_iter(
+            files.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file))),
+        );
+        found.sort_by(|a, b| b.cmp(a));
+        found.dedup();
+        found.into_iter().map(|(_, file)| file).collect()
     }
 
     /// `PATH` for a script that starts LLVM's tools itself.

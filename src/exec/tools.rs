@@ -8,6 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::environment::Variables;
+use super::suites::Source;
 use super::toolchain::in_folder;
 use super::{Cause, Executable, Runner, Suite, Toolchain, Workspace};
 use crate::base::platform::{self, from_os, to_os};
@@ -20,6 +21,7 @@ pub struct Tools {
     pub toolchain: Arc<Toolchain>,
     /// With the user's features and programs in it.
     pub config: Option<Config>,
+    pub(super) source: Option<Arc<Source>>,
     pub variables: Variables,
     /// Stands for all of the above in a key.
     pub digest: blake3::Hash,
@@ -33,9 +35,16 @@ impl Tools {
         let digest = super::cache::Key::new("tools")
             .with(variables.digest.as_bytes())
             .with(suite.map_or(&[][..], |suite| suite.digest.as_bytes()))
-            .with(format!("{:?}", toolchain.choice))
+            .with(format!("{:?} {:?}", toolchain.choice, toolchain.fingerprints()))
             .hash();
-        Self { toolchain, config, variables, digest, found: Mutex::default() }
+        Self {
+            source: suite.map(|suite| suite.source.clone()),
+            toolchain,
+            config,
+            variables,
+            digest,
+            found: Mutex::default(),
+        }
     }
 
     /// What `REQUIRES` and `%if` test. Without a configuration, llc is asked.
@@ -121,7 +130,7 @@ fn with_choice(mut config: Config, toolchain: &Toolchain) -> Config {
         // A bare name keeps the line readable as a call of that tool, whatever its file is called.
         toolchain.named_program(name).map_or_else(in_given_folder, |_| Some(name.into()))
     };
-    if toolchain.is_explicit() || !toolchain.choice.programs.is_empty() {
+    if toolchain.replaces_programs() {
         let mut substitutions = config.substitutions.to_vec();
         for substitution in &mut substitutions {
             let choose = |word: &str| {

@@ -6,7 +6,7 @@ use super::settings::Settings;
 use super::{Generator, ScriptInfo};
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::release::Release;
-use crate::model::Test;
+use crate::model::{Test, saved_options};
 use crate::syntax::options::{Key, Options};
 
 /// What the command line asks of the generators.
@@ -24,6 +24,10 @@ pub struct Request {
     pub drops_unused: bool,
     /// Hand every test to the checkout's script.
     pub use_scripts: bool,
+    /// Whether recheck stands in for a script, to which a NOTE's `--version` is the stronger.
+    pub as_script: bool,
+    /// Whether several generators give a test its first checks, each with a NOTE of its own.
+    pub is_joint: bool,
 }
 
 /// What is known of the tools that run the test.
@@ -54,9 +58,14 @@ impl<'a> Context<'a> {
     ) -> Result<Self, Halt> {
         let script = generator.script();
         let is_other = |other: ScriptInfo| other.file != script.file && other.note.is_some();
-        let has_other_generator = !request.options.is_on(Key::ForceUpdate)
-            && super::of_test(test).iter().any(|other| is_other(other.script()));
-        let settings = Settings::new(script, &test.file, &request.options, release)?;
+        let has_other_generator = request.is_joint
+            || (!request.options.is_on(Key::ForceUpdate)
+                && super::of_test(test).iter().any(|other| is_other(other.script())));
+        let saved = test.file.note_of(script.file).and_then(|note| saved_options(note).ok());
+        let keeps_version =
+            request.as_script && saved.is_some_and(|saved| saved.value(Key::Version).is_some());
+        let typed = request.options.only(|key| key != Key::Version || !keeps_version);
+        let settings = Settings::new(script, &test.file, &typed, release, request.is_joint)?;
         Ok(Self { script, test, request, release, default_triple, settings, has_other_generator })
     }
 

@@ -7,7 +7,7 @@ use super::per_function::insertion::{
 };
 use super::per_function::{PerFunction, Rules};
 use super::{NoteRules, ScriptInfo};
-use crate::base::release::Behaviour;
+use crate::base::release::{Behaviour, Release};
 use crate::base::text::indent;
 use crate::filecheck::Checker;
 use crate::model::{Block, Test};
@@ -64,7 +64,7 @@ pub fn has_blocks_in(test: &Test) -> bool {
 }
 
 /// The script cuts a line at every `|`, and wants llc and FileCheck last.
-fn accepts(line: &str, tool: Option<&str>) -> bool {
+fn accepts(line: &str, tool: Option<&str>, _: Release) -> bool {
     let mut stages = line.rsplit('|').map(str::trim);
     let is_llc = |program| program == "llc" || Some(program) == tool;
     stages.next().is_some_and(|last| last.starts_with("FileCheck "))

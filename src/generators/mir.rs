@@ -7,7 +7,7 @@ use super::per_function::insertion::{
 };
 use super::per_function::{PerFunction, Rules};
 use super::{NoteRules, ScriptInfo};
-use crate::base::release::Behaviour;
+use crate::base::release::{Behaviour, Release};
 use crate::base::text::{indent, take_while};
 use crate::generators::per_function::mir::{is_block_label, is_plain_name};
 use crate::lit::shell::Command;
@@ -56,7 +56,7 @@ fn suits(file: &TestFile, commands: &[&Command]) -> bool {
 }
 
 /// The script cuts a line at its first `|`, and wants llc before it and FileCheck after.
-fn accepts(line: &str, _tool: Option<&str>) -> bool {
+fn accepts(line: &str, _tool: Option<&str>, _: Release) -> bool {
     line.split_once('|').is_some_and(|(first, rest)| {
         first.trim_start().starts_with("llc ") && rest.trim_start().starts_with("FileCheck ")
     })

@@ -29,20 +29,21 @@ mod warnings;
 use std::collections::{HashMap, HashSet};
 
 use checkout_script::CheckoutScript;
+pub use checkout_script::{for_script, from_script};
 pub use context::{Context, Request, Tools};
 pub use escape::find_addresses;
 pub use mc::is_commented_check;
 pub use warnings::settle_warnings;
 
 use crate::base::diagnostic::{Diagnostic, Halt};
-use crate::base::release::{Behaviour, Release};
+use crate::base::release::{Behaviour, NEWEST_VERSION, Release};
 use crate::filecheck::Checker;
 use crate::lit::shell::Command;
 use crate::model::coverage::covered_functions;
-use crate::model::{Ownership, Test, UnitKey};
+use crate::model::{Ownership, Test, UnitKey, saved_options};
 use crate::prefix::{Agreement, Placement};
-use crate::syntax::options::{Key, has_unknown_option};
-use crate::syntax::{Edits, TestFile};
+use crate::syntax::options::{Key, Options, Setting, has_unknown_option};
+use crate::syntax::{Edits, Note, TestFile};
 
 /// The built-in generators. Of those for one tool, a new test gets the first that suits it.
 pub fn all() -> Vec<Box<dyn Generator>> {
@@ -64,6 +65,11 @@ pub trait Generator: Sync {
 
     /// Whether it is the one for a test without a NOTE. `tool` is the value of `--tool`.
     fn suits(&self, test: &Test, tool: Option<&str>) -> bool;
+
+    /// Whether it would write the checks of this RUN line, in a test that it suits.
+    fn takes(&self, test: &Test, checker: &Checker, tool: Option<&str>) -> bool {
+        self.script().command_of(test, checker, tool).is_some()
+    }
 
     /// What must be run for this test.
     fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Halt>;
@@ -102,7 +108,7 @@ pub struct NoteRules {
     pub removes_old_notes: fn(Release) -> bool,
     /// The comment marker of the NOTE line.
     pub marker: fn(&TestFile) -> &'static str,
-    /// Whether the checkout's script takes over in an old release, and for an unknown option.
+    /// Whether the checkout's script takes over in an old release.
     pub falls_back_to_script: bool,
 }
 
@@ -138,7 +144,7 @@ pub enum Invocation {
     Commands { checker: usize, pipeline: Vec<Command>, stdin: String },
     /// One of the checkout's scripts, on a copy of the test with this text. Its output is the text
     /// that it leaves.
-    Script { file: String, text: String },
+    Script { path: String, text: String, is_optional: bool },
 }
 
 /// What a generator makes of a test.
@@ -217,10 +223,10 @@ pub fn by_name(name: &str) -> Option<Box<dyn Generator>> {
 /// The generators that a test's NOTE lines name, with the checkout's scripts first.
 pub fn named_by(file: &TestFile) -> Vec<Box<dyn Generator>> {
     let mut named: Vec<Box<dyn Generator>> = Vec::new();
-    for script in file.notes.iter().map(|note| note.script_name()) {
+    for (script, path) in file.notes.iter().map(|note| (note.script_name(), note.script)) {
         if named.iter().all(|generator| generator.script().file != script) {
             let built_in = all().into_iter().find(|generator| generator.script().file == script);
-            named.push(built_in.unwrap_or_else(|| Box::new(CheckoutScript::new(script))));
+            named.push(built_in.unwrap_or_else(|| Box::new(CheckoutScript::new(path, false))));
         }
     }
     named.sort_by_key(|generator| generator.script().note.is_some());
@@ -239,11 +245,18 @@ pub fn of_test(test: &Test) -> Vec<Box<dyn Generator>> {
     found
 }
 
-/// The generators that suit a test without a NOTE: one for each tool whose output it checks.
+/// The generators that suit a test without a NOTE: one for each kind of output that it checks.
 pub fn for_new_test(test: &Test, tool: Option<&str>) -> Vec<Box<dyn Generator>> {
     let mut tools = HashSet::new();
     let mut suiting = all();
-    suiting.retain(|found| found.suits(test, tool) && tools.insert(found.script().tool));
+    let mut taken = HashSet::new();
+    suiting.retain(|found| {
+        let own =
+            (0..test.checkers.len()).filter(|&at| found.takes(test, &test.checkers[at], tool));
+        let name = found.script().tool;
+        found.suits(test, tool)
+            && (own.filter(|&at| taken.insert((name, at))).count() > 0) | tools.insert(name)
+    });
     // In `opt | llc`, the output is llc's.
     suiting.retain(|found| {
         let script = found.script();
@@ -265,16 +278,38 @@ pub fn or_its_script(
     release: Release,
 ) -> Box<dyn Generator> {
     let script = generator.script();
-    let is_unknown = || {
-        !release.has(Behaviour::AllGeneratorsKnown)
-            || file.note_of(script.file).is_some_and(|note| has_unknown_option(note.arguments))
+    let note = file.note_of(script.file);
+    let is_unknown = |note: &&Note| {
+        has_unknown_option(note.arguments)
+            || saved_options(note).is_ok_and(|saved| saved.version() > NEWEST_VERSION)
     };
+    let path = note.map_or(script.file, |note| note.script);
     match script.note {
-        Some(rules) if request.use_scripts || (rules.falls_back_to_script && is_unknown()) => {
-            Box::new(CheckoutScript::new(script.file))
+        Some(_) if note.iter().any(is_unknown) => Box::new(CheckoutScript::new(path, false)),
+        Some(rules)
+            if request.use_scripts
+                || (rules.falls_back_to_script && !release.has(Behaviour::AllGeneratorsKnown)) =>
+        {
+            Box::new(CheckoutScript::new(path, true))
         }
         _ => generator,
     }
+}
+
+/// The options of the command line that a generator's script takes too, as its arguments.
+pub fn script_arguments(generator: &dyn Generator, typed: &Options) -> Vec<String> {
+    let is_own =
+        |key| !matches!(key, Key::UpdateOnly | Key::Verbose | Key::Warnings | Key::LlcBinary);
+    let words = |setting: &Setting| match &setting.values[..] {
+        [only] => vec![format!("--{}={only}", setting.spec.name)],
+        values => [&[format!("--{}", setting.spec.name)], values].concat(),
+    };
+    typed
+        .only(|key| is_own(key) && generator.script().obeys(key))
+        .0
+        .iter()
+        .flat_map(words)
+        .collect()
 }
 
 /// Which lines of a test are generated, and what its RUN lines check.

@@ -5,7 +5,7 @@ use super::per_function::ir::{self, Evidence, IrGenerator, Layout, Site};
 use super::per_function::{PerFunction, Rules};
 use super::{NoteRules, ScriptInfo, llc};
 use crate::base::diagnostic::Halt;
-use crate::base::release::Behaviour;
+use crate::base::release::{Behaviour, Release};
 use crate::base::text::after_digits;
 use crate::syntax::is_name_char;
 use crate::syntax::options::Key;
@@ -51,7 +51,7 @@ pub const GENERATOR: IrGenerator = IrGenerator {
 
 /// The script cuts a line, or the first branch of its `%if`, at every `|`. It wants the tool and
 /// FileCheck last.
-fn accepts(line: &str, tool: Option<&str>) -> bool {
+pub fn accepts(line: &str, tool: Option<&str>, _: Release) -> bool {
     let branch = line.split_once("%{").and_then(|(_, rest)| rest.split_once("%}"));
     let branch = branch.filter(|(branch, _)| line.contains("%if") && branch.contains('|'));
     let mut stages = branch.map_or(line, |(branch, _)| branch).rsplit('|').map(str::trim);

@@ -40,6 +40,7 @@ impl Settings {
         file: &TestFile,
         typed: &Options,
         release: Release,
+        is_joint: bool,
     ) -> Result<Self, Halt> {
         let (own, obeyed) = (file.note_of(script.file), typed.only(|key| script.obeys(key)));
         let (mut options, mut note, mut overrides_note) = (ByLine::default(), String::new(), false);
@@ -56,7 +57,7 @@ impl Settings {
             overrides_note = !typed.written(rules.options).is_empty() && arguments != old_arguments;
         }
         let keeps_other_note =
-            own.is_none() && !file.notes.is_empty() && !typed.is_on(Key::ForceUpdate);
+            own.is_none() && !file.notes.is_empty() && !typed.is_on(Key::ForceUpdate) && !is_joint;
         let localize = |options: Options, before: Option<&LocalOptions>| {
             let same = before.filter(|before| before.options.filters().eq(options.filters()));
             let filters = match same {

@@ -44,8 +44,8 @@ pub enum TestFormat {
     /// RUN lines, in lit's own shell.
     #[default]
     InternalShell,
-    /// RUN lines, in this program.
-    ExternalShell(PathBuf),
+    /// RUN lines, in bash.
+    ExternalShell,
     /// By the Python class of this name, which only lit can run.
     Other(String),
 }

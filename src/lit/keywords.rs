@@ -23,6 +23,7 @@ pub struct Keywords<'a> {
     pub requires: Conditions,
     pub unsupported: Conditions,
     pub xfail: Conditions,
+    pub has_retries: bool,
 }
 
 /// Each with the index of its line.
@@ -61,7 +62,7 @@ fn unterminated(line: usize, keyword: &str) -> Halt {
 
 impl<'a> Keywords<'a> {
     pub fn read(file: &TestFile<'a>) -> Result<Self, Halt> {
-        let (mut found, mut has_retries) = (Self::default(), false);
+        let mut found = Self::default();
         for (line, keyword, rest) in keyword_lines(file) {
             match keyword {
                 "END." if rest.is_empty() => break,
@@ -69,8 +70,8 @@ impl<'a> Keywords<'a> {
                 "REQUIRES:" => add_conditions(&mut found.requires, line, rest),
                 "UNSUPPORTED:" => add_conditions(&mut found.unsupported, line, rest),
                 "XFAIL:" => add_conditions(&mut found.xfail, line, rest),
-                "ALLOW_RETRIES:" if !has_retries && rest.trim().parse::<i64>().is_ok() => {
-                    has_retries = true
+                "ALLOW_RETRIES:" if !found.has_retries && rest.trim().parse::<i64>().is_ok() => {
+                    found.has_retries = true
                 }
                 "ALLOW_RETRIES:" => {
                     let message =

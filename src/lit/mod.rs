@@ -39,6 +39,8 @@ pub struct RunLine {
     pub command: String,
     /// Whether bash makes something else of it than [`Self::steps`] say.
     pub needs_bash: bool,
+    /// Whether it is made of the forms that recheck runs by itself.
+    pub is_sure: bool,
     /// Whether it holds a `%if` branch that was taken although its condition is false.
     pub forced: bool,
     /// Its commands, or why they cannot be read.
@@ -58,13 +60,10 @@ impl RunLine {
         config: Option<&Config>,
     ) -> Self {
         let Expansion { own: expanded, command, forced } = expansion;
-        let mut steps = shell::parse(&command);
+        let steps = shell::parse(&command);
         let is_internal = config.is_some_and(|config| config.format == TestFormat::InternalShell);
-        if is_internal
-            && let Some(why) = steps.as_ref().ok().and_then(|s| shells::refused_by_lit(&command, s))
-        {
-            steps = Err(why);
-        }
+        let is_sure = config.is_none_or(|config| !matches!(config.format, TestFormat::Other(_)))
+            && shells::is_sure(&command, &steps, is_internal);
         let needs_bash = !is_internal && needs_bash(&command, &steps);
         Self {
             lines,
@@ -72,6 +71,7 @@ impl RunLine {
             expanded,
             command,
             needs_bash,
+            is_sure,
             forced,
             steps,
         }
@@ -111,11 +111,15 @@ pub struct Script {
     pub requires: Conditions,
     unsupported: Conditions,
     xfail: Conditions,
+    has_retries: bool,
+    /// The substitutions that go before those of lit's configuration.
+    pub overrides: Vec<(String, String)>,
 }
 
 impl Script {
     pub fn parse(file: &TestFile, dialect: &Dialect) -> Result<Self, Halt> {
-        let Keywords { statements, requires, unsupported, xfail } = Keywords::read(file)?;
+        let Keywords { statements, requires, unsupported, xfail, has_retries } =
+            Keywords::read(file)?;
         let preamble = dialect.config.iter().flat_map(|config| &config.preamble);
         let preamble = preamble.map(|text| Statement {
             keyword: "RUN:",
@@ -143,15 +147,22 @@ impl Script {
                 runs.push(RunLine::new(lines, &text, expansion, dialect.config));
             }
         }
-        Ok(Self { runs, definitions, requires, unsupported, xfail })
+        let overrides = dialect.substitutions.to_vec();
+        Ok(Self { runs, definitions, requires, unsupported, xfail, has_retries, overrides })
     }
 
     /// Only the conditions, which lit looks at before it expands a RUN line. `None` if it has no
     /// RUN line, or cannot be read even so far.
     pub fn conditions_of(file: &TestFile) -> Option<Self> {
-        let Keywords { statements, requires, unsupported, xfail } = Keywords::read(file).ok()?;
+        let Keywords { statements, requires, unsupported, xfail, .. } =
+            Keywords::read(file).ok()?;
         let has_run_line = statements.iter().any(|statement| statement.keyword == "RUN:");
         has_run_line.then(|| Self { requires, unsupported, xfail, ..Self::default() })
+    }
+
+    /// Whether recheck can judge the test by itself.
+    pub fn is_sure(&self) -> bool {
+        !self.has_retries && self.runs.iter().all(|run| run.is_sure)
     }
 
     /// The indexes of the lines of every RUN, DEFINE and REDEFINE.
@@ -162,6 +173,7 @@ impl Script {
 
     /// Puts another word in the place of one, in every command.
     pub fn replace_word(&mut self, old: &str, new: &str, config: Option<&Config>) {
+        self.overrides.insert(0, (old.to_owned(), new.to_owned()));
         for run in &mut self.runs {
             let (own, command) = (run.expanded.clone(), run.command.replace(old, new));
             let expansion = Expansion { own, command, forced: run.forced };

@@ -111,6 +111,15 @@ fn pieces(mut word: &str) -> impl Iterator<Item = Piece<'_>> {
     })
 }
 
+/// Whether a word has only substitutions that every release of lit fills in alike.
+pub fn is_lasting(word: &str) -> bool {
+    pieces(word).all(|piece| match piece {
+        Piece::Path(place, _) => place != Place::TempFolder,
+        Piece::Unknown(name) => !name.starts_with("%{"),
+        Piece::Text(_) => true,
+    }) && !word.contains("%{readfile:")
+}
+
 /// Whether lit itself defines this name in braces.
 pub fn is_built_in(name: &str) -> bool {
     matches!(braced(name), Piece::Text(_) | Piece::Path(..))

@@ -1,12 +1,13 @@
-//! Where lit's own shell and bash part ways. A line that is in neither's special syntax means
-//! the same in both, and recheck can run it command by command.
+//! The short list of forms that recheck runs by itself, since every lit and bash agree on them.
+//! A test with any other goes to the tree's lit.
 
-use super::shell::{Step, Token, tokens};
+use super::paths;
+use super::shell::{Command, Step, Token, Wrapper, tokens};
 
-/// What bash carries out itself, apart from `cd`, `export`, `unset` and those that are also programs.
+/// What bash carries out itself, apart from `cd`, `export` and those that are also programs.
 const BASH_WORDS: &str = "! . [[ alias builtin case command declare eval exec exit for function if \
     let local mapfile popd pushd read readonly return set shift shopt source time trap type \
-    typeset ulimit umask until wait while";
+    typeset ulimit umask unset until wait while";
 
 /// Whether only bash knows what this line means. `steps` are the line as lit's shell reads it.
 pub fn needs_bash(line: &str, steps: &Result<Vec<Step>, String>) -> bool {
@@ -45,54 +46,53 @@ fn is_expanded(written: &str) -> bool {
     written.starts_with(['~', '#']) || (has_brace && has_list)
 }
 
-/// Why lit's own shell refuses a line that bash takes, if it does.
-pub fn refused_by_lit(line: &str, steps: &[Step]) -> Option<String> {
-    let tokens = tokens(line).ok()?;
-    let is_unsupported = |token: &Token| matches!(token, Token::Operator(_, Some(0 | 1)));
-    if let Some((_, span)) = tokens.into_iter().find(|(token, _)| is_unsupported(token)) {
-        return Some(format!("lit's shell does not support `{}`", &line[span]));
-    }
-    for Step { pipeline, .. } in steps {
-        for command in pipeline {
-            let name = command.invocation().first()?.as_str();
-            let is_built_in =
-                matches!(name, "cd" | "export" | "mkdir" | "popd" | "pushd" | "rm" | ":");
-            if is_built_in && (pipeline.len() > 1 || command.words[0] == "env") {
-                return Some(format!("lit's shell runs `{name}` only by itself"));
-            } else if matches!(name, "cd" | "export" | "pushd") && command.arguments().len() != 1 {
-                return Some(format!("`{name}` takes one argument in lit's shell"));
-            } else if name == "echo" && pipeline.len() == 1 && command.words[0] == "env" {
-                return Some("lit's shell runs `echo` without `env`".to_owned());
-            } else if let Some(option) =
-                command.arguments().iter().find(|word| is_unknown_option(name, word))
-            {
-                return Some(format!("`{name}` has no option `{option}` in lit's shell"));
-            } else if name == "unset" {
-                return Some("lit's shell has no `unset`".to_owned());
-            }
-        }
-    }
-    None
+/// What lit's own shell has carried out itself, in some release.
+const LIT_WORDS: &str =
+    "! : @echo cat cd diff echo env export mkdir popd pushd rm ulimit umask unset";
+
+/// Whether a line means what recheck takes it to mean, under lit's own shell or else under bash.
+pub fn is_sure(line: &str, steps: &Result<Vec<Step>, String>, is_internal: bool) -> bool {
+    let (Ok(parsed), Ok(tokens)) = (steps, tokens(line)) else { return false };
+    let is_plain_pipeline = |Step { pipeline, .. }: &Step| {
+        // The stages run one after the other here, so none can be cut short by a later one.
+        let stops_early =
+            pipeline.iter().skip(1).any(|later| matches!(later.program(), "head" | "true"));
+        let is_plain = |command: &Command| {
+            command.program() != "yes"
+                && command.texts().all(paths::is_lasting)
+                && (!is_internal || is_plain_in_lit(command, pipeline.len() == 1))
+        };
+        !stops_early && pipeline.iter().all(is_plain)
+    };
+    let has_odd_redirection =
+        tokens.iter().any(|(token, _)| matches!(token, Token::Operator(_, Some(0 | 1))));
+    parsed.iter().all(is_plain_pipeline)
+        && !line.contains("LIT_")
+        && !if is_internal { has_odd_redirection } else { needs_bash(line, steps) }
 }
 
-/// Whether a word is an option that lit's own version of a program lacks.
-fn is_unknown_option(program: &str, word: &str) -> bool {
-    let (letters, long) = match program {
-        "cat" => ("v", "show-nonprinting"),
-        "diff" => ("bruwIU", "strip-trailing-cr"),
-        "mkdir" => ("p", ""),
-        "rm" => ("frR", ""),
-        _ => return false,
+fn is_plain_in_lit(command: &Command, is_alone: bool) -> bool {
+    let (wrappers, words) = command.wrappers();
+    let Some((name, arguments)) = words.split_first() else { return false };
+    let has_only = |allowed: &[&str]| {
+        arguments
+            .iter()
+            .all(|word| !word.starts_with('-') || word == "-" || allowed.contains(&word.as_str()))
     };
-    match (word.strip_prefix("--"), word.strip_prefix('-')) {
-        (Some(name), _) => !long.starts_with(name),
-        // The rest of the word is the value of `-I` or `-U`.
-        (None, Some(flags)) => flags
-            .split_inclusive(['I', 'U'])
-            .take(1)
-            .flat_map(str::chars)
-            .any(|c| !letters.contains(c)),
-        (None, None) => false,
+    let stands_bare =
+        is_alone && wrappers.is_empty() && command.redirects.is_empty() && !arguments.is_empty();
+    let has_env = wrappers.iter().any(|wrapper| matches!(wrapper, Wrapper::Variable(_)));
+    match name.as_str() {
+        "cat" | "diff" => has_only(&[]) && !has_env,
+        "echo" => {
+            has_only(&[])
+                && wrappers.is_empty()
+                && !arguments.iter().any(|word| word.contains('\\'))
+        }
+        "cd" | "export" => stands_bare && arguments.len() == 1 && has_only(&[]),
+        "mkdir" => stands_bare && has_only(&["-p"]),
+        "rm" => stands_bare && has_only(&["-f", "-r", "-rf", "-fr"]),
+        name => !LIT_WORDS.split(' ').any(|own| own == name),
     }
 }
 
@@ -102,12 +102,28 @@ mod tests {
     use crate::lit::shell::parse;
 
     #[test]
-    fn lits_own_programs_take_few_options() {
-        let is_refused = |line: &str| refused_by_lit(line, &parse(line).unwrap()).is_some();
-        assert!(["cat -n a", "diff -q a b", "rm -v a", "env A=1 echo"].into_iter().all(is_refused));
-        assert!(
-            !["cat -v -", "diff -bU1 a b", "rm -rf a", "/bin/cat -n"].into_iter().any(is_refused)
-        );
+    fn only_a_few_forms_are_run_without_lit() {
+        let is_native = |line: &str| is_sure(line, &parse(line), true);
+        for line in
+            ["not llc %s 2>&1 | FileCheck %s", "rm -rf %t && mkdir -p %t && cd %t", "/bin/cat -n"]
+        {
+            assert!(is_native(line), "{line}");
+        }
+        for line in [
+            "cat -n a",
+            "diff -u a b",
+            "env A=1 echo",
+            "echo -n a > %t",
+            "a | rm b",
+            "ulimit -s 1",
+            "a %{readfile:%t}",
+            "a %{s:stem}",
+            "a %T/b",
+            "a | head -1",
+            "a 1> b",
+        ] {
+            assert!(!is_native(line), "{line}");
+        }
     }
 
     #[test]

@@ -241,6 +241,11 @@ pub fn closing_lines(summary: &Summary, style: &Style, elapsed: Duration) -> Vec
     lines.extend((!lines.is_empty()).then(String::new));
     lines.push(counts_line(summary, style, elapsed));
     lines.extend(changed);
+    let [followed, overruled] = summary.by_script;
+    lines.extend((followed + overruled > 0).then(|| {
+        let tests = count(followed + overruled, "test");
+        format!("the checkout's scripts differ from recheck on {tests}: theirs is the text of {followed}, and would do harm in {overruled}; --debug shows how")
+    }));
     lines.extend(
         summary.lacks_function().then(|| "no test has the function that is named".to_owned()),
     );

@@ -148,6 +148,8 @@ pub struct Summary {
     pub red_folder: Option<String>,
     /// The tests that lack the function which `--function` names.
     without_function: usize,
+    /// The tests in which the checkout's script had its way, and those in which it did not.
+    by_script: [usize; 2],
 }
 
 impl Summary {
@@ -156,6 +158,11 @@ impl Summary {
         self.uncovered += usize::from(record.diagnostics.iter().any(|d| d.code == Code::Uncovered));
         self.without_function +=
             usize::from(record.diagnostics.iter().any(|d| d.code == Code::UnknownFunction));
+        for (tests, code) in
+            self.by_script.iter_mut().zip([Code::ScriptDiffers, Code::ScriptOverruled])
+        {
+            *tests += usize::from(record.diagnostics.iter().any(|d| d.code == code));
+        }
         self.baselined += record.baselined;
         self.failing += usize::from(record.fails);
         *self.green.entry(record.status).or_default() += usize::from(!record.fails);

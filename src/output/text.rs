@@ -48,7 +48,8 @@ impl<'a> Text<'a> {
     /// Whether the lines that the run ends with say enough of a message.
     fn is_summed_up(&self, diagnostic: &Diagnostic) -> bool {
         match (diagnostic.code, diagnostic.severity) {
-            (Code::UnsafeRepair, Severity::Error) => !self.style.verbose,
+            (Code::ScriptDiffers | Code::ScriptOverruled, _)
+            | (Code::UnsafeRepair, Severity::Error) => !self.style.verbose,
             (Code::UnsafeRepair | Code::Uncovered, _) => self.style.is_brief,
             (_, severity) => self.style.is_brief && severity != Severity::Warning,
         }
@@ -59,7 +60,7 @@ impl<'a> Text<'a> {
             _ if self.style.verbose => return false,
             (_, Code::CannotMend) => return false,
             (Some(gist), _) => without_numbers(gist),
-            (_, Code::ToolMissing | Code::LitConfig) => {
+            (_, Code::ToolMissing | Code::LitConfig | Code::ScriptUnasked) => {
                 format!("{} {:?}", diagnostic.message, diagnostic.help)
             }
             _ => return false,

@@ -38,7 +38,7 @@ impl Profile {
         let target = test.target(checker);
         let mut profile = Self {
             triple: target.effective_triple().unwrap_or_default(),
-            cpu: target.processor.map(str::to_owned),
+            cpu: target.processor.as_deref().map(str::to_owned),
             features: target
                 .features()
                 .map(|(name, is_on)| (name.to_ascii_lowercase(), is_on))

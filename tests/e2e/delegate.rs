@@ -58,10 +58,10 @@ fn a_script_finds_the_files_near_the_test() {
 }
 
 #[test]
-fn without_its_script_a_test_is_only_judged() {
+fn without_its_script_a_test_is_refused() {
     let sandbox = Sandbox::repository();
     sandbox.write("a.ll", opt_test());
-    sandbox.recheck(&["a.ll"]).exits(1).says("1 failing").says("update_fork_test_checks.py");
+    sandbox.recheck(&["a.ll"]).exits(1).says("1 refused").says("update_fork_test_checks.py");
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn a_built_in_generator_hands_over_where_only_the_script_is_sure_to_be_right() {
         (&unknown(mca), "--release=21", 0, true),
         (&llc, "--release=18", 0, false),
         (&llc, "--use-scripts", 0, true),
-        (&unknown(&llc), "--release=21", 2, false),
+        (&unknown(&llc), "--release=21", 0, true),
     ] {
         let sandbox = Sandbox::repository();
         for name in ["mca", "llc"] {

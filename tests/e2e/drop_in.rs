@@ -59,7 +59,7 @@ fn utc_dir_supplies_another_generators_script() {
     let other = |text: String| text.replace("update_llc_test", "update_other_test");
     sandbox.write("a.ll", other(failing_test("f")));
     sandbox.script("tools/utils/update_other_test_checks.py", r#"sed -i 's/a0, 9/a0, 1/' "$1""#);
-    sandbox.shell("./update_any_test_checks.py a.ll").exits(1).says("1 failing");
+    sandbox.shell("./update_any_test_checks.py a.ll").exits(1).says("1 refused");
     sandbox.shell("./update_any_test_checks.py a.ll --utc-dir nowhere tools").exits(0);
     assert_eq!(sandbox.read("a.ll"), other(fresh_test("f")));
 }

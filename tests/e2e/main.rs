@@ -11,14 +11,17 @@ mod delegate;
 mod drop_in;
 mod faults;
 mod fix;
+mod fork;
 mod guard;
 mod guide;
 mod help;
 mod hooks;
 mod ir;
+mod layouts;
 mod lint;
 mod lit;
 mod lit_property;
+mod lit_worker;
 mod llvm_mc;
 mod mend;
 #[cfg(unix)]

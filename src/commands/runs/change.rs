@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::filter::{members, tools};
-use super::option::{FEATURES, Setting, facts, features, options, signed, values};
+use super::option::{FEATURES, Setting, facts, facts_of, features, options, signed, values};
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::shell_quote;
 use crate::lit::options::Given;
@@ -113,6 +113,15 @@ impl Change {
     /// The change to the first option of a command that says something else than it should.
     fn correction(&self, words: &Words, text: &str) -> Option<Replacement> {
         let all = options(&words.texts);
+        let for_new_processor = |given: &Given| {
+            let triple = given.value.filter(|_| given.name == "mtriple")?;
+            let processor = self.set.iter().find(|set| set.name == "mcpu")?.value.as_ref()?;
+            let new = Target::triple_for(triple, processor).filter(|new| new != triple)?;
+            Some(words.respell(given, text, &new))
+        };
+        if let Some(respelt) = all.iter().find_map(for_new_processor) {
+            return Some(respelt);
+        }
         let is_wrong = |given: &&Given| values(given).iter().any(|v| self.ends(given.name, v));
         let given = all.iter().find(is_wrong)?;
         if let Some(new) = &self.new_name {
@@ -189,7 +198,7 @@ fn says(setting: &Setting, name: &str, value: &str) -> bool {
 }
 
 fn has(options: &[Given], setting: &Setting) -> bool {
-    options.iter().any(|given| values(given).iter().any(|value| says(setting, given.name, value)))
+    facts_of(options).iter().any(|(name, value)| says(setting, name, value))
 }
 
 /// Text in which lit substitutes nothing.

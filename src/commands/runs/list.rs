@@ -42,7 +42,7 @@ pub fn read(selected: &Selected, filter: &Filter) -> Result<Vec<Configuration>, 
         Some(Configuration {
             tool: command.program().to_owned(),
             target: target.architecture().filter(|_| is_compiled).map(str::to_owned),
-            processor: target.processor.map(str::to_owned),
+            processor: target.processor.as_deref().map(str::to_owned),
             features: features.map(signed).collect::<BTreeSet<_>>().into_iter().collect(),
         })
     };

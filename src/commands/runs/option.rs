@@ -90,8 +90,14 @@ fn is_input_or_option(word: &str) -> bool {
 
 /// All that a command's options say, each as a name and a value.
 pub fn facts(command: &Command) -> Vec<(&str, String)> {
-    let given = options(command.arguments());
-    given.iter().flat_map(|g| values(g).into_iter().map(|value| (g.name, value))).collect()
+    facts_of(&options(command.arguments()))
+}
+
+pub fn facts_of<'a>(given: &[Given<'a>]) -> Vec<(&'a str, String)> {
+    let in_triple =
+        |g: &Given| Some(("mcpu", Target::processor_in(g.value.filter(|_| g.name == "mtriple")?)?));
+    let spelt = given.iter().flat_map(|g| values(g).into_iter().map(|value| (g.name, value)));
+    spelt.chain(given.iter().filter_map(in_triple)).collect()
 }
 
 fn is_level(name: &str) -> bool {

@@ -37,23 +37,26 @@ pub fn groups(test: &Test, matching: &[usize], processor: Option<&str>) -> Vec<G
     }
     let of = |run: usize| {
         let command = compiler(script.runs.get(run)?)?;
-        ordinal(test.target_of(std::slice::from_ref(command), None).processor?)
+        ordinal(&test.target_of(std::slice::from_ref(command), None).processor?)
     };
     let place = |runs: Vec<usize>| {
         let (mut first, mut last) = (runs[0], runs[runs.len() - 1]);
         let pair = of(first).zip(processor.and_then(ordinal)).filter(|(old, new)| old.0 == new.0);
         // Nothing may come between a line and one that reads its file.
-        let is_passed = |run: usize, low, high| {
-            of(run).is_some_and(|own| low <= own && own <= high)
+        let is_passed = |run: usize, low: &_, high: &_| {
+            of(run).is_some_and(|own| *low <= own && own <= *high)
                 && with_readers(script, run).len() == 1
         };
-        if let Some((old, new)) = pair.filter(|(old, new)| new < old) {
+        if let Some((old, new)) = pair.as_ref().filter(|(old, new)| new < old) {
             while first > 0 && touch(script, first - 1) && is_passed(first - 1, new, old) {
                 first -= 1;
             }
             return Group { runs, rank: first, line: script.runs[first].line() };
         }
-        while pair.is_some_and(|(old, new)| touch(script, last) && is_passed(last + 1, old, new)) {
+        while pair
+            .as_ref()
+            .is_some_and(|(old, new)| touch(script, last) && is_passed(last + 1, old, new))
+        {
             last += 1;
         }
         let line = script.runs[last].lines.last().map_or(0, |line| line + 1);
@@ -71,8 +74,8 @@ fn touch(script: &Script, run: usize) -> bool {
 }
 
 /// A key by which `gfx90a` comes before `gfx1010`. `None` for a name without a number.
-fn ordinal(processor: &str) -> Option<(&str, usize, &str)> {
+fn ordinal(processor: &str) -> Option<(String, usize, String)> {
     let (stem, number) = take_while(processor, char::is_alphabetic);
     let is_numbered = number.starts_with(|c: char| c.is_ascii_digit()) && !number.contains('-');
-    is_numbered.then_some((stem, number.len(), number))
+    is_numbered.then_some((stem.to_owned(), number.len(), number.to_owned()))
 }

@@ -6,6 +6,7 @@ use crate::base::text::list;
 use crate::generators::{self, Generator, Request, ScriptInfo};
 use crate::model::Test;
 use crate::pipeline::verdict::require_run_line;
+use crate::syntax::Prefixes;
 use crate::syntax::options::Key;
 
 /// `tool` is the value of `--tool`. The checkout's scripts come first, so that a built-in generator
@@ -62,12 +63,25 @@ fn for_new_test(test: &Test, tool: Option<&str>) -> Result<Vec<Box<dyn Generator
     }
 
     let [first, _, ..] = &suiting[..] else { return Ok(suiting) };
+    if !test.file.functions.is_empty() && have_own_prefixes(test, &suiting, tool) {
+        return Ok(suiting);
+    }
     let message = format!("its RUN lines suit several generators: {}", names(&suiting));
     Err(Diagnostic::error(Code::UnclearGenerator, message)
         .at(test.script.runs[0].line())
         .help("choose one with `--generator`")
         .fix(WayOut::Generator(first.script().name.to_owned()))
         .refuse())
+}
+
+/// Whether no prefix would get blocks from two of these generators.
+fn have_own_prefixes(test: &Test, generators: &[Box<dyn Generator>], tool: Option<&str>) -> bool {
+    let mut seen = Prefixes::new();
+    generators.iter().all(|generator| {
+        let own = test.checkers.iter().filter(|checker| generator.takes(test, checker, tool));
+        let own: Prefixes = own.flat_map(|checker| checker.prefix_set()).collect();
+        own.into_iter().all(|prefix| seen.insert(prefix))
+    })
 }
 
 fn lacks_checks(test: &Test, script: ScriptInfo) -> bool {

@@ -1,11 +1,11 @@
 //! Runs what a generator asks for.
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use crate::base::diagnostic::{Code, Diagnostic, Halt};
+use crate::base::diagnostic::{Code, Diagnostic, Halt, Severity};
 use crate::base::platform;
 
-use crate::exec::{Cause, Failure, Output};
+use crate::exec::{Cause, Failure, Output, ScriptCall};
 use crate::generators::Invocation;
 use crate::model::Test;
 use crate::pipeline::job::Job;
@@ -32,35 +32,61 @@ pub fn run(job: &Job, test: &Test, invocations: &[Invocation]) -> Result<Vec<Out
     let output_of = |invocation: &Invocation| match invocation {
         Invocation::Input(_) => Ok(inputs.next().unwrap_or_default()),
         Invocation::Commands { .. } => Ok(others.next().unwrap_or_default()),
-        Invocation::Script { file, text } => run_script(job, test, file, text),
+        Invocation::Script { path, text, is_optional } => {
+            delegate(job, test, (path, *is_optional), text)
+        }
     };
     invocations.iter().map(output_of).collect()
 }
 
-fn run_script(job: &Job, test: &Test, file: &str, text: &str) -> Result<Output, Halt> {
+fn delegate(
+    job: &Job,
+    test: &Test,
+    (named, is_optional): (&str, bool),
+    text: &str,
+) -> Result<Output, Halt> {
     job.session.mark_uncacheable("what a script reads is not known");
-    let path = job.tools.toolchain.script(file).ok_or_else(|| {
-        let message =
-            format!("its checks come from {file}, which is not in this checkout's llvm/utils");
-        Diagnostic::note(Code::Skipped, message)
-            .help("name its folder with --utc-dir, or run it on the test yourself")
-            .skip()
+    let path = job.tools.toolchain.script(named, job.folder()).ok_or_else(|| {
+        let message = format!("only {named} can write its checks, and this checkout lacks it");
+        let why = Diagnostic::error(Code::ToolMissing, message)
+            .help("name its folder with --utc-dir, or run it on the test yourself");
+        let why = match test.file.notes.iter().find(|note| note.script == named) {
+            Some(note) => why.at(note.line).detail(test.file.lines[note.line].text),
+            None => why,
+        };
+        match is_optional {
+            true => Diagnostic { code: Code::Skipped, ..why.severity(Severity::Note) }.skip(),
+            false => why.refuse(),
+        }
     })?;
-    rewrite_a_copy(job, path, text).map(Output::new).map_err(|cause| {
+    run_script(job, test, (&path, &[]), text, &[]).map(Output::new).map_err(|cause| {
         // The script ran all the RUN lines, so none of them is known to be at fault.
-        halt_for(job, test, &Failure::new(usize::MAX, file, cause))
+        let file = platform::from_os(path.file_name().unwrap_or_default());
+        halt_for(job, test, &Failure::new(usize::MAX, &file, cause))
     })
 }
 
-fn rewrite_a_copy(job: &Job, script: PathBuf, text: &str) -> Result<String, Cause> {
-    if script.metadata().is_ok_and(|metadata| platform::runs_scripts_by_itself(&metadata)) {
-        return job.session.rewritten_by(&[script], text);
+/// What a script with these arguments makes of a text. It is given the outputs that are known.
+pub fn run_script(
+    job: &Job,
+    test: &Test,
+    (script, arguments): (&Path, &[String]),
+    text: &str,
+    known: &[(Invocation, Output)],
+) -> Result<String, Cause> {
+    let mut outputs = Vec::new();
+    for (invocation, output) in known {
+        match invocation {
+            Invocation::Input(checker) => {
+                outputs.push((&test.checkers[*checker].producer[..], output.clone()))
+            }
+            Invocation::Commands { pipeline, stdin, .. } if stdin.is_empty() => {
+                outputs.push((&pipeline[..], output.clone()))
+            }
+            _ => {}
+        }
     }
-    let toolchain = &job.tools.toolchain;
-    job.session.rewritten_by(
-        &[toolchain.tool("python3").or_else(|_| toolchain.tool("python"))?, script],
-        text,
-    )
+    job.session.rewritten_by(&ScriptCall { script, arguments, outputs: &outputs }, text)
 }
 
 /// A command that fails is an error, unless the test is not meant to work with these tools.

@@ -5,6 +5,7 @@ mod invoke;
 mod newcomers;
 mod regenerate;
 mod reprefix;
+mod second_opinion;
 
 pub use newcomers::cover_new_functions;
 pub use reprefix::{Reprefix, families_for};

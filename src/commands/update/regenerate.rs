@@ -2,17 +2,19 @@
 
 use std::cmp::Reverse;
 
+use super::second_opinion::{self, Drafted};
 use super::{Reprefix, choose, invoke};
 use crate::base::diagnostic::{Code, Diagnostic, Halt, WayOut};
 use crate::base::text::count;
 use crate::commands::lint;
-use crate::exec::{Cause, Failure};
+use crate::exec::{Cause, Failure, Output};
 use crate::generators::claims::{self, Fate};
-use crate::generators::{self, Context, Findings, Generator, Request, Tools};
+use crate::generators::{self, Context, Findings, Generator, Invocation, Request, Tools};
 use crate::lit::paths;
 use crate::model::Test;
 use crate::pipeline::Version;
 use crate::pipeline::guard::Scope;
+use crate::prefix::rewrite::Policy;
 
 /// New checks can move lines whose numbers are themselves checked. They settle within a round or two.
 const MAX_ROUNDS: usize = 4;
@@ -33,6 +35,8 @@ pub fn generate<'j>(
     let job = test.job;
     let tool = job.session.other_tool();
     let chosen = choose::generators(test.test(), request, tool, job.facts().release)?;
+    let request =
+        &Request { is_joint: chosen.len() > 1 && !test.is_generated(), ..request.clone() };
     let (mut fresh, mut found) = (None, Vec::new());
     for generator in &chosen {
         log::debug!("{}: generator {}", job.path.display(), generator.script().file);
@@ -80,6 +84,8 @@ fn require_known_tools(test: &Test) -> Result<(), Halt> {
     Ok(())
 }
 
+type Outputs = Vec<(Invocation, Output)>;
+
 /// One generator's turn.
 struct Turn<'a> {
     generator: &'a dyn Generator,
@@ -93,7 +99,11 @@ impl Turn<'_> {
         reprefix: Option<&Reprefix>,
     ) -> Result<(Option<Version<'j>>, Vec<Diagnostic>), Halt> {
         let (mut fresh, mut findings) = self.draft(test)?;
-        if let Some(reprefix) = reprefix.filter(|_| fresh.is_some()) {
+        // A fork's script may hide what the RUN lines disagree on.
+        let is_settled = reprefix.is_some_and(|how| how.policy == Policy::Fix)
+            && findings.diagnostics.iter().any(|found| found.code == Code::ScriptDiffers)
+            && !findings.diagnostics.iter().any(|found| found.code == Code::Uncovered);
+        if let Some(reprefix) = reprefix.filter(|_| fresh.is_some() && !is_settled) {
             let rewrite = reprefix.apply(test.job, test.test(), &findings)?;
             match rewrite.text {
                 Some(text) => {
@@ -112,7 +122,7 @@ impl Turn<'_> {
 
     /// Drafts until the lines that the output cites stay where they are.
     fn draft<'j>(&self, test: &Version<'j>) -> Result<(Option<Version<'j>>, Findings), Halt> {
-        let (mut fresh, findings) = self.draft_once(test)?;
+        let (mut fresh, mut findings, outputs) = self.draft_once(test)?;
         let mut last = test.clone();
         for _ in (1..MAX_ROUNDS).take_while(|_| findings.cites_lines) {
             let has_moved = |new: &Version| code_lines(new.test()) != code_lines(last.test());
@@ -120,27 +130,45 @@ impl Turn<'_> {
             fresh = self.draft_once(&moved)?.0.or(fresh);
             last = moved;
         }
+        // What only recheck can write has no second opinion.
+        let Request { complete, adopted, drops_unused, .. } = self.request;
+        if !complete && adopted.is_empty() && !drops_unused {
+            let drafted = Drafted { base: test, outputs: &outputs, own: fresh.as_ref() };
+            let finish = |theirs| keep_claims(test, theirs, &mut Findings::default()).ok();
+            fresh = second_opinion::ask(
+                self.generator,
+                self.request,
+                drafted,
+                finish,
+                &mut findings.diagnostics,
+            )
+            .or(fresh);
+        }
         Ok((fresh, findings))
     }
 
     /// A compiler runs once in a session, so another draft of the same code costs none of its time.
-    fn draft_once<'j>(&self, test: &Version<'j>) -> Result<(Option<Version<'j>>, Findings), Halt> {
+    fn draft_once<'j>(
+        &self,
+        test: &Version<'j>,
+    ) -> Result<(Option<Version<'j>>, Findings, Outputs), Halt> {
         let facts = test.job.facts();
         let tools =
             Tools { release: facts.release, default_triple: facts.default_triple.as_deref() };
         let cx = Context::new(self.generator, test.test(), self.request, tools)?;
-        let (mut invocations, mut outputs) = (self.generator.invocations(&cx)?, Vec::new());
+        let (mut invocations, mut outputs) = (self.generator.invocations(&cx)?, Outputs::new());
         let (text, mut findings) = loop {
-            outputs.extend(invoke::run(test.job, test.test(), &invocations)?);
-            let outputs: Vec<&str> = outputs.iter().map(|output| output.as_str()).collect();
+            let printed = invoke::run(test.job, test.test(), &invocations)?;
+            outputs.extend(invocations.into_iter().zip(printed));
+            let outputs: Vec<&str> = outputs.iter().map(|(_, output)| output.as_str()).collect();
             match generators::draft(self.generator, &cx, &outputs)? {
                 (_, findings) if !findings.further.is_empty() => invocations = findings.further,
                 draft => break draft,
             }
         };
-        let Some(text) = text else { return Ok((None, findings)) };
+        let Some(text) = text else { return Ok((None, findings, outputs)) };
         let fresh = test.revise(text, Scope::GENERATED)?;
-        Ok((Some(keep_claims(test, fresh, &mut findings)?), findings))
+        Ok((Some(keep_claims(test, fresh, &mut findings)?), findings, outputs))
     }
 }
 

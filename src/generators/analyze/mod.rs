@@ -8,6 +8,7 @@ use super::per_function::listing::Printed;
 use super::per_function::plan::Plan;
 use super::per_function::{PerFunction, Rules};
 use super::{NoteRules, ScriptInfo, llc};
+use crate::base::release::{Behaviour, Release};
 use crate::lit::shell::Command;
 use crate::syntax::options::Key;
 
@@ -50,7 +51,10 @@ fn analyses(opt: &&Command) -> bool {
 }
 
 /// The script cuts a line at its first `|`, and wants opt before it and FileCheck after.
-fn accepts(line: &str, _tool: Option<&str>) -> bool {
+fn accepts(line: &str, _tool: Option<&str>, release: Release) -> bool {
+    if release.has(Behaviour::AnalyzesAfterStages) {
+        return super::opt::accepts(line, None, release);
+    }
     line.split_once('|').is_some_and(|(first, rest)| {
         first.trim_start().starts_with("opt ") && rest.trim_start().starts_with("FileCheck ")
     })
@@ -59,7 +63,9 @@ fn accepts(line: &str, _tool: Option<&str>) -> bool {
 fn read<'o>(plan: &Plan, output: &'o str) -> Vec<Printed<'o>> {
     let printed = |output::Report { name, line, body, is_plan, is_hidden }| {
         let label = format!("{}'{name}'", if is_plan { output::PLAN_HEADING } else { "" });
-        Printed { is_hidden, ..Printed::new(name, label, line, body, Format::Report) }
+        let is_aligned = is_plan && plan.release.has(Behaviour::AnalyzesPlans);
+        let format = if is_aligned { Format::AlignedReport } else { Format::Report };
+        Printed { is_hidden, ..Printed::new(name, label, line, body, format) }
     };
     output::reports(output, plan.release).into_iter().map(printed).collect()
 }

@@ -8,6 +8,7 @@ use super::per_function::ir::{self, IrGenerator};
 use super::per_function::plan::{Plan, Planned};
 use super::per_function::{PerFunction, Rules};
 use super::{Invocation, NoteRules, ScriptInfo};
+use crate::base::release::Release;
 use crate::lit::shell::{Command, Redirect};
 use crate::syntax::TestFile;
 use crate::syntax::note::split_arguments;
@@ -57,7 +58,7 @@ fn emits_ir(clang: &Command) -> bool {
 
 /// The script cuts a line at every `|`, and wants one of clang's substitutions first and FileCheck
 /// last.
-fn accepts(line: &str, _tool: Option<&str>) -> bool {
+fn accepts(line: &str, _tool: Option<&str>, _: Release) -> bool {
     let first = line.split_whitespace().next().unwrap_or_default();
     // Later scripts see a line with its substitutions made.
     let is_clang =

@@ -7,6 +7,7 @@ use super::output::Printed;
 use super::source::{Source, Statement};
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::release::Behaviour;
+use crate::generators::per_function::asm::render::Variables;
 use crate::generators::per_function::gaps;
 use crate::generators::runs::{Runs, Variants};
 use crate::generators::{Context, Findings};
@@ -19,6 +20,7 @@ struct Wanted<'p> {
     text: &'p str,
     /// For a message, the row whose line number stands before the text.
     row: Option<usize>,
+    is_message: bool,
     /// Whether LLVM's script would pass over it.
     is_hidden: bool,
 }
@@ -48,6 +50,7 @@ pub struct Writer<'w, 'a> {
     last_message: Vec<Option<usize>>,
     /// The prefixes, with those on more RUN lines first.
     ranked: Vec<usize>,
+    variables: Variables,
     /// The prefixes that stood for some statement's output, even for an empty one.
     pub chosen: Prefixes<'a>,
     pub written: Prefixes<'a>,
@@ -66,7 +69,18 @@ impl<'w, 'a> Writer<'w, 'a> {
             printed.iter().map(|all| all.iter().rposition(|p| !p.messages.is_empty())).collect();
         let (marker, chosen, written) =
             (super::source::marker(&cx.test.file), Prefixes::new(), Prefixes::new());
-        Self { cx, runs, source, marker, printed, last_message, ranked, chosen, written }
+        Self {
+            cx,
+            runs,
+            source,
+            marker,
+            printed,
+            last_message,
+            ranked,
+            variables: Variables::default(),
+            chosen,
+            written,
+        }
     }
 
     /// A warning for each RUN line whose instructions cannot be checked among its messages.
@@ -99,13 +113,14 @@ impl<'w, 'a> Writer<'w, 'a> {
                 || command.values("implicit-check-not").any(|w| text.contains(w))
             {
                 let row = message.line.filter(|_| text.starts_with(':'));
-                wanted.push(Wanted { text, row, is_hidden: false });
+                wanted.push(Wanted { text, row, is_message: true, is_hidden: false });
             }
         }
         if self.last_message[run].is_none_or(|last| last < index) {
             wanted.extend(lines.iter().map(|line| Wanted {
                 text: line.text.trim(),
                 row: None,
+                is_message: false,
                 is_hidden: line.is_hidden,
             }));
         }
@@ -189,11 +204,29 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
         for &prefix in &chosen {
             let name = runs.table.names[prefix];
-            for Wanted { text, row, .. } in of_prefix(prefix) {
+            self.variables.forget();
+            let mut follows_code = false;
+            for Wanted { text, row, is_message, .. } in of_prefix(prefix) {
                 let distance = |row: usize| statement.rows.end - row + checks.lines.len();
                 let place = row.map(|row| format!(":[[@LINE-{}]]", distance(row)));
-                let (place, pattern) = (place.unwrap_or_default(), runs.pattern(prefix, text));
-                checks.lines.push(format!("{} {name}: {place}{pattern}", self.marker));
+                let (place, mut pattern) = (place.unwrap_or_default(), runs.pattern(prefix, text));
+                let is_chained = self.cx.release.has(Behaviour::McChainsLines) && !is_message;
+                let has_gaps = self.cx.settings.at(line).filters.leave_gaps();
+                let suffix = if std::mem::replace(&mut follows_code, is_chained)
+                    && is_chained
+                    && !has_gaps
+                {
+                    "-NEXT"
+                } else {
+                    ""
+                };
+                if is_chained {
+                    // The name of one instruction may start that of another.
+                    let end = if text.starts_with("# <MCInst ") { "{{$}}" } else { "" };
+                    self.variables.name_in(&std::mem::take(&mut pattern), &[name], &mut pattern);
+                    pattern.push_str(end);
+                }
+                checks.lines.push(format!("{} {name}{suffix}: {place}{pattern}", self.marker));
                 self.written.insert(name);
             }
         }

@@ -38,8 +38,10 @@ pub const SCRIPT: ScriptInfo = ScriptInfo {
 pub struct Mca;
 
 fn can_generate(checker: &Checker) -> bool {
-    checker.producer.len() == 1
-        && runs::first_command(checker, SCRIPT.tool, None).is_some_and(|mca| !mca.is_negated())
+    // Its input may be a file that several tests share.
+    let is_piped = checker.input_file.is_none() && checker.part.is_none();
+    is_piped
+        && matches!(&checker.producer[..], [mca] if mca.program() == SCRIPT.tool && !mca.is_negated())
 }
 
 /// Of these prefixes, those with a `-NOT` directive. That marks all their checks as hand-written.

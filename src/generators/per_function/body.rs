@@ -17,6 +17,8 @@ pub enum Format {
     Ir,
     /// What an analysis prints.
     Report,
+    /// The same, with its spacing as it is.
+    AlignedReport,
 }
 
 /// A function as it is checked: filtered, scrubbed and escaped.
@@ -52,7 +54,7 @@ impl Body {
         let is_loosely_equal = || match self.format {
             Format::Asm(_) => asm::equal_after_extra_scrub(self, other, local.release),
             Format::Ir => ir::body::are_alike(self, other, local),
-            Format::Mir | Format::Report => false,
+            Format::Mir | Format::Report | Format::AlignedReport => false,
         };
         self.label == other.label
             && self.fixed_stack == other.fixed_stack

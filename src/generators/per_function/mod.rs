@@ -4,7 +4,7 @@
 //! chooses a prefix for each block, and edits the test.
 
 mod appended;
-mod asm;
+pub mod asm;
 mod blocks;
 pub mod body;
 mod drafter;
@@ -41,7 +41,7 @@ pub struct PerFunction {
     /// Whether it is the one for a new test, given its tool's command on each RUN line.
     pub suits: fn(&TestFile, &[&Command]) -> bool,
     /// Whether the script takes a RUN line with this text, given `--tool`.
-    pub accepts: fn(&str, Option<&str>) -> bool,
+    pub accepts: fn(&str, Option<&str>, Release) -> bool,
     pub rules: fn(Release) -> Rules,
     pub insertion_points: fn(&Source) -> InsertionPoints,
 }

@@ -58,8 +58,8 @@ impl<'a> Plan<'a> {
     pub fn new(generator: &PerFunction, cx: &'a Context<'a>) -> Self {
         let (test, tool, rules) = (cx.test, cx.other_tool(), (generator.rules)(cx.release));
         let plan_run = |(index, checker): (usize, &'a Checker)| {
-            let is_accepted =
-                as_script_reads(cx, checker).is_some_and(|l| (generator.accepts)(l, tool));
+            let is_accepted = as_script_reads(cx, checker)
+                .is_some_and(|l| (generator.accepts)(l, tool, cx.release));
             Some(Planned {
                 checker: index,
                 command: generator.command_of(test, checker, tool)?,
@@ -68,6 +68,10 @@ impl<'a> Plan<'a> {
         };
         let mut runs: Vec<Planned> =
             test.checkers.iter().enumerate().filter_map(plan_run).collect();
+        if cx.has_other_generator && rules.checks_ir {
+            // IR and an analysis of it both come from opt.
+            runs.retain(|run| (generator.suits)(&test.file, &[run.command]));
+        }
         let has_accepted = runs.iter().any(|run| run.is_accepted);
         let all = runs.iter().flat_map(|run| test.checkers[run.checker].prefix_set()).collect();
         let is_generated = |run: &Planned| {

@@ -14,6 +14,7 @@ pub use run_lines::RunChanges;
 use super::Version;
 use super::outcome::{Change, Standing};
 use super::verdict::{self, Verdict};
+use super::version::Changes;
 use crate::base::diagnostic::{Code, Diagnostic, FailureKind, Halt, Severity, WayOut};
 use crate::base::text::excerpt;
 use crate::codediff::Tally;
@@ -113,6 +114,17 @@ pub fn guard<'j>(test: &Version<'j>, new: Version<'j>) -> Result<Approved<'j>, H
     };
     drop(pair);
     Ok(Approved(Some((new, change))))
+}
+
+/// Whether a regenerated text keeps all that the text before it had. It says nothing.
+pub fn is_harmless(old: &Version, new: &Version) -> bool {
+    let (before, after, changes) = (old.test(), new.test(), Changes::default());
+    let checkers = changes.runs.pair_checkers(before, after);
+    let pair =
+        Pair { before, after, ownership: [before, after].map(generators::ownership), checkers };
+    kept_lines::inspect(before, after, Scope::GENERATED, &changes.runs).is_ok()
+        && portable::inspect(old.job.folder(), before, after).is_ok()
+        && (old.job.settings().allow_loss || loss::find(&pair, &changes).is_empty())
 }
 
 /// To a command about RUN lines, one behind a `%if` counts whether or not it runs here.

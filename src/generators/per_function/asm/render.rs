@@ -19,8 +19,13 @@ pub struct Variables {
 }
 
 impl Variables {
+    /// From here on, each variable is defined again before it is used.
+    pub fn forget(&mut self) {
+        self.defined.clear();
+    }
+
     /// `visible` are the prefixes whose definitions the block may use. The last is its own.
-    fn name_in(&mut self, line: &str, visible: &[&str], out: &mut String) {
+    pub fn name_in(&mut self, line: &str, visible: &[&str], out: &mut String) {
         let mut rest = line;
         while let Some(at) = rest.find("<MC") {
             let is_comment = ["#", "//"].iter().any(|m| rest[..at].trim_end().ends_with(m));

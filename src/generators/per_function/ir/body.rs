@@ -62,7 +62,9 @@ impl Preparation<'_> {
         } else {
             escape::brackets_and_braces(&filters.apply(raw)?).into_owned()
         };
-        text = scrub::spacing(&text, is_ir && options.is_on(Key::ScrubAttributes));
+        if function.format != Format::AlignedReport {
+            text = scrub::spacing(&text, is_ir && options.is_on(Key::ScrubAttributes));
+        }
         let mut whole = None;
         // Without gaps, the last line of a stress test would be expected right below the label.
         if has_gaps && function.extent == Extent::LastLine && lines(&text).nth(1).is_some() {

@@ -24,6 +24,7 @@ use super::listing::{Listing, Printed};
 use super::plan::Plan;
 use super::{PerFunction, drafter, ownership};
 use crate::base::diagnostic::Halt;
+use crate::filecheck::Checker;
 use crate::generators::ir_values::Patterns;
 use crate::generators::{Context, Draft, Generator, Invocation, ScriptInfo};
 use crate::model::{Ownership, Test};
@@ -153,6 +154,12 @@ impl Generator for IrGenerator {
             .filter(|command| tool.is_none_or(|tool| command.program() == tool));
         (tool.is_none() || self.base.script.obeys(Key::Tool))
             && (self.base.suits)(&test.file, &commands.collect::<Vec<_>>())
+    }
+
+    fn takes(&self, test: &Test, checker: &Checker, tool: Option<&str>) -> bool {
+        let command = self.base.command_of(test, checker, tool);
+        test.command_of(checker, |program| program == "llc").is_none()
+            && command.is_some_and(|command| (self.base.suits)(&test.file, &[command]))
     }
 
     fn invocations(&self, cx: &Context) -> Result<Vec<Invocation>, Halt> {

@@ -14,11 +14,15 @@ import os
 import re
 import shutil
 import sys
+import traceback
 from collections.abc import Callable
 from typing import Any
 
 import lit.discovery  # type: ignore[import-not-found]
 import lit.formats  # type: ignore[import-not-found]
+
+sys.path.insert(0, os.path.dirname(__file__))
+from recheck_sites import adopt
 
 PATTERN_PARSER: Any = sys.modules.get("re._parser") or sys.modules["sre_parse"]
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
@@ -120,12 +124,10 @@ def substitutions_of(config: Any) -> list[Any]:
     return [*getattr(config.test_format, "extra_substitutions", []), *config.substitutions]
 
 
-def describe_format(test_format: Any, lit_config: Any) -> Any:
+def describe_format(test_format: Any) -> Any:
     if getattr(type(test_format), "execute", None) is not lit.formats.ShTest.execute:
         return {"other": type(test_format).__name__}
-    if test_format.execute_external:
-        return {"external-shell": lit_config.getBashPath() or "/bin/sh"}
-    return "internal-shell"
+    return "external-shell" if getattr(test_format, "execute_external", False) else "internal-shell"
 
 
 def describe(folder: str, lit_config: Any, suites: Any, locals_: Any) -> dict[str, Any]:
@@ -138,7 +140,7 @@ def describe(folder: str, lit_config: Any, suites: Any, locals_: Any) -> dict[st
     tools = getattr(config, "llvm_tools_dir", None)
     return {
         "config": {
-            "format": describe_format(config.test_format, lit_config),
+            "format": describe_format(config.test_format),
             "unsupported": bool(config.unsupported),
             "pipefail": bool(config.pipefail),
             "runs_beside_tests": suite.exec_root == suite.source_root,
@@ -158,37 +160,35 @@ def describe(folder: str, lit_config: Any, suites: Any, locals_: Any) -> dict[st
     }
 
 
-def is_built(folder: str, lit_config: Any) -> bool:
+def is_built(request: Any, lit_config: Any, suites: Any) -> bool:
     """A suite whose site configuration comes from a template cannot be loaded without a build."""
-    templates = ("lit.site.cfg.py.in", "lit.site.cfg.in")
-    if not any(os.path.exists(os.path.join(folder, name)) for name in templates):
-        return True
-    found = lit.discovery.dirContainsTestSuite(folder, lit_config)
-    mapped = lit_config.params.get("config_map") or {}
-    known = {os.path.realpath(source) for source in mapped}
-    return "lit.site." in os.path.basename(found) or os.path.realpath(found) in known
+    root, templates = request["root"], ("lit.site.cfg.py.in", "lit.site.cfg.in")
+    has_site = adopt(root, request["sites"], request["is_site_named"], lit_config, suites)
+    return has_site or not any(os.path.exists(os.path.join(root, name)) for name in templates)
 
 
 def main(lit_config: Any) -> None:
     here = os.path.dirname(__file__)
-    with open(os.path.join(here, "request.json"), encoding="utf-8") as file:
-        request = json.load(file)
+    with open(os.path.join(here, "request.json"), "rb") as request_file:
+        request = json.loads(os.fsdecode(request_file.read()))
     reads = Reads()
     suites: dict[Any, Any] = {}
     locals_: dict[Any, Any] = {}
     answers = []
-    for root, folder in request:
+    for folder in request["folders"]:
         answer: dict[str, Any] = {"config": None, "substitutions": None, "error": None}
         printed = io.StringIO()
         try:
             with contextlib.redirect_stderr(printed):
                 errors = lit_config.numErrors
-                if is_built(root, lit_config):
+                if is_built(request, lit_config, suites):
                     answer.update(describe(folder, lit_config, suites, locals_))
                 if lit_config.numErrors > errors:
                     answer["error"] = printed.getvalue()
-        except (Exception, SystemExit) as error:  # noqa: BLE001
-            answer["error"] = printed.getvalue() or repr(error)
+        except SystemExit:
+            answer["error"] = printed.getvalue()
+        except Exception:  # noqa: BLE001
+            answer["error"] = printed.getvalue() + traceback.format_exc()
         answers.append({**answer, "reads": reads.take(here)})
     with open(os.path.join(here, "answer.json"), "w", encoding="utf-8") as file:
         json.dump(answers, file)
