@@ -92,7 +92,7 @@ pub fn directives(bytes: &[u8]) {
     if let Ok(test) = Test::read(name_of(text), text) {
         let calls: Vec<_> = test.checkers.iter().map(|checker| (checker, output)).collect();
         crate::mend::rename(&test, &calls);
-        crate::mend::repair(&test, &calls);
+        crate::mend::repair(&test, &calls, &[]);
         calls.iter().for_each(|&call| drop(crate::mend::listing::list(&test, call, None)));
     }
 }

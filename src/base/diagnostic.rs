@@ -86,6 +86,8 @@ pub enum FailureKind {
     /// Regenerating would leave something unchecked.
     Loss,
     Decision,
+    /// The compiler before the change fails it too.
+    FailedBefore,
     Unjudged,
 }
 

@@ -31,6 +31,12 @@ pub enum Error {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ObjectId(String);
 
+impl ObjectId {
+    pub fn short(&self) -> String {
+        self.0.chars().take(12).collect()
+    }
+}
+
 /// The later side of a comparison.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum State {
@@ -289,11 +295,11 @@ impl Blobs {
         self.find(blob.0.as_bytes())?.ok_or_else(missing)
     }
 
-    /// What `HEAD` has at a path from the root, if anything.
-    pub fn committed(&mut self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+    /// What a commit, or a stage of the index such as `:1`, has at a path from the root.
+    pub fn at(&mut self, state: &str, path: &Path) -> io::Result<Option<Vec<u8>>> {
         match path.as_os_str().as_encoded_bytes() {
             path if path.contains(&b'\n') => Err(io::ErrorKind::InvalidFilename.into()),
-            path => self.find(&[b"HEAD:", path].concat()),
+            path => self.find(&[state.as_bytes(), b":", path].concat()),
         }
     }
 

@@ -11,6 +11,7 @@ use super::flags::{GeneratorFlags, Global, ToolFlags, WriteFlags};
 use super::resolve::{Run, switches};
 use super::selection::SelectFlags;
 use super::share::NameFlags;
+use super::snapshot::BeforeFlag;
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::commands::fix;
 use crate::commands::mend::{Consent, Mend};
@@ -49,6 +50,8 @@ pub struct Fix {
     #[command(flatten)]
     repairs: RepairFlags,
     #[command(flatten)]
+    before: BeforeFlag,
+    #[command(flatten)]
     names: NameFlags,
     #[command(flatten)]
     generator: GeneratorFlags,
@@ -60,8 +63,9 @@ pub struct Fix {
 
 impl Fix {
     pub fn run(&self, global: &Global, verb: &'static str, wanted: Wanted) -> Result<u8, Halt> {
-        let Self { write, repairs, names, generator, tests, tools } = self;
+        let Self { write, repairs, before, names, generator, tests, tools } = self;
         let run = Run::new(global, tools, tests, write.resolve(), Some(generator));
+        let run = run.knowing(before, tests.first_path())?;
         if !run.env.settings.verify || run.env.settings.skip_verifier {
             let message = "this command runs each RUN line as lit does, and goes by its verdict";
             let help = "drop --no-verify and --skip-verifier, or use `recheck update`";
@@ -74,7 +78,10 @@ impl Fix {
         let style = Style {
             wants_green: true,
             is_brief: selection.tests.len() > FEW_TESTS && !global.verbose,
-            ..run.style(verb, [repairs.repeated(), names.repeated()].concat())
+            ..run.style(
+                verb,
+                [repairs.repeated(), names.repeated(), Vec::from_iter(before.repeated())].concat(),
+            )
         };
         repairs.each(&run, &selection, style, (fix::fix, &settings), |fix| &mut fix.mend)
     }

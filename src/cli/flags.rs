@@ -71,6 +71,14 @@ impl Global {
         crate::exec::process::make_room_for(jobs.map_or(1, NonZeroUsize::get).min(MAX_JOBS))
     }
 
+    pub fn tool_choice(&self) -> ToolChoice {
+        ToolChoice {
+            llvm_bin: given(&self.llvm_bin),
+            release: self.release,
+            ..ToolChoice::default()
+        }
+    }
+
     /// The cache that the flags describe, whether or not this run may use it.
     pub fn cache(&self) -> Option<Cache> {
         let folder =
@@ -136,13 +144,12 @@ impl ToolFlags {
                 .given()
                 .map(|(_, tool, file)| (tool.to_owned(), file))
                 .collect(),
-            llvm_bin: given(&global.llvm_bin),
-            release: global.release,
             features: self.features.clone(),
             script_folders: self.utc_dir.clone(),
             asks_no_script: self.no_ask_scripts,
             site_config: self.lit_site_config.clone(),
             tool_folders: self.path.clone(),
+            ..global.tool_choice()
         };
         Suites::new(Toolchains::new(choice), !self.no_lit_config)
     }

@@ -18,6 +18,7 @@ mod script_options;
 mod selection;
 mod share;
 mod show;
+mod snapshot;
 mod update;
 
 use std::ffi::OsString;
@@ -63,6 +64,8 @@ enum Command {
     Report(Box<report::Report>),
     /// Print the output of each failing function beside its directives
     Show(Box<show::Show>),
+    /// Keep this build as the compiler before a change, for --before
+    Snapshot(snapshot::Snapshot),
     /// `fix`, for hand-written tests alone
     Mend(Box<fix::Fix>),
     /// Find gaps, typos and dead checks, without running a test
@@ -91,6 +94,7 @@ impl Cli {
             Command::Mend(command) => command.run(&self.global, "mend", Wanted::HandWritten),
             Command::Report(command) => command.run(&self.global),
             Command::Show(command) => command.run(&self.global),
+            Command::Snapshot(command) => command.run(&self.global),
             Command::Check(command) => command.run(&self.global),
             Command::Lint(command) => command.run(&self.global),
             Command::Share(command) => command.run(&self.global),

@@ -4,14 +4,19 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, Args, ValueHint};
 
-use super::flags::Global;
+use super::flags::{Global, ToolFlags};
+use super::resolve::{Run, Writing};
+use super::selection::SelectFlags;
+use super::snapshot::BeforeFlag;
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::files;
 use crate::base::git::{self, Repository, State};
 use crate::commands::report::output::{html, json, markdown, terminal};
-use crate::commands::report::{self, Range};
+use crate::commands::report::{self, Compared, Range};
 use crate::output::{Format, announce, console};
+use crate::pipeline::job::{Environment, Mode};
 use crate::pipeline::outcome::Status;
+use crate::pipeline::{Version, inspect};
 use crate::select::{self, Query, Selection, Source, Wanted};
 
 const EXAMPLES: &str = "\
@@ -19,6 +24,7 @@ Examples:
   recheck report                                   what did my last update change?
   recheck report HEAD~1..HEAD --html report.html   one commit, with diffs
   recheck report main...HEAD llvm/test/CodeGen/X86 --output-format markdown
+  recheck report --before llvm/test/CodeGen/X86    the two compilers' own outputs
   recheck report --compare SDAG GISEL llvm/test/CodeGen/AMDGPU";
 
 #[derive(Args)]
@@ -31,20 +37,27 @@ pub struct Report {
     #[arg(last = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     paths: Vec<PathBuf>,
     /// Compare with the index instead of the work tree
-    #[arg(long)]
+    #[arg(long, conflicts_with = "before")]
     staged: bool,
     /// Compare the RUN lines of two prefixes or processors within today's tests
-    #[arg(long, num_args = 2, value_names = ["A", "B"], conflicts_with = "staged", action = ArgAction::Set)]
+    #[arg(long, num_args = 2, value_names = ["A", "B"], conflicts_with_all = ["staged", "before"], action = ArgAction::Set)]
     compare: Vec<String>,
     /// Exit 1 if anything got worse or lost its checks
     #[arg(long)]
     fail_on_regression: bool,
+    /// Exit 1 if anything changed
+    #[arg(long)]
+    fail_on_change: bool,
     /// Also write a self-contained page with a chart, every change and its diff
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     html: Option<PathBuf>,
     /// The most rows in each table of text or Markdown
     #[arg(long, value_name = "N", default_value = "10")]
     top: usize,
+    #[command(flatten)]
+    before: BeforeFlag,
+    #[command(flatten)]
+    tools: ToolFlags,
 }
 
 impl Report {
@@ -61,6 +74,7 @@ impl Report {
         };
         let report = match &self.compare[..] {
             [first, second] => self.of_run_lines([first, second]),
+            _ if self.before.is_given() => self.of_compilers(global),
             _ => self.of_range(),
         }?;
         for (path, error) in &report.errors {
@@ -78,7 +92,10 @@ impl Report {
         Ok(match report.errors.iter().any(|(_, error)| matches!(error, Halt::Failed(_))) {
             true => 2,
             false if !report.errors.is_empty() => 1,
-            false => u8::from(self.fail_on_regression && report.tally.regressions() > 0),
+            false => u8::from(
+                (self.fail_on_regression && report.tally.regressions() > 0)
+                    || (self.fail_on_change && report.tally.total() > 0),
+            ),
         })
     }
 
@@ -89,23 +106,67 @@ impl Report {
         Ok(report::Report::of_range(&repository, range, &files, self.html.is_some())?)
     }
 
-    fn of_run_lines(&self, names: [&str; 2]) -> Result<report::Report, Halt> {
+    /// The tests at the paths, or else in this folder.
+    fn select(&self, wanted: Wanted, env: Option<&Environment>) -> Result<Selection, Halt> {
         let mut paths = [&self.operands[..], &self.paths].concat();
         paths.extend(paths.is_empty().then(|| PathBuf::from(".")));
         let query = Query {
             source: Source::Paths,
             paths,
-            wanted: Wanted::Generated,
+            wanted,
             sift_named: false,
             allow_empty: false,
             shard: None,
         };
-        let selection = Selection::of(&query, None)?;
+        let selection = Selection::of(&query, env)?;
         if let Some(missing) = selection.missing.iter().find(|m| m.status() == Status::Error) {
             let message = format!("{}: no test can be read there", missing.path.display());
-            let help = "check the path; --compare takes no revision";
+            let help = "check the path; --compare and --before take no revision";
             return Err(Diagnostic::error(Code::Io, message).help(help).fail());
         }
+        Ok(selection)
+    }
+
+    fn of_compilers(&self, global: &Global) -> Result<report::Report, Halt> {
+        let near =
+            self.operands.iter().chain(&self.paths).next().map_or(Path::new("."), PathBuf::as_path);
+        let (tests, mode) = (SelectFlags::default(), Mode::Preview { diff: false });
+        let run = Run::new(global, &self.tools, &tests, Writing { mode, allow_loss: false }, None);
+        let run = run.knowing(&self.before, near)?;
+        let selection = self.select(Wanted::All, Some(&run.env))?;
+        let name = |path: &Path| {
+            report::one_line(&select::name_in_repository(
+                &path.canonicalize().unwrap_or(path.into()),
+            ))
+        };
+        let results = run.batch(run.style("report", Vec::new())).gather(&selection, |test| {
+            let compare = |version: &Version| {
+                report::compilers::compare(version, &name(&test.path), self.html.is_some())
+            };
+            match inspect(&run.env, test, compare) {
+                Err(Halt::Skipped(_)) => Ok(Compared::Skipped),
+                result => result,
+            }
+        })?;
+        let added = selection
+            .tests
+            .first()
+            .and_then(|test| added_by_branch(&test.real))
+            .unwrap_or_default();
+        let all = || selection.tests.iter().zip(&results);
+        let in_vain = all().filter(|(test, result)| {
+            matches!(result, Ok(Compared::Same)) && added.contains(&test.real)
+        });
+        let added_in_vain = in_vain.map(|(test, _)| name(&test.real)).collect();
+        let named = selection.tests.iter().map(|test| name(&test.real)).zip(results).collect();
+        Ok(report::Report {
+            added_in_vain,
+            ..report::Report::collect(["the old compiler", "the new one"], named)
+        })
+    }
+
+    fn of_run_lines(&self, names: [&str; 2]) -> Result<report::Report, Halt> {
+        let selection = self.select(Wanted::Generated, None)?;
         report::Report::of_run_lines(&selection.tests, names, self.html.is_some()).ok_or_else(
             || {
                 let [first, second] = names;
@@ -159,6 +220,19 @@ impl Report {
                 || word.contains('*')
                 || was_deleted())
     }
+}
+
+/// The files that the work tree has gained since its branch left the main one.
+fn added_by_branch(test: &Path) -> Option<Vec<PathBuf>> {
+    let repository = Repository::discover(test.parent()?).ok()?;
+    let head = repository.head().ok()?;
+    let mains = ["origin/main", "main", "origin/master", "master"];
+    let base = mains
+        .iter()
+        .find_map(|main| repository.merge_base(&repository.commit(main).ok()?, &head).ok());
+    let changes = repository.changes(&base.unwrap_or(head), &State::WorkTree, &[]).ok()?;
+    let added = changes.into_iter().filter(|change| change.old.is_none());
+    Some(added.filter_map(|change| Some(repository.root().join(change.new?.path))).collect())
 }
 
 /// A path that neither exists nor changed is an error: a typo must not pass a gate.

@@ -1,9 +1,11 @@
 //! Turns a command's flags into the settings of its run, once.
 
 use std::fmt::Debug;
+use std::path::Path;
 
 use super::flags::{GeneratorFlags, Global, ToolFlags};
 use super::selection::SelectFlags;
+use super::snapshot::BeforeFlag;
 use crate::base::diagnostic::Halt;
 use crate::driver::Batch;
 use crate::output::{Invocation, Style};
@@ -52,6 +54,14 @@ impl<'a> Run<'a> {
         Self { env, global, tools, tests, generator }
     }
 
+    /// With the old compiler at hand, if that is asked for. `near` is a path of the tests.
+    pub fn knowing(mut self, before: &BeforeFlag, near: &Path) -> Result<Self, Halt> {
+        let suites = &self.env.suites;
+        let folder = before.resolve(&suites.toolchains, near)?;
+        self.env.before = folder.map(|folder| suites.with_tools_in(&folder));
+        Ok(self)
+    }
+
     /// The tests as the work tree has them.
     pub fn select(&self, wanted: Wanted) -> Result<Selection, Halt> {
         Selection::of(&self.tests.query(wanted, false), Some(&self.env))
@@ -86,7 +96,8 @@ impl<'a> Run<'a> {
         Batch {
             env: &self.env,
             runs_tests: true,
-            warns_of_old_build: !style.is_audit || self.tests.is_about_a_change(),
+            warns_of_old_build: (!style.is_audit || self.tests.is_about_a_change())
+                && !self.env.suites.has_other_tools(),
             fail_fast: self.tools.fail_fast,
             format: self.global.output_format,
             style,

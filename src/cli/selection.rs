@@ -40,6 +40,10 @@ pub struct SelectFlags {
 }
 
 impl SelectFlags {
+    pub fn first_path(&self) -> &std::path::Path {
+        self.paths.first().map_or(".".as_ref(), PathBuf::as_path)
+    }
+
     pub fn is_for_commit(&self) -> bool {
         self.hook || self.staged
     }

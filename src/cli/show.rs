@@ -7,6 +7,7 @@ use clap::Args;
 use super::flags::{Global, ToolFlags};
 use super::resolve::{Run, Writing};
 use super::selection::SelectFlags;
+use super::snapshot::BeforeFlag;
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::platform::{from_os, to_os};
 use crate::commands::show::show;
@@ -26,6 +27,8 @@ pub struct Show {
     #[arg(value_name = "TEST[:LINE]")]
     test: PathBuf,
     #[command(flatten)]
+    before: BeforeFlag,
+    #[command(flatten)]
     tools: ToolFlags,
 }
 
@@ -39,7 +42,8 @@ impl Show {
             SelectFlags::default(),
             Writing { mode: Mode::Preview { diff: false }, allow_loss: false },
         );
-        let run = Run::new(global, &self.tools, &tests, writing, None);
+        let run =
+            Run::new(global, &self.tools, &tests, writing, None).knowing(&self.before, &path)?;
         let selected = Selected { path, is_named: true, content: None };
         let text = inspect(&run.env, &selected, |test| show(test, line)).map_err(|halt| {
             halt.map(|why| {

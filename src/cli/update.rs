@@ -8,6 +8,7 @@ use super::hook;
 use super::resolve::{Run, switches};
 use super::selection::SelectFlags;
 use super::share::NameFlags;
+use super::snapshot::BeforeFlag;
 use crate::base::diagnostic::Halt;
 use crate::commands::update::{self, HandWritten};
 use crate::output::Style;
@@ -35,6 +36,8 @@ pub struct Update {
     #[arg(long)]
     fix_prefixes: bool,
     #[command(flatten)]
+    before: BeforeFlag,
+    #[command(flatten)]
     names: NameFlags,
     #[command(flatten)]
     write: WriteFlags,
@@ -50,6 +53,10 @@ impl Update {
     pub fn run(&self, global: &Global) -> Result<u8, Halt> {
         let Self { only_failing, fix_prefixes, ref names, ref tests, .. } = *self;
         let run = Run::new(global, &self.tools, tests, self.write.resolve(), Some(&self.generator));
+        let mut run = run.knowing(&self.before, tests.first_path())?;
+        if let Some(old) = run.env.before.take() {
+            run.env.suites = old;
+        }
         let generation = self.generator.resolve(names.reprefix(Policy::Fix)?, fix_prefixes);
         let hand_written = match tests.wants_verdicts() {
             _ if generation.spares_hand_written() => HandWritten::Skipped,
@@ -61,7 +68,9 @@ impl Update {
         if hook::must_lint_instead(&run, &selection) {
             return super::lint::lint(&run, &selection, &BaselineFlags::default());
         }
-        let own = switches([("--only-failing", only_failing), ("--fix-prefixes", fix_prefixes)]);
+        let mut own =
+            switches([("--only-failing", only_failing), ("--fix-prefixes", fix_prefixes)]);
+        own.extend(self.before.repeated());
         let takes_others = Some("`recheck fix` repairs those that fail");
         let style = Style { takes_others, ..run.style("update", [own, names.repeated()].concat()) };
         let settings = update::Update { generation, only_failing, hand_written };

@@ -47,6 +47,9 @@ pub struct Change {
     /// How many more of each there are now. Those with the same count as before are left out.
     pub opcodes: BTreeMap<String, i64>,
     pub directives: Vec<EditedDirective>,
+    /// Under `--before`, whether a directive tells the two outputs apart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub noticed: Option<bool>,
     #[serde(skip)]
     pub language: Language,
     /// How much worse it got: negative for an improvement, and highest for lost coverage.
@@ -124,6 +127,7 @@ impl Change {
             notes: comparison.notes.iter().map(|note| owned(note)).collect(),
             opcodes: opcodes.into_iter().flatten().map(|(name, n)| (owned(name), n)).collect(),
             directives: edited_directives(difference),
+            noticed: None,
             language,
             score: if comparison.class == Class::CoverageLost {
                 f64::MAX
@@ -153,6 +157,7 @@ impl Change {
             (self.lost_coverage() && has_no_run, "RUN line removed"),
             (self.run_changed, "RUN line changed"),
             (self.ir_changed, "input changed"),
+            (self.noticed == Some(false), "no check notices"),
         ];
         let circumstances = circumstances.into_iter().filter(|(applies, _)| *applies);
         (moved.map(Figure::to_string).chain(self.notes.iter().cloned()))

@@ -54,6 +54,8 @@ pub enum Reason {
     SwappedOperands,
     #[strum(to_string = "with a lost fence or wait")]
     LostBarrier,
+    #[strum(to_string = "with less occupancy")]
+    Occupancy,
 }
 
 /// Something that is counted on both sides, and of which less is better.

@@ -20,6 +20,8 @@ mod mc;
 mod mca;
 mod new_runs;
 pub mod noun;
+pub mod outputs;
+pub mod printed;
 pub mod run;
 pub mod side;
 mod tally;

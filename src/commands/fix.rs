@@ -1,5 +1,6 @@
 //! `recheck fix`: regenerates what is generated, mends what is left, and writes once.
 
+use super::churn;
 use super::mend::{Mend, mend, without_rejected};
 use super::update::{Generation, cover_new_functions, regenerate};
 use crate::base::diagnostic::Halt;
@@ -17,6 +18,7 @@ pub struct Fix {
 pub fn fix(test: &Version, settings: &Fix) -> Result<Action, Halt> {
     let repaired = match (test.verdict()?, &settings.generation) {
         (verdict, _) if verdict.fails() => {
+            churn::require_green_before(test, verdict)?;
             let runnable = runnable(test, settings)?;
             through_conflict(&runnable, |side| repair(side, settings))?
         }
@@ -29,15 +31,14 @@ pub fn fix(test: &Version, settings: &Fix) -> Result<Action, Halt> {
 /// Regenerates a test, and mends the hand-written directives that still fail.
 pub fn repair<'j>(test: &Version<'j>, settings: &Fix) -> Result<Version<'j>, Halt> {
     // A hand-written test is never converted. One that has no checks yet gets its first.
-    let is_new = !test.test().checkers.is_empty() && !test.test().has_checks();
-    let how = settings.generation.as_ref().filter(|_| test.is_generated() || is_new);
+    let how = settings.generation.as_ref().filter(|_| test.is_generated() || test.is_new());
     let fresh = match how.map(|how| regenerate(test, how)) {
         None => test.clone(),
         Some(Err(Halt::Skipped(why))) => {
             test.job.say_all([*why]);
             test.clone()
         }
-        Some(fresh) => fresh?,
+        Some(fresh) => churn::without_unchanged_functions(test, fresh?)?,
     };
     mend(&fresh, &settings.mend)
 }

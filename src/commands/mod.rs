@@ -1,5 +1,6 @@
 //! What each command does with a test.
 
+mod churn;
 pub mod fix;
 pub mod lint;
 pub mod mend;

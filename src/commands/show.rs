@@ -1,15 +1,17 @@
 //! `recheck show`: the output of each failing function, with its directives beside it.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::printable;
 use crate::mend::listing::{Mark, Row, list};
 use crate::model::Test;
-use crate::pipeline::Version;
 use crate::pipeline::verdict::{self, Verdict};
+use crate::pipeline::{Version, before};
 
 const BOLD: Style = Style::new().bold();
 
@@ -29,6 +31,7 @@ pub fn show(version: &Version, line: Option<usize>) -> Result<String, Halt> {
         Vec::from_iter(checkers.filter(|checker| run.is_none_or(|run| checker.run == run)));
     let inputs = (job.session.outputs(test, &checkers, &[]))
         .map_err(|failure| failure.diagnostic(&test.script).fail())?;
+    let old = before::inspect(job, before::inputs)?.unwrap_or_default();
     let line = line.filter(|_| run.is_none());
     let (mut text, mut shown) = (String::new(), Vec::new());
     for (checker, input) in checkers.into_iter().zip(&inputs) {
@@ -40,8 +43,11 @@ pub fn show(version: &Version, line: Option<usize>) -> Result<String, Halt> {
             continue;
         }
         let invalid = |(line, why)| Diagnostic::error(Code::CannotMend, why).at(line).fail();
+        let index = test.checkers.iter().position(|own| std::ptr::eq(own, checker));
+        let old = index.and_then(|index| old.get(index)).unwrap_or(input);
+        let changes = Changes::between(old, input);
         for rows in list(test, (checker, input), line).map_err(invalid)? {
-            let listing = render(test, &rows);
+            let listing = render(test, &rows, &changes);
             let run = printable(&test.script.runs[checker.run].written).into_owned();
             let _ =
                 writeln!(text, "{BOLD}{path}:{}: RUN: {}{BOLD:#}", checker.line + 1, run.trim());
@@ -60,14 +66,42 @@ pub fn show(version: &Version, line: Option<usize>) -> Result<String, Halt> {
     }
 }
 
+/// How an output differs from the old compiler's.
+#[derive(Default)]
+struct Changes<'a> {
+    added: HashSet<usize>,
+    /// The old lines that are gone, by the new line above which they stood.
+    removed: HashMap<usize, Vec<&'a str>>,
+}
+
+impl<'a> Changes<'a> {
+    fn between(old: &'a str, new: &'a str) -> Self {
+        let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines()));
+        let mut changes = Self::default();
+        for step in capture_diff_slices(Algorithm::Patience, &old, &new) {
+            if step.tag() != DiffTag::Equal {
+                changes.added.extend(step.new_range());
+                changes.removed.insert(step.new_range().start, old[step.old_range()].to_vec());
+            }
+        }
+        changes
+    }
+}
+
 /// Output is numbered by its own lines and directives by the test's, each below what it matches.
-fn render(test: &Test, rows: &[Row]) -> String {
+fn render(test: &Test, rows: &[Row], changes: &Changes) -> String {
     let colour = |colour: AnsiColor| colour.on_default();
     let mut text = String::new();
     for row in rows {
         let _ = match *row {
             Row::Output(line, ref output) => {
-                writeln!(text, "{:6} | {}", line + 1, printable(output).trim_end())
+                let dim = Style::new().dimmed();
+                for old in changes.removed.get(&line).into_iter().flatten() {
+                    let old = printable(old).replace('\t', " ");
+                    let _ = writeln!(text, "{dim}{:>6} - {}{dim:#}", "was", old.trim_end());
+                }
+                let sign = if changes.added.contains(&line) { '+' } else { '|' };
+                writeln!(text, "{:6} {sign} {}", line + 1, printable(output).trim_end())
             }
             Row::Directive(line, mark) => {
                 let (style, sign, remark) = match mark {

@@ -90,9 +90,7 @@ impl Batch<'_> {
             return Err(Diagnostic::error(Code::BadOption, message).help(help).fail());
         }
         let env = self.env;
-        process::stop_on_interrupt().map_err(|error| {
-            Diagnostic::error(Code::Io, format!("cannot watch for Ctrl-C: {error}")).fail()
-        })?;
+        watch_for_interrupt()?;
         if self.runs_tests {
             tools::announce(env, selection);
         }
@@ -157,6 +155,34 @@ impl Batch<'_> {
         Ok(summary.exit_status())
     }
 
+    /// What `work` finds for each test, in their order. It prints no results.
+    pub fn gather<T: Send>(
+        &self,
+        selection: &Selection,
+        work: impl Fn(&Selected) -> Result<T, Halt> + Sync,
+    ) -> Result<Vec<Result<T, Halt>>, Halt> {
+        watch_for_interrupt()?;
+        tools::announce(self.env, selection);
+        let found = Mutex::new(BTreeMap::new());
+        let keep = |test: &Selected| {
+            let result = work(test);
+            found.lock().insert(test.path.clone(), result);
+            Outcome::halted(&test.path, Halt::skipped("it is only looked at"))
+        };
+        self.drive(selection, &|_| true, &keep, None, &|_, _| {});
+        process::die_on_interrupt();
+        if CANCEL.signal().is_some() || tools::report_relinked(self.env) {
+            return Err(Diagnostic::error(Code::Io, "the run did not finish").fail());
+        }
+        let mut found = found.into_inner();
+        let lost = || Err(Diagnostic::error(Code::Io, "it cannot be read or run").fail());
+        Ok(selection
+            .tests
+            .iter()
+            .map(|test| found.remove(&test.path).unwrap_or_else(lost))
+            .collect())
+    }
+
     /// Gives `collect` a record for each test that it gets to, and says of each whether it fails.
     fn drive(
         &self,
@@ -211,6 +237,12 @@ impl Batch<'_> {
         }
         verdicts.into_inner()
     }
+}
+
+fn watch_for_interrupt() -> Result<(), Halt> {
+    process::stop_on_interrupt().map_err(|error| {
+        Diagnostic::error(Code::Io, format!("cannot watch for Ctrl-C: {error}")).fail()
+    })
 }
 
 /// The outcome of one test, even if the work panics.

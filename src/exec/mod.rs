@@ -26,6 +26,7 @@ mod reuse;
 mod runner;
 mod scripts;
 mod session;
+pub mod snapshot;
 mod suites;
 mod toolchain;
 mod tools;

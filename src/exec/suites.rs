@@ -88,13 +88,25 @@ struct Known {
 /// The tools and configurations of all folders met so far.
 pub struct Suites {
     pub toolchains: Toolchains,
+    /// Those whose lit loads the configuration, if other tools run the tests.
+    configured_by: Option<Toolchains>,
     asks_lit: bool,
     known: Mutex<Known>,
 }
 
 impl Suites {
     pub fn new(toolchains: Toolchains, asks_lit: bool) -> Self {
-        Self { toolchains, asks_lit, known: Mutex::default() }
+        Self { toolchains, configured_by: None, asks_lit, known: Mutex::default() }
+    }
+
+    /// The same suites, with the tools of another build in place of their own.
+    pub fn with_tools_in(&self, folder: &Path) -> Self {
+        let configured_by = Some(Toolchains::new(self.toolchains.choice.clone()));
+        Self { configured_by, ..Self::new(self.toolchains.with_tools_in(folder), self.asks_lit) }
+    }
+
+    pub fn has_other_tools(&self) -> bool {
+        self.configured_by.is_some()
     }
 
     /// Loads what these absolute folders need, starting each lit once at most.
@@ -110,7 +122,8 @@ impl Suites {
         // In this order each layer follows those above it, and a suite's layers are adjacent.
         let wanted: Vec<Layers> = wanted.into_iter().collect();
         for suite in wanted.chunk_by(|a, b| a[0] == b[0]) {
-            known.load_suite(suite, &self.toolchains.for_folder(&suite[0][0]), runner);
+            let toolchains = self.configured_by.as_ref().unwrap_or(&self.toolchains);
+            known.load_suite(suite, &toolchains.for_folder(&suite[0][0]), runner);
         }
     }
 

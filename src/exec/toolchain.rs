@@ -37,13 +37,19 @@ pub struct ToolChoice {
 /// The toolchain of each checkout met so far.
 #[derive(Debug, Default)]
 pub struct Toolchains {
-    choice: ToolChoice,
+    pub(super) choice: ToolChoice,
     by_folder: Mutex<HashMap<PathBuf, Arc<Toolchain>>>,
 }
 
 impl Toolchains {
     pub fn new(choice: ToolChoice) -> Self {
         Self { choice, by_folder: Mutex::default() }
+    }
+
+    /// The same choices, but with the tools of this folder and no others.
+    pub fn with_tools_in(&self, folder: &Path) -> Self {
+        let (llvm_bin, programs) = (Some(folder.to_owned()), Vec::new());
+        Self::new(ToolChoice { llvm_bin, llc_binary: None, programs, ..self.choice.clone() })
     }
 
     /// The toolchain for the tests in an absolute folder.
@@ -176,6 +182,13 @@ impl Toolchain {
             Some(newest) => (Some(newest), "the checkout's newest build", searched),
             None => (on_path("llc"), FROM_PATH, searched),
         }
+    }
+
+    /// The folder of the tools. That of an llc on `PATH` is where its link leads.
+    pub fn build_folder(&self) -> Option<PathBuf> {
+        let llc = self.llc.clone()?;
+        let llc = if self.origin == FROM_PATH { llc.canonicalize().ok()? } else { llc };
+        llc.parent().map(Path::to_owned)
     }
 
     /// Whether the user named the llc, so that its absence is their mistake.

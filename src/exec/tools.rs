@@ -8,6 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::environment::Variables;
+use super::snapshot::CLANG_HEADERS;
 use super::suites::Source;
 use super::toolchain::in_folder;
 use super::{Cause, Executable, Runner, Suite, Toolchain, Workspace};
@@ -130,11 +131,21 @@ fn with_choice(mut config: Config, toolchain: &Toolchain) -> Config {
         // A bare name keeps the line readable as a call of that tool, whatever its file is called.
         toolchain.named_program(name).map_or_else(in_given_folder, |_| Some(name.into()))
     };
+    // Another clang has headers of its own.
+    let headers_for = |word: &str| {
+        let own = config.tools.as_ref()?.with_file_name(CLANG_HEADERS);
+        Path::new(word).starts_with(own).then_some(())?;
+        let other = std::path::absolute(toolchain.choice.llvm_bin.as_ref()?).ok()?;
+        let releases = std::fs::read_dir(other.with_file_name(CLANG_HEADERS)).ok()?.flatten();
+        let found = releases.map(|release| release.path().join("include")).filter(|f| f.is_dir());
+        found.max().filter(|_| word.ends_with("include") && in_folder(&other, "clang").is_some())
+    };
     if toolchain.replaces_programs() {
         let mut substitutions = config.substitutions.to_vec();
         for substitution in &mut substitutions {
             let choose = |word: &str| {
                 chosen_for(word)
+                    .or_else(|| headers_for(word))
                     .map_or(word.to_owned(), |path| shell_quote(&from_os(path)).into_owned())
             };
             substitution.replacement =

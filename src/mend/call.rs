@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::before::Followed;
 use super::line_index::LineIndex;
 use crate::filecheck::{Check, Checker, Cursor, MatchError, Simulation};
 use crate::syntax::directive::comment_text;
@@ -15,6 +16,8 @@ pub struct SimulatedCall<'a> {
     pub checker: &'a Checker,
     pub simulation: Simulation<'a>,
     pub line_index: LineIndex,
+    /// Only if the old output is known.
+    pub followed: Option<&'a Followed>,
     /// The blocks in which a directive fails, in order.
     pub failing_blocks: Vec<usize>,
     accesses: Accesses<'a>,
@@ -49,14 +52,18 @@ pub fn has_own_line(file: &TestFile, check: &Check) -> bool {
 }
 
 impl<'a> SimulatedCall<'a> {
-    pub fn new(checker: &'a Checker, simulation: Simulation<'a>) -> Self {
+    pub fn new(
+        checker: &'a Checker,
+        simulation: Simulation<'a>,
+        followed: Option<&'a Followed>,
+    ) -> Self {
         let accesses = accesses(&simulation.checks);
         let mut accessed = vec![Vec::new(); simulation.checks.len() + 1];
         for (&name, list) in &accesses {
             list.iter().for_each(|&(index, _)| accessed[index].push(name));
         }
         let (line_index, failing_blocks) = (LineIndex::default(), simulation.failing_blocks());
-        Self { checker, simulation, line_index, failing_blocks, accesses, accessed }
+        Self { checker, simulation, line_index, followed, failing_blocks, accesses, accessed }
     }
 
     /// Moves the cursor past the labels and `-NOT`s from check `index` on. Then it drops the state

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::edit::{Action, Edit, shifted_lines};
-use super::functions::Printed;
 use super::names::{Family, Name, mentions};
 use super::trace::Trace;
+use crate::codediff::printed::Printed;
 use crate::filecheck::Simulation;
 
 /// One mention of a name, and the number that it has after the edits.

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::call::Call;
-use super::functions::Printed;
 use super::trace::Trace;
 use super::words::words;
+use crate::codediff::printed::Printed;
 use crate::filecheck::{Cursor, Flags, MatchError, Simulation, scan};
 use crate::model::Test;
 use crate::syntax::Kind;

@@ -3,6 +3,7 @@
 //! [`rename`] makes the only edits that need no consent. [`repair`] finds the cheapest edits that
 //! let the rest pass, and [`Proposal::of`] says what each of those asks a person to accept.
 
+pub mod before;
 mod call;
 mod changes;
 mod edit;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::before::Followed;
 use super::call::{Call, SimulatedCall};
 use super::refusal::{Reason, Refusal};
 use super::symbols::Symbols;
@@ -82,7 +83,7 @@ impl<'a> Problem<'a> {
     /// which are in order, are left out.
     pub fn new(
         file: &'a TestFile<'a>,
-        calls: &[Call<'a>],
+        (calls, followed): (&[Call<'a>], &'a [Followed]),
         generated: &Generated,
         phase: Phase,
         missing_labels: &[usize],
@@ -90,7 +91,7 @@ impl<'a> Problem<'a> {
         let mut simulated = Vec::new();
         for (index, &call) in calls.iter().enumerate() {
             if !calls[..index].iter().any(|&earlier| are_equivalent(earlier, call)) {
-                simulated.push(simulate(file, call, phase, missing_labels)?);
+                simulated.push(simulate(file, call, followed.get(index), phase, missing_labels)?);
             }
         }
         let directives = shared_directives(&simulated, generated);
@@ -125,6 +126,7 @@ fn are_equivalent((a, a_input): Call, (b, b_input): Call) -> bool {
 fn simulate<'a>(
     file: &TestFile<'a>,
     (checker, input): Call<'a>,
+    followed: Option<&'a Followed>,
     phase: Phase,
     missing_labels: &[usize],
 ) -> Result<SimulatedCall<'a>, Refusal> {
@@ -143,7 +145,7 @@ fn simulate<'a>(
         checks.iter_mut().for_each(|check| check.kind = Kind::Plain);
         flags.implicit_nots.clear();
     }
-    Ok(SimulatedCall::new(checker, Simulation::new(checks, input, flags)))
+    Ok(SimulatedCall::new(checker, Simulation::new(checks, input, flags), followed))
 }
 
 fn shared_directives(calls: &[SimulatedCall], generated: &Generated) -> Vec<SharedDirective> {

@@ -25,6 +25,8 @@ pub struct Proposal {
     pub diff: String,
     /// What the test says of the directive, or else of its function.
     pub comment: Vec<String>,
+    /// Under `--before`, what else changed in its function.
+    pub context: Option<String>,
     pub is_accepted: bool,
 }
 
@@ -35,7 +37,7 @@ impl Proposal {
         let comment = comment_on(&test.file, line);
         let propose = |delta: &Delta| {
             let (delta, diff, comment) = (delta.clone(), diff.clone(), comment.clone());
-            Self { delta, line, diff, comment, is_accepted: false }
+            Self { delta, line, diff, comment, context: None, is_accepted: false }
         };
         repair.deltas.iter().map(propose).collect()
     }

@@ -19,9 +19,9 @@
 
 use std::collections::HashSet;
 
+use super::before::{Followed, follow};
 use super::call::Call;
 use super::edit::{Edit, apply, shifted_lines};
-use super::functions::Printed;
 use super::group::group;
 use super::plan::Plan;
 use super::problem::{Generated, Phase, Problem};
@@ -30,19 +30,29 @@ use super::reorder::{self, Reorder};
 use super::search::{Found, cheapest_edits};
 use super::trace::Trace;
 use super::{changes, links};
+use crate::codediff::printed::Printed;
 use crate::model::Test;
 use crate::syntax::TestFile;
 
-/// The plan is empty if every call accepts the test as it is.
-pub fn repair(test: &Test, calls: &[Call]) -> Plan {
-    let planner =
-        Planner { test, calls, generated: Generated::of(test), missing_labels: Vec::new() };
+/// The plan is empty if every call accepts the test as it is. `old` has what each call read before
+/// the change, or is empty.
+pub fn repair(test: &Test, calls: &[Call], old: &[&str]) -> Plan {
+    let followed =
+        Vec::from_iter(calls.iter().zip(old).map(|(&call, old)| follow(&test.file, call, old)));
+    let planner = Planner {
+        test,
+        calls,
+        followed,
+        generated: Generated::of(test),
+        missing_labels: Vec::new(),
+    };
     planner.plan().unwrap_or_else(|refusal| Plan { repairs: Vec::new(), refusals: vec![refusal] })
 }
 
 struct Planner<'a> {
     test: &'a Test<'a>,
     calls: &'a [Call<'a>],
+    followed: Vec<Followed>,
     generated: Generated,
     /// The lines of the labels that match nothing. Their blocks are left out.
     missing_labels: Vec<usize>,
@@ -50,7 +60,13 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn problem<'p>(&'p self, file: &'p TestFile<'p>, phase: Phase) -> Result<Problem<'p>, Refusal> {
-        Problem::new(file, self.calls, &self.generated, phase, &self.missing_labels)
+        Problem::new(
+            file,
+            (self.calls, &self.followed),
+            &self.generated,
+            phase,
+            &self.missing_labels,
+        )
     }
 
     fn apply<'e>(
@@ -126,7 +142,13 @@ impl Planner<'_> {
         let text = self.apply(&reordered, &edits)?;
         let file = TestFile::parse(name, &text);
         let shifted = shifted_lines(&self.missing_labels, &edits);
-        let after = Problem::new(&file, self.calls, &self.generated, Phase::Blocks, &shifted)?;
+        let after = Problem::new(
+            &file,
+            (self.calls, &self.followed),
+            &self.generated,
+            Phase::Blocks,
+            &shifted,
+        )?;
         let traces: Vec<_> = after.calls.iter().map(|call| Trace::of(&call.simulation)).collect();
 
         let changes = changes::by_line(self.test, &before, (&file, &traces), &edits);

@@ -205,6 +205,11 @@ fn describe(kind: FailureKind) -> (&'static str, &'static str, Option<WayOut>) {
             "look with `recheck show TEST:LINE`, edit it, and then",
             None,
         ),
+        FailedBefore => (
+            "The old compiler fails the test too",
+            "fix it in a patch of its own, without --before, and then",
+            None,
+        ),
         Unjudged => {
             ("The test cannot be judged here", "supply what its warning names, and then", None)
         }

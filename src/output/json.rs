@@ -60,6 +60,8 @@ struct Place {
     line: usize,
     diff: Vec<String>,
     comment: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    context: Option<String>,
 }
 
 impl Proposal {
@@ -68,6 +70,7 @@ impl Proposal {
             path: unicode(&place.path),
             line: place.proposal.line + 1,
             diff: place.proposal.diff_lines().map(unicode).collect(),
+            context: place.proposal.context.clone(),
             comment: place.proposal.comment.iter().map(|line| unicode(line)).collect(),
         };
         let (kind, change) = (delta.nature, unicode(&delta.change));

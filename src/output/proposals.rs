@@ -207,6 +207,7 @@ impl Place {
         let diff = Vec::from_iter(self.proposal.diff_lines());
         let lines = [self.location()]
             .into_iter()
+            .chain(self.proposal.context.clone())
             .chain(comment)
             .chain([excerpt(&diff.join("\n"), MAX_DIFF_LINES)]);
         format!("    {}", printable(&Vec::from_iter(lines).join("\n")).replace('\n', "\n    "))

@@ -35,13 +35,22 @@ pub struct History {
 
 impl History {
     pub fn of(&self, test: &Path) -> Committed {
+        self.at("HEAD", test)
+    }
+
+    /// What both sides of a test's merge conflict started from.
+    pub fn base_of_conflict(&self, test: &Path) -> Committed {
+        self.at(":1", test)
+    }
+
+    fn at(&self, state: &str, test: &Path) -> Committed {
         let ask = || {
             let real = test.canonicalize().ok()?;
             let root = checkout::repository_of(&real)?;
             let mut readers = self.readers.lock();
             let start = || Repository::rooted_at(root).blobs().ok();
             let reader = readers.entry(root.to_owned()).or_insert_with(start).as_mut()?;
-            reader.committed(real.strip_prefix(root).ok()?).ok()
+            reader.at(state, real.strip_prefix(root).ok()?).ok()
         };
         match ask() {
             Some(Some(bytes)) => Committed::Text(decode_owned(bytes)),

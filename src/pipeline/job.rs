@@ -67,14 +67,16 @@ pub struct Environment {
     pub settings: Settings,
     pub runner: Runner,
     pub suites: Suites,
+    /// With the tools of the compiler before the change, under `--before`.
+    pub before: Option<Suites>,
     pub neighbours: Neighbours,
-    history: History,
+    pub(super) history: History,
 }
 
 impl Environment {
     pub fn new(settings: Settings, runner: Runner, suites: Suites) -> Self {
         let (neighbours, history) = Default::default();
-        Self { settings, runner, suites, neighbours, history }
+        Self { settings, runner, suites, before: None, neighbours, history }
     }
 }
 
@@ -95,6 +97,12 @@ impl Opened {
         let name = from_os(path.file_name().unwrap_or_default());
         let tools = env.suites.tools_for(path.parent().unwrap_or(&path), &env.runner)?;
         Ok(Self { path, name, text, tools })
+    }
+
+    /// The test of a job, with the tools of other suites.
+    pub(super) fn like(job: &Job, suites: &Suites) -> Result<Self, Halt> {
+        let tools = suites.tools_for(job.folder(), &job.env.runner)?;
+        Ok(Self { path: job.path.into(), name: job.name.into(), text: job.text.into(), tools })
     }
 }
 

@@ -1,8 +1,9 @@
-//! Resolves a merge conflict in checks, if both of its sides are rewritten to one text.
+//! Resolves a merge conflict, if both of its sides are rewritten to one text.
 
 use super::Version;
 use super::guard::Scope;
 use super::job::Job;
+use super::sides;
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::lines;
 use crate::syntax::TestFile;
@@ -16,12 +17,20 @@ pub fn through_conflict<'j>(
     let file = &test.as_lit().file;
     let hunks = hunks(file);
     let Some(first) = hunks.first() else { return rewrite(test) };
-    require_only_checks(file, &hunks)?;
     let side = |side| test.revise(conflict::text_of(file, &hunks, side)?, Scope::default());
+    let (sides, merged) = match require_only_checks(file, &hunks) {
+        Ok(()) => ([side(Side::Ours)?, side(Side::Theirs)?], vec![side(Side::Both)?]),
+        Err(refusal) => {
+            let settle = || settled([side(Side::Ours).ok()?, side(Side::Theirs).ok()?]);
+            let sides =
+                hunks.iter().all(|hunk| hunk.closed).then(settle).flatten().ok_or(refusal)?;
+            (sides.clone(), sides.to_vec())
+        }
+    };
     let said = test.job.said.borrow().len();
-    let theirs = rewrite(&side(Side::Theirs)?);
+    let theirs = rewrite(&sides[1]);
     test.job.said.borrow_mut().truncate(said);
-    let (mut ours, theirs) = match (rewrite(&side(Side::Ours)?), theirs) {
+    let (mut ours, theirs) = match (rewrite(&sides[0]), theirs) {
         (Ok(ours), Ok(theirs)) => (ours, theirs),
         (Err(halt @ Halt::Failed(_)), _) | (_, Err(halt @ Halt::Failed(_))) => return Err(halt),
         // A side that cannot be repaired leaves the conflict to the user.
@@ -37,11 +46,35 @@ pub fn through_conflict<'j>(
         let (hunk, culprit) = found.unwrap_or((first, first.span.start + 1));
         return Err(unresolved(file, hunk, culprit));
     }
-    ours.changes.merged = Some(side(Side::Both)?.into());
+    ours.changes.merged = merged;
     let resolved =
         Diagnostic::note(Code::ConflictMarker, "both sides of this conflict lead to one text");
     ours.remark(test, [resolved.at(first.span.start)]);
     Ok(ours)
+}
+
+/// Each side with the functions and prefixes of the other, if they then differ only in checks.
+fn settled<'j>(sides: [Version<'j>; 2]) -> Option<[Version<'j>; 2]> {
+    let job = sides[0].job;
+    job.session.mark_outcome_uncacheable("it depends on git's index");
+    let revise = |[ours, theirs]: [String; 2]| {
+        let revise = |text| sides[0].revise(text, Scope::default()).ok();
+        Some([revise(ours)?, revise(theirs)?])
+    };
+    let mut sides = sides.clone();
+    if sides.iter().all(Version::is_generated) {
+        sides = revise(sides::with_all_prefixes(sides.each_ref().map(Version::as_lit)).ok()?)?;
+    }
+    if let Some(base) = job.env.history.base_of_conflict(job.path).text() {
+        let (files, base) =
+            (sides.each_ref().map(|side| &side.as_lit().file), TestFile::parse(job.name, base));
+        sides = revise(sides::with_all_functions(files, &base).ok()?)?;
+    }
+    let [ours, theirs] = sides.each_ref().map(|side| {
+        let file = &side.as_lit().file;
+        file.lines.iter().filter(|line| !conflict::could_be_generated(line)).map(|line| line.text)
+    });
+    ours.eq(theirs).then(|| sides.clone())
 }
 
 /// The index of the line at which the first conflict starts.

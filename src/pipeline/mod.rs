@@ -4,6 +4,7 @@
 //! plain function. It asks for verdicts and makes other versions, and can change the disk only by
 //! [`write`], which takes only what [`guard`] has approved.
 
+pub mod before;
 pub mod guard;
 mod history;
 pub mod job;
@@ -12,6 +13,7 @@ mod neighbours;
 pub mod outcome;
 mod patch;
 mod remembered;
+mod sides;
 mod staging;
 pub mod verdict;
 mod version;
@@ -45,7 +47,8 @@ pub struct Pipeline<'a, S> {
 impl<'a, S: Debug> Pipeline<'a, S> {
     /// Each command has a type of settings of its own, and the whole of it is in the key.
     pub fn new(env: &'a Environment, command: Command<S>, settings: &'a S) -> Self {
-        let all = format!("{settings:?} {:?} {:?}", env.settings, env.runner.timeout);
+        let all =
+            format!("{settings:?} {:?}", (&env.settings, env.runner.timeout, env.before.is_some()));
         Self { env, command, settings, key: env.runner.own_key().map(|key| key.with(all)) }
     }
 

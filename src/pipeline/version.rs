@@ -50,8 +50,8 @@ pub struct Changes<'j> {
     pub(super) remarks: Vec<Diagnostic>,
     /// Whether it is to be written even if FileCheck still rejects it.
     pub may_fail: bool,
-    /// All that both sides of a merge conflict check, if it resolves one.
-    pub(super) merged: Option<Box<Version<'j>>>,
+    /// If it resolves a merge conflict, texts that together hold all that both sides have.
+    pub(super) merged: Vec<Version<'j>>,
     /// The last regenerated text, if directives have been changed since.
     regenerated: Option<Rc<Text<'j>>>,
 }
@@ -132,6 +132,11 @@ impl<'j> Version<'j> {
     /// Whether it has a NOTE line.
     pub fn is_generated(&self) -> bool {
         !self.as_lit().file.notes.is_empty()
+    }
+
+    /// Whether it calls FileCheck, and has no checks yet.
+    pub fn is_new(&self) -> bool {
+        !self.test().checkers.is_empty() && !self.test().has_checks()
     }
 
     /// What lit would say of it, unless `--no-verify` is given.

@@ -55,15 +55,16 @@ pub fn hunks(file: &TestFile) -> Vec<Hunk> {
     hunks
 }
 
+pub fn could_be_generated(line: &Line) -> bool {
+    line.directive.is_some_and(|directive| !LIT_KEYWORDS.contains(&directive.word))
+        || line.is_separator()
+        || line.is_blank()
+        || marker(line).is_some()
+}
+
 impl Hunk {
     /// The first line that no generator could have written, or the start if it is not closed.
     pub fn first_of_its_own(&self, file: &TestFile) -> Option<usize> {
-        let could_be_generated = |line: &Line| {
-            line.directive.is_some_and(|directive| !LIT_KEYWORDS.contains(&directive.word))
-                || line.is_separator()
-                || line.is_blank()
-                || marker(line).is_some()
-        };
         // The base is part of neither side, so nothing in it can be lost.
         let mut sides = self.span.clone().filter(|index| !self.base().contains(index));
         sides.find(|&index| !self.closed || !could_be_generated(&file.lines[index]))

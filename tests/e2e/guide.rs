@@ -134,6 +134,39 @@ fn a_rebase_with_conflicts() {
 }
 
 #[test]
+fn a_patch_series_from_snapshot_to_rebase() {
+    let [snapshot, ahead, change, rebase] = commands("I am writing a patch series");
+    let checkout = Checkout::new();
+    let build = |edit: &str| {
+        fs::remove_file(checkout.0.path("build/bin/llc")).unwrap();
+        checkout.0.script("build/bin/llc", &format!("\"$REAL_LLC\" \"$@\" | sed '{edit}'"));
+    };
+    let add = |name, addend| {
+        checkout.write("add.ll", &(checkout.read("add.ll") + &function(name, addend)))
+    };
+    build("");
+    checkout.0.git(&["switch", "--create", "patch"]);
+    checkout.follow(&snapshot).exits(0);
+    build("s/v0, 3, v0/v0, 4, v0/");
+    add("mine", 3);
+    checkout.follow(&ahead).exits(0);
+    assert!(checkout.read("add.ll").contains("v0, 3, v0"));
+    checkout.follow(&change).exits(0).says("1 function changed");
+    assert!(checkout.read("add.ll").contains("v0, 4, v0"));
+
+    checkout.0.git(&["switch", "main"]);
+    add("theirs", 9);
+    checkout.regenerate();
+    checkout.0.commit();
+    checkout.0.git(&["switch", "patch"]);
+    checkout.follow("git rebase main").exits(1).says("CONFLICT");
+    checkout.follow(&rebase).exits(0).says("Successfully rebased");
+    let text = checkout.read("add.ll");
+    assert!(text.contains("v0, 4, v0") && text.contains("v0, 9, v0"), "{text}");
+    checkout.0.recheck(&["check", FOLDER]).exits(0);
+}
+
+#[test]
 fn a_processor_comes_and_another_goes() {
     let [add, remove] = commands("I am adding a processor");
     let checkout = Checkout::new();

@@ -3,10 +3,12 @@
 //! `scripts/test` puts the tools on `PATH`.
 #![cfg(unix)]
 
+mod before;
 mod cache;
 mod cache_hits;
 mod check;
 mod claims;
+mod conflicts;
 mod delegate;
 mod drop_in;
 mod faults;

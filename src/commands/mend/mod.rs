@@ -1,6 +1,7 @@
 //! Repairs hand-written directives: renamings unasked, and all else only with consent.
 
 mod consent;
+mod old_outputs;
 mod run_options;
 mod split;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 pub use consent::Consent;
 pub use run_options::without_rejected;
 
+use self::old_outputs::OldOutputs;
 use super::update::families_for;
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::text::excerpt;
@@ -17,9 +19,9 @@ use crate::exec::{Failure, Output};
 use crate::filecheck::Checker;
 use crate::mend::{self, Call, Plan, Proposal, edits_of, messages};
 use crate::model::Test;
-use crate::pipeline::Version;
 use crate::pipeline::guard::Scope;
 use crate::pipeline::verdict::{self, Verdict};
+use crate::pipeline::{Version, before};
 use crate::prefix::families::FamilySource;
 
 /// A call of FileCheck and its input.
@@ -62,7 +64,8 @@ fn repaired<'j>(version: &Version<'j>, settings: &Mend) -> Result<Version<'j>, H
     let Some((fed, failure)) = rejected(version)? else { return Ok(version.clone()) };
     let (test, calls) = (version.as_lit(), calls(&fed));
     let complaint = complaint(test, failure, &fed)?;
-    let plan = mend::repair(test, &calls);
+    let old = OldOutputs::of(version, &fed)?;
+    let plan = mend::repair(test, &calls, &old.texts());
     if plan.repairs.is_empty() && plan.refusals.is_empty() {
         return Err(complaint.refuse());
     }
@@ -70,23 +73,34 @@ fn repaired<'j>(version: &Version<'j>, settings: &Mend) -> Result<Version<'j>, H
         let families = families_for(version.job, source)?;
         let checkers = split::with_own_prefixes(test, &calls, &families);
         let calls = Vec::from_iter(checkers.iter().zip(calls.iter().map(|(_, input)| *input)));
-        let apart = mend::repair(test, &calls);
+        let apart = mend::repair(test, &calls, &old.texts());
         if apart.refusals.len() < plan.refusals.len() {
-            return split::name_prefixes(test, carry_out(version, apart, settings)?, &checkers);
+            return split::name_prefixes(
+                test,
+                carry_out(version, apart, &old, settings)?,
+                &checkers,
+            );
         }
     }
-    carry_out(version, plan, settings)
+    carry_out(version, plan, &old, settings)
 }
 
 /// Makes the repairs that are accepted, if the test then passes or need not.
-fn carry_out<'j>(version: &Version<'j>, plan: Plan, settings: &Mend) -> Result<Version<'j>, Halt> {
+fn carry_out<'j>(
+    version: &Version<'j>,
+    plan: Plan,
+    old: &OldOutputs,
+    settings: &Mend,
+) -> Result<Version<'j>, Halt> {
     let test = version.as_lit();
     let mut left = messages::refusals(test, &plan.refusals);
     let (mut made, mut remarks, mut awaited, mut broken_chains) =
         (vec![], vec![], vec![], HashSet::new());
     // A decision would be wasted on a test that stays red whatever it is.
     for repair in plan.repairs.iter().filter(|_| left.is_empty() || settings.partial) {
-        let proposals = Proposal::of(test, repair);
+        let mut proposals = Proposal::of(test, repair);
+        let context = old.context(test, repair.line());
+        proposals.iter_mut().for_each(|proposal| proposal.context.clone_from(&context));
         if !settings.consent.covers(version, &proposals) {
             broken_chains.insert(repair.chain);
             awaited.extend(proposals);
@@ -117,10 +131,7 @@ fn rejected<'v>(version: &'v Version) -> Result<Option<(Vec<Fed<'v>>, &'v Failur
     if !failure.is_rejection() && !failure.program.is_empty() {
         return Err(failing.refuse());
     }
-    let checkers: Vec<&Checker> = test.checkers.iter().collect();
-    let inputs = (version.job.session.outputs(test, &checkers, &[]))
-        .map_err(|failure| failure.diagnostic(&test.script).fail())?;
-    Ok(Some((checkers.into_iter().zip(inputs).collect(), failure)))
+    Ok(Some((test.checkers.iter().zip(before::inputs(version)?).collect(), failure)))
 }
 
 /// `not FileCheck` wants its directives to fail, so it says nothing of what they should be.

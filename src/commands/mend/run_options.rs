@@ -45,7 +45,14 @@ pub fn without_rejected<'j>(
         );
         let new_name = new_name.map(|new| format!("-{new}")).unwrap_or_default();
         let delta = Delta::between(Nature::RunOption, &format!("-{name}"), &new_name);
-        let proposals = [Proposal { delta, line, diff, comment: Vec::new(), is_accepted: false }];
+        let proposals = [Proposal {
+            delta,
+            line,
+            diff,
+            comment: Vec::new(),
+            context: None,
+            is_accepted: false,
+        }];
         let is_accepted = consent.covers(&old, &proposals);
         let mut new = new;
         new.remark(&old, super::consent::accepted(&proposals));

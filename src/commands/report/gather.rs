@@ -24,8 +24,11 @@ use crate::syntax::{conflict, note};
 /// The path of a test, and its text before and after. A missing side is empty.
 type Versions = (String, Result<[String; 2], Halt>);
 
-enum Compared {
+pub enum Compared {
     Skipped,
+    /// Two compilers print the same for it.
+    Same,
+    FailsWithBoth,
     WithoutChecks,
     Changes(Box<TestChanges>),
 }
@@ -62,13 +65,14 @@ impl Report {
         has_both.then(|| Self { compares_run_lines: true, ..Self::collect(names, compared) })
     }
 
-    fn collect(ends: [&str; 2], mut compared: Vec<(String, Result<Compared, Halt>)>) -> Self {
+    pub fn collect(ends: [&str; 2], mut compared: Vec<(String, Result<Compared, Halt>)>) -> Self {
         compared.sort_by(|one, other| one.0.cmp(&other.0));
         let [from, to] = ends.map(one_line);
         let mut report = Self { from, to, ..Self::default() };
         for (path, result) in compared {
             match result {
-                Ok(Compared::Skipped) => {}
+                Ok(Compared::Skipped | Compared::Same) => {}
+                Ok(Compared::FailsWithBoth) => report.failing_with_both.push(path),
                 Ok(Compared::WithoutChecks) => report.not_compared.push(path),
                 Ok(Compared::Changes(test)) => report.add(*test),
                 Err(error) => report.errors.push((path, error)),
@@ -83,7 +87,7 @@ pub fn is_test_name(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "ll" || extension == "mir")
 }
 
-fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\u{fffd}")
 }
 

@@ -1,10 +1,11 @@
 //! `recheck report`: `gather` compares both sides of each test, and `output` shows the result.
 
+pub mod compilers;
 mod gather;
 pub mod output;
 mod range;
 
-pub use gather::is_test_name;
+pub use gather::{Compared, is_test_name, one_line};
 pub use range::Range;
 
 use crate::base::diagnostic::Halt;
@@ -25,6 +26,10 @@ pub struct Report {
     pub tests: Vec<TestChanges>,
     /// Changed tests in which no FileCheck directive was found.
     pub not_compared: Vec<String>,
+    /// Under `--before`, the tests in which a command fails with both compilers.
+    pub failing_with_both: Vec<String>,
+    /// Under `--before`, the tests that the branch added, and for which both compilers print the same.
+    pub added_in_vain: Vec<String>,
     /// Tests that could not be compared, each with the reason.
     pub errors: Vec<(String, Halt)>,
 }

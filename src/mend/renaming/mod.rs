@@ -21,7 +21,7 @@ pub fn rename(test: &Test, calls: &[Call]) -> Vec<Edit> {
 
 fn find(test: &Test, calls: &[Call]) -> Option<Vec<Edit>> {
     let generated = Generated::of(test);
-    let before = Problem::new(&test.file, calls, &generated, Phase::Blocks, &[]).ok()?;
+    let before = Problem::new(&test.file, (calls, &[]), &generated, Phase::Blocks, &[]).ok()?;
     let mut texts = BTreeMap::new();
     for call in &before.calls {
         for (check, new) in call.simulation.checks.iter().zip(search::patterns(&test.file, call)) {
@@ -40,7 +40,7 @@ fn find(test: &Test, calls: &[Call]) -> Option<Vec<Edit>> {
 
     let text = apply(&test.file, &edits).ok()?;
     let file = TestFile::parse(test.file.name, &text);
-    let after = Problem::new(&file, calls, &generated, Phase::Blocks, &[]).ok()?;
+    let after = Problem::new(&file, (calls, &[]), &generated, Phase::Blocks, &[]).ok()?;
     let is_sound = |(old, new): (&SimulatedCall, &SimulatedCall)| {
         let trace = Trace::of(&new.simulation);
         let functions = Functions::of(&file, &trace);

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::bindings::{Bindings, Scope};
+use crate::codediff::printed::Printed;
 use crate::filecheck::{Check, Cursor, Pattern, Simulation, Value};
 use crate::mend::call::SimulatedCall;
-use crate::mend::functions::Printed;
 use crate::mend::names::{Family, Mention, Name, mentions, mentions_in, respell};
 use crate::mend::words::shares_most_words;
 use crate::syntax::{Kind, TestFile};

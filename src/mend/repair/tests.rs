@@ -9,7 +9,7 @@ fn mend_for(runs: &[(&str, &str)], checks: &str) -> Result<String, Vec<Refusal>>
     let text = head.clone() + checks;
     let test = Test::read("t.ll", &text).unwrap();
     let calls: Vec<Call> = test.checkers.iter().zip(runs.iter().map(|run| run.1)).collect();
-    let plan = repair(&test, &calls);
+    let plan = repair(&test, &calls, &[]);
     if !plan.refusals.is_empty() {
         return Err(plan.refusals);
     }

@@ -105,7 +105,14 @@ impl<'a> Expander<'a> {
         let rewriter = self.rewriter(id, check, &pattern, kind);
         let window = if pattern.spans_lines() { MULTILINE_WINDOW } else { 1 };
         let (mut successors, mut tried) = (Vec::new(), Vec::new());
-        for line in self.likely_lines(cursor, id, &pattern, limits.end_line) {
+        let followed = self.followed_lines(cursor, id, limits.end_line);
+        let is_followed = !followed.is_empty();
+        let lines = if is_followed {
+            followed
+        } else {
+            self.likely_lines(cursor, id, &pattern, limits.end_line)
+        };
+        for line in lines {
             let whole = input.span(line..line + window);
             let span = whole.start.max(cursor.offset)..whole.end.min(simulation.block_end(cursor));
             let Some(text) = input.text.get(span.clone()) else { continue };
@@ -125,7 +132,7 @@ impl<'a> Expander<'a> {
                 rewrite.text =
                     self.second_of_chain(cursor, id, line, budget).unwrap_or(rewrite.text);
             }
-            let is_like = rewrite.similarity >= limits.min_similarity;
+            let is_like = is_followed || rewrite.similarity >= limits.min_similarity;
             let is_last_resort = self.is_lenient
                 && !self.saw_disagreement
                 && (rewrite.keeps_subject || continues_chain(check.kind));
@@ -180,6 +187,21 @@ impl<'a> Expander<'a> {
             symbols: &self.problem.symbols,
             output: &simulation.input,
         }
+    }
+
+    /// The lines within reach that continue one which the directive matched before the change.
+    fn followed_lines(&self, cursor: &Cursor, id: CheckId, end_line: Option<usize>) -> Vec<usize> {
+        let (call, check) = (&self.problem.calls[id.call], self.check());
+        let Some(lines) = call.followed.and_then(|all| all.get(check.pattern.text)) else {
+            return Vec::new();
+        };
+        let reach = match call.simulation.required_line(cursor, check.kind) {
+            Some(line) => line..line + 1,
+            None => call.simulation.remaining_lines(cursor),
+        };
+        let reach = reach.start..end_line.unwrap_or(reach.end);
+        let within = lines.iter().copied().filter(|line| reach.contains(line));
+        within.take(self.lines_to_compare).collect()
     }
 
     /// The lines of output that the directive may have been meant for.

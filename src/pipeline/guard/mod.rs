@@ -80,21 +80,12 @@ pub fn guard<'j>(test: &Version<'j>, new: Version<'j>) -> Result<Approved<'j>, H
         return Ok(Approved(None));
     }
     let (job, changes) = (test.job, &new.changes);
-    let old = changes.merged.as_deref().unwrap_or(test);
-    let [before, after] = [old, &new].map(|version| reading(version, changes.scope));
-    let checkers = changes.runs.pair_checkers(before, after);
-    let pair =
-        Pair { before, after, ownership: [before, after].map(generators::ownership), checkers };
-
-    kept_lines::inspect(before, after, changes.scope, &changes.runs).map_err(|h| old.blame(h))?;
-    portable::inspect(job.folder(), before, after).map_err(|halt| new.blame(halt))?;
-    compiler::require_same_release(&new)?;
-    require_no_loss(&new, compiler::unknown_subtarget(&new, test).into_iter().collect())?;
-    require_no_loss(old, loss::find(&pair, changes))?;
-    // Repairs of directives come after it, and need consent of their own.
-    if let Some(fresh) = new.last_regenerated() {
-        require_no_loss(old, assertions::lost(&pair, &fresh))?;
+    let old = changes.merged.first().unwrap_or(test);
+    let pair = require_no_harm(test, old, &new)?;
+    for other in changes.merged.iter().skip(1) {
+        require_no_harm(test, other, &new)?;
     }
+    let (before, after) = (pair.before, pair.after);
     let standing = require_pass(&new)?;
     readers::require_passing(test, &new)?;
 
@@ -114,6 +105,29 @@ pub fn guard<'j>(test: &Version<'j>, new: Version<'j>) -> Result<Approved<'j>, H
     };
     drop(pair);
     Ok(Approved(Some((new, change))))
+}
+
+/// Refuses a version that lacks something of `old`, or that the wrong compiler wrote.
+fn require_no_harm<'v>(
+    test: &Version,
+    old: &'v Version,
+    new: &'v Version,
+) -> Result<Pair<'v>, Halt> {
+    let changes = &new.changes;
+    let [before, after] = [reading(old, changes.scope), reading(new, changes.scope)];
+    let checkers = changes.runs.pair_checkers(before, after);
+    let pair =
+        Pair { before, after, ownership: [before, after].map(generators::ownership), checkers };
+    kept_lines::inspect(before, after, changes.scope, &changes.runs).map_err(|h| old.blame(h))?;
+    portable::inspect(test.job.folder(), before, after).map_err(|halt| new.blame(halt))?;
+    compiler::require_same_release(new)?;
+    require_no_loss(new, compiler::unknown_subtarget(new, test).into_iter().collect())?;
+    require_no_loss(old, loss::find(&pair, changes))?;
+    // Repairs of directives come after it, and need consent of their own.
+    if let Some(fresh) = new.last_regenerated() {
+        require_no_loss(old, assertions::lost(&pair, &fresh))?;
+    }
+    Ok(pair)
 }
 
 /// Whether a regenerated text keeps all that the text before it had. It says nothing.

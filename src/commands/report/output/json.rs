@@ -26,6 +26,10 @@ struct Document<'a> {
     totals: &'a AllTotals,
     changes: Vec<&'a Change>,
     not_compared: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    failing_with_both: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    added_in_vain: &'a [String],
     errors: Vec<Error<'a>>,
 }
 
@@ -66,6 +70,8 @@ pub fn render(report: &Report) -> String {
         totals: &report.totals,
         changes: report.worst_first(),
         not_compared: &report.not_compared,
+        failing_with_both: &report.failing_with_both,
+        added_in_vain: &report.added_in_vain,
         errors: errors.collect(),
     };
     serde_json::to_string(&document).unwrap_or_default() + "\n"

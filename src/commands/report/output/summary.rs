@@ -41,6 +41,11 @@ pub fn details(report: &Report) -> Vec<String> {
     if tests > 0 {
         sentences.push(format!("The input of {units} changed too; growth there is no regression."));
     }
+    let (units, tests) = report.count(|change| change.noticed == Some(false));
+    if tests > 0 {
+        sentences
+            .push(format!("No check notices a change to {units} in {}.", count(tests, "test")));
+    }
     sentences.extend(left_out(report));
     sentences
 }
@@ -51,6 +56,11 @@ pub fn left_out(report: &Report) -> Vec<String> {
     if !report.not_compared.is_empty() {
         let tests = count(report.not_compared.len(), "changed test");
         sentences.push(format!("Not compared: {tests} without FileCheck directives."));
+    }
+    if !report.failing_with_both.is_empty() {
+        let tests = count(report.failing_with_both.len(), "test");
+        sentences
+            .push(format!("Not compared: {tests} in which a command fails with both compilers."));
     }
     if !report.errors.is_empty() {
         sentences.push(format!("{} could not be read.", count(report.errors.len(), "test")));

@@ -64,6 +64,13 @@ pub fn all(report: &Report, top: usize) -> Vec<Table> {
         change_table("Most improved", &better, top.min(MAX_IMPROVEMENTS)),
         change_table("Larger, from other input", &with_new_ir, top.div_ceil(2)),
         directive_table(report, top),
+        Table {
+            title: "New tests that the change makes no difference to",
+            columns: vec![("test", Content::TestText)],
+            rows: report.added_in_vain.iter().take(top).map(|path| vec![path.clone()]).collect(),
+            omitted_rows: report.added_in_vain.len().saturating_sub(top),
+            is_detail: false,
+        },
         totals_table("Generators", generators, top),
         totals_table("Targets", targets, top),
         totals_table("Subtargets", subtargets, top),
