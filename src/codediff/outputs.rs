@@ -56,7 +56,10 @@ impl<'a> Pieces<'a> {
         let mut functions: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (index, (name, own)) in printed.iter().enumerate() {
             let next = printed.get(index + 1).map_or(lines.len(), |(_, next)| next.start);
-            functions.entry(*name).or_default().push((own.clone(), next));
+            // Any new field changes the header of each function in MIR, so that is no part of it.
+            let is_mir = lines[own.start].starts_with("name:");
+            let body = own.clone().find(|&at| is_mir && lines[at].starts_with("body:"));
+            functions.entry(*name).or_default().push((body.unwrap_or(own.start)..own.end, next));
         }
         Self { lines, functions }
     }
@@ -118,9 +121,7 @@ pub fn differences<'a>(
     names.sort_unstable();
     let checks = |unit: Unit, patterns: Vec<&'a str>| {
         let (language, generator, is_mir) = kind_of(unit, &patterns, run);
-        // A function's header in MIR lists its registers, which its body shows too.
-        let start = patterns.iter().position(|line| is_mir && line.starts_with("body:"));
-        let patterns = patterns[start.map_or(0, |at| at + 1)..].to_vec();
+        let patterns = patterns[usize::from(is_mir)..].to_vec();
         let prefix = run.checker.prefixes.last().map_or("", String::as_str);
         let line = line_of(unit.name).unwrap_or(run.checker.line);
         let body = Body { patterns, syntax: Syntax { target: run.target, is_mir } };
@@ -170,7 +171,7 @@ fn kind_of(unit: Unit, lines: &[&str], run: &Run) -> (Language, &'static str, bo
         }
         true => (Language::Globals, "other", false),
         false if starts("define ") => (Language::Ir, "opt", false),
-        false if starts("name:") => (Language::Machine, "mir", true),
+        false if starts("body:") => (Language::Machine, "mir", true),
         false => (Language::Machine, "llc", false),
     }
 }

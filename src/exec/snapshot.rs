@@ -62,7 +62,14 @@ impl Snapshot {
     pub fn take(&self, commit: Option<String>) -> io::Result<Record> {
         let home = self.folder.parent().unwrap_or(&self.folder);
         fs::create_dir_all(home)?;
-        let work = tempfile::Builder::new().prefix("partial-").tempdir_in(home)?;
+        // What an interrupted attempt left behind may be large.
+        let partial = format!("{}-partial-", from_os(self.folder.file_name().unwrap_or_default()));
+        for entry in fs::read_dir(home)?.flatten() {
+            if from_os(entry.file_name()).starts_with(&partial) {
+                fs::remove_dir_all(entry.path())?;
+            }
+        }
+        let work = tempfile::Builder::new().prefix(&partial).tempdir_in(home)?;
         let new = work.path().join("new");
         let record = Record { taken: SystemTime::now(), bytes: self.copy_to(&new)?, commit };
         fs::write(new.join(RECORD), serde_json::to_vec(&record)?)?;

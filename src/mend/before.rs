@@ -1,6 +1,6 @@
 //! What the old compiler's output says of a call's directives.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
@@ -11,8 +11,13 @@ use crate::codediff::printed::Printed;
 use crate::filecheck::{Checker, Flags, Input, Simulation, scan};
 use crate::syntax::{Kind, TestFile};
 
-/// By a directive's pattern, the lines of the new output that continue those which it matched.
-pub type Followed = HashMap<String, Vec<usize>>;
+#[derive(Default)]
+pub struct Followed {
+    /// By a directive's pattern, the lines of the new output that continue those which it matched.
+    pub successors: HashMap<String, Vec<usize>>,
+    /// The lines of the new output that continue any old one.
+    pub continued: HashSet<usize>,
+}
 
 fn simulate<'a>(file: &TestFile<'a>, checker: &'a Checker, input: &str) -> Option<Simulation<'a>> {
     let flags = Flags::of(checker);
@@ -20,14 +25,15 @@ fn simulate<'a>(file: &TestFile<'a>, checker: &'a Checker, input: &str) -> Optio
 }
 
 pub fn follow(file: &TestFile, (checker, new): Call, old: &str) -> Followed {
-    let mut followed = Followed::new();
+    let mut followed = Followed::default();
     let Some(simulation) = simulate(file, checker, old) else { return followed };
     let (trace, new) = (Trace::of(&simulation), Input::new(new, &Flags::of(checker)));
     let successors = successors(file, &simulation.input, &new);
     for (index, check) in trace.checks().iter().enumerate() {
         let line = trace.line_of(index).and_then(|line| successors.get(&line));
-        followed.entry(check.pattern.text.to_owned()).or_default().extend(line);
+        followed.successors.entry(check.pattern.text.to_owned()).or_default().extend(line);
     }
+    followed.continued.extend(successors.values());
     followed
 }
 

@@ -96,6 +96,16 @@ impl<'a> SimulatedCall<'a> {
         Ok(())
     }
 
+    /// Whether a line continues an old one that this check did not match. In a chain, the place decides.
+    pub fn belongs_to_another(&self, check: &Check, line: usize) -> bool {
+        self.followed.is_some_and(|old| {
+            let own = old.successors.get(check.pattern.text);
+            !continues_chain(check.kind)
+                && old.continued.contains(&line)
+                && !own.is_some_and(|own| own.contains(&line))
+        })
+    }
+
     /// Whether the value that a variable has before check `index` may still be used.
     fn is_live(&self, name: &str, index: usize) -> bool {
         let accesses = self.accesses.get(name).map_or(&[][..], Vec::as_slice);

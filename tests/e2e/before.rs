@@ -147,6 +147,16 @@ fn a_proposal_follows_the_line_that_its_directive_matched() {
 }
 
 #[test]
+fn a_directive_whose_line_is_gone_is_not_moved_to_an_old_one() {
+    let sandbox = two_builds();
+    build(&sandbox, "old", r"s/^\tret$/\tlui a3, 41\n\tfence\n\tlui a3, 7\n&/");
+    build(&sandbox, "new", r"s/^\tret$/\tfence\n\tlui a3, 7\n&/");
+    sandbox.write("a.ll", format!("{RUN}; CHECK: lui a3, 41\n{}", function("f", 1)));
+    sandbox.shell(&format!("recheck fix --unsafe-fixes {BOTH} a.ll")).exits(1);
+    sandbox.shell("recheck fix --unsafe-fixes --llvm-bin new a.ll").exits(0);
+}
+
+#[test]
 fn update_writes_the_old_compilers_checks_only_if_asked() {
     let sandbox = two_builds();
     sandbox.write("a.ll", failing_test("f"));

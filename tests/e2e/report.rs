@@ -144,7 +144,7 @@ fn bad_arguments_are_explained() {
     refuses(&["--html", "kinds.ll"], "named like a test");
     assert_eq!(sandbox.read("kinds.ll"), testdata("report/after/kinds.ll"));
     refuses(&["--compare", "GFX9", "GFX10", "--staged"], "cannot be used with");
-    refuses(&["--compare", "GFX9", "GFX10", "HEAD", "."], "takes no revision");
+    refuses(&["--compare", "GFX9", "GFX10", "HEAD", "."], "take no revision");
     sandbox.write("main", "");
     refuses(&["main"], "both a revision and a path");
     sandbox.recheck(&["report", "main", "--", "."]).exits(0).says("9 functions changed");
@@ -160,7 +160,7 @@ fn a_test_that_cannot_be_compared_is_named_and_stops_no_other() {
     let run = sandbox.recheck(&["report"]).exits(1).says("merge.ll:12: a merge conflict");
     run.says("9 functions changed").says("Not compared: 1 changed test");
     sandbox.write("open.ll", fresh_test("f") + "; RUN: llc \\\n");
-    sandbox.recheck(&["report"]).exits(2).says("open.ll:12:").says("2 tests could not be read");
+    sandbox.recheck(&["report"]).exits(2).says("open.ll:12:").says("2 tests could not be compared");
 }
 
 #[test]

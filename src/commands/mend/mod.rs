@@ -24,6 +24,9 @@ use crate::pipeline::verdict::{self, Verdict};
 use crate::pipeline::{Version, before};
 use crate::prefix::families::FamilySource;
 
+/// How many repairs of a test say what else changed. Each takes a pass over its outputs.
+const MAX_WITH_CONTEXT: usize = 50;
+
 /// A call of FileCheck and its input.
 type Fed<'a> = (&'a Checker, Output);
 
@@ -97,9 +100,11 @@ fn carry_out<'j>(
     let (mut made, mut remarks, mut awaited, mut broken_chains) =
         (vec![], vec![], vec![], HashSet::new());
     // A decision would be wasted on a test that stays red whatever it is.
-    for repair in plan.repairs.iter().filter(|_| left.is_empty() || settings.partial) {
+    for (rank, repair) in
+        plan.repairs.iter().filter(|_| left.is_empty() || settings.partial).enumerate()
+    {
         let mut proposals = Proposal::of(test, repair);
-        let context = old.context(test, repair.line());
+        let context = (rank < MAX_WITH_CONTEXT).then(|| old.context(test, repair.line())).flatten();
         proposals.iter_mut().for_each(|proposal| proposal.context.clone_from(&context));
         if !settings.consent.covers(version, &proposals) {
             broken_chains.insert(repair.chain);

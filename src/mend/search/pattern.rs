@@ -106,13 +106,13 @@ impl<'a> Expander<'a> {
         let window = if pattern.spans_lines() { MULTILINE_WINDOW } else { 1 };
         let (mut successors, mut tried) = (Vec::new(), Vec::new());
         let followed = self.followed_lines(cursor, id, limits.end_line);
-        let is_followed = !followed.is_empty();
-        let lines = if is_followed {
-            followed
-        } else {
-            self.likely_lines(cursor, id, &pattern, limits.end_line)
-        };
-        for line in lines {
+        let mut others = self.likely_lines(cursor, id, &pattern, limits.end_line);
+        others.retain(|&line| !problem.calls[id.call].belongs_to_another(check, line));
+        for (rank, &line) in followed.iter().chain(&others).enumerate() {
+            let is_followed = rank < followed.len();
+            if rank == followed.len() && rank > 0 && !successors.is_empty() {
+                break;
+            }
             let whole = input.span(line..line + window);
             let span = whole.start.max(cursor.offset)..whole.end.min(simulation.block_end(cursor));
             let Some(text) = input.text.get(span.clone()) else { continue };
@@ -132,7 +132,11 @@ impl<'a> Expander<'a> {
                 rewrite.text =
                     self.second_of_chain(cursor, id, line, budget).unwrap_or(rewrite.text);
             }
-            let is_like = is_followed || rewrite.similarity >= limits.min_similarity;
+            // The right line is no excuse for a pattern that has lost its opcode.
+            let has_head = |text: &str| text.trim_start().starts_with(char::is_alphabetic);
+            let keeps_head = has_head(&rewrite.text) || !has_head(check.pattern.text);
+            let is_like =
+                (is_followed && keeps_head) || rewrite.similarity >= limits.min_similarity;
             let is_last_resort = self.is_lenient
                 && !self.saw_disagreement
                 && (rewrite.keeps_subject || continues_chain(check.kind));
@@ -192,7 +196,8 @@ impl<'a> Expander<'a> {
     /// The lines within reach that continue one which the directive matched before the change.
     fn followed_lines(&self, cursor: &Cursor, id: CheckId, end_line: Option<usize>) -> Vec<usize> {
         let (call, check) = (&self.problem.calls[id.call], self.check());
-        let Some(lines) = call.followed.and_then(|all| all.get(check.pattern.text)) else {
+        let Some(lines) = call.followed.and_then(|all| all.successors.get(check.pattern.text))
+        else {
             return Vec::new();
         };
         let reach = match call.simulation.required_line(cursor, check.kind) {

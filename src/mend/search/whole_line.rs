@@ -26,13 +26,14 @@ impl Expander<'_> {
             Some(line) => line..line + 1,
             None => simulation.remaining_lines(cursor),
         };
-        let texts = lines
-            .take(REACH)
-            .map(|line| simulation.matcher.flags.trim(simulation.input.line(line)));
+        let text_of = |line| simulation.matcher.flags.trim(simulation.input.line(line));
         let starts_alike =
             |first: &str| first == name || (is_extension(name, first) && first.ends_with(name));
-        let mut alike = texts.filter(|text| words(text).next().is_some_and(starts_alike));
-        let text = alike.next().filter(|_| alike.next().is_none())?;
+        let mut alike =
+            lines.take(REACH).filter(|&line| words(text_of(line)).next().is_some_and(starts_alike));
+        let line = alike.next().filter(|_| alike.next().is_none())?;
+        let text = text_of(line);
+        (!self.problem.calls[id.call].belongs_to_another(old, line)).then_some(())?;
 
         let symbols = &self.problem.symbols;
         let is_lost =

@@ -63,7 +63,7 @@ pub fn left_out(report: &Report) -> Vec<String> {
             .push(format!("Not compared: {tests} in which a command fails with both compilers."));
     }
     if !report.errors.is_empty() {
-        sentences.push(format!("{} could not be read.", count(report.errors.len(), "test")));
+        sentences.push(format!("{} could not be compared.", count(report.errors.len(), "test")));
     }
     sentences
 }
