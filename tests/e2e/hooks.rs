@@ -47,7 +47,7 @@ fn hand_written() -> String {
     stale_test("f").replace(NOTE, "; By hand.")
 }
 
-fn judges_the_index(sandbox: &Sandbox) {
+fn judges_the_index(sandbox: &Sandbox, advice: &str) {
     stage(sandbox, "notes.md", "No test.\n");
     stage(sandbox, "t/by-hand.ll", hand_written());
     stage(sandbox, "t/Inputs/data.ll", failing_test("f"));
@@ -55,7 +55,7 @@ fn judges_the_index(sandbox: &Sandbox) {
 
     stage(sandbox, "t/a.ll", failing_test("f"));
     sandbox.write("t/a.ll", fresh_test("f"));
-    commit(sandbox).exits(1).says("git add t/a.ll");
+    commit(sandbox).exits(1).says(advice);
     assert_eq!(sandbox.read("t/a.ll"), fresh_test("f"));
 
     sandbox.git(&["add", "t/a.ll"]);
@@ -67,13 +67,14 @@ fn judges_the_index(sandbox: &Sandbox) {
 
 #[test]
 fn the_plain_hook_judges_a_partly_staged_test_by_the_index() {
-    judges_the_index(&with_plain_hook());
+    judges_the_index(&with_plain_hook(), "git add t/a.ll");
 }
 
 #[test]
 #[ignore = "needs pre-commit"]
 fn pre_commit_judges_a_partly_staged_test_by_the_index() {
-    judges_the_index(&with_pre_commit(&["recheck-check"]));
+    // pre-commit hides what is not staged, so the repair cannot be seen.
+    judges_the_index(&with_pre_commit(&["recheck-check"]), "recheck update t/a.ll");
 }
 
 #[test]
