@@ -13,7 +13,7 @@ use crate::base::files;
 use crate::base::git::{self, Repository, State};
 use crate::commands::report::output::{html, json, markdown, terminal};
 use crate::commands::report::{self, Compared, Range};
-use crate::output::{Format, announce, console};
+use crate::output::{Format, announce, console, one_line};
 use crate::pipeline::job::{Environment, Mode};
 use crate::pipeline::outcome::Status;
 use crate::pipeline::{Version, inspect};
@@ -135,9 +135,7 @@ impl Report {
         let run = run.knowing(&self.before, near)?;
         let selection = self.select(Wanted::All, Some(&run.env))?;
         let name = |path: &Path| {
-            report::one_line(&select::name_in_repository(
-                &path.canonicalize().unwrap_or(path.into()),
-            ))
+            one_line(&select::name_in_repository(&path.canonicalize().unwrap_or(path.into())))
         };
         let results = run.batch(run.style("report", Vec::new())).gather(&selection, |test| {
             let compare = |version: &Version| {

@@ -58,7 +58,7 @@ impl Snapshot {
     }
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 #[command(next_help_heading = None)]
 pub struct BeforeFlag {
     /// Use the compiler before the change: the snapshot, or the tools in DIR

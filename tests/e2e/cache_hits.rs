@@ -2,12 +2,10 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use crate::support::{LIT_CONFIGURATION, Sandbox, fresh_test};
+use crate::support::{Sandbox, fresh_test};
 
 fn suite(more: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("lit.cfg", format!("{LIT_CONFIGURATION}{more}\n"));
-    sandbox
+    Sandbox::new().with_suite(more)
 }
 
 #[test]

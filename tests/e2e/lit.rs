@@ -1,11 +1,9 @@
 //! A test is judged as lit would, with what lit's configuration says.
 
-use crate::support::{LIT_CONFIGURATION, NOTE, Sandbox, failing_test, fresh_test, llc, tool};
+use crate::support::{NOTE, Sandbox, failing_test, fresh_test, llc, tool};
 
 fn suite(more: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("lit.cfg", format!("{LIT_CONFIGURATION}{more}\n"));
-    sandbox
+    Sandbox::new().with_suite(more)
 }
 
 /// A test with one more line below its RUN line.

@@ -3,9 +3,7 @@
 use crate::support::{LIT_CONFIGURATION, Sandbox, failing_test, fresh_test};
 
 fn suite(more: &str) -> Sandbox {
-    let sandbox = Sandbox::repository();
-    sandbox.write("lit.cfg", format!("{LIT_CONFIGURATION}{more}\n"));
-    sandbox
+    Sandbox::repository().with_suite(more)
 }
 
 #[test]

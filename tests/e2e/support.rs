@@ -149,6 +149,12 @@ impl Sandbox {
         sandbox
     }
 
+    /// With a `lit.cfg` that ends in these lines.
+    pub fn with_suite(self, more: &str) -> Self {
+        self.write("lit.cfg", format!("{LIT_CONFIGURATION}{more}\n"));
+        self
+    }
+
     /// A path in the working folder.
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.root.join("work").join(name)

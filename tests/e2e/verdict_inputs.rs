@@ -1,13 +1,12 @@
 //! All that a command reads and does counts for a verdict, also on a second run.
 
-use crate::support::{LIT_CONFIGURATION, Sandbox, fresh_test, llc};
+use crate::support::{Sandbox, fresh_test, llc};
 
 const BASH: &str = "config.test_format = lit.formats.ShTest(True)";
 
 /// A suite with the test `t.ll`, which has these RUN lines and one function.
 fn suite(configuration: &str, lines: &[&str]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("lit.cfg", format!("{LIT_CONFIGURATION}{configuration}\n"));
+    let sandbox = Sandbox::new().with_suite(configuration);
     let lines: String = lines.iter().map(|line| format!("; RUN: {line}\n")).collect();
     sandbox.write("t.ll", format!("{lines}; CHECK: f:\ndefine void @f() {{\n  ret void\n}}\n"));
     sandbox

@@ -11,13 +11,14 @@ use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::files::read_file;
 use crate::base::git::{self, Blobs, Entry, Repository};
 use crate::base::platform::from_os;
-use crate::base::text::{decode_owned, printable};
+use crate::base::text::decode_owned;
 use crate::codediff::change::Change;
 use crate::codediff::compare::differences;
 use crate::codediff::language::Language;
 use crate::codediff::run::{self, Pair};
 use crate::codediff::side::Side;
 use crate::model::Test;
+use crate::output::one_line;
 use crate::select::{self, Candidate};
 use crate::syntax::{conflict, note};
 
@@ -85,10 +86,6 @@ impl Report {
 /// Other files are tests only if they have a RUN line.
 pub fn is_test_name(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "ll" || extension == "mir")
-}
-
-pub fn one_line(text: &str) -> String {
-    printable(text).replace('\n', "\u{fffd}")
 }
 
 fn read(root: &Path, blobs: &mut Blobs, file: &git::Change) -> Option<Versions> {

@@ -5,7 +5,7 @@ mod gather;
 pub mod output;
 mod range;
 
-pub use gather::{Compared, is_test_name, one_line};
+pub use gather::{Compared, is_test_name};
 pub use range::Range;
 
 use crate::base::diagnostic::Halt;

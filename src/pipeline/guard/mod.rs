@@ -73,6 +73,13 @@ struct Pair<'a> {
     checkers: Vec<(usize, Option<usize>)>,
 }
 
+impl<'a> Pair<'a> {
+    fn new(before: &'a Test<'a>, after: &'a Test<'a>, runs: &RunChanges) -> Self {
+        let checkers = runs.pair_checkers(before, after);
+        Self { before, after, ownership: [before, after].map(generators::ownership), checkers }
+    }
+}
+
 /// Approves a version unless it does harm. `test` is the one on disk.
 pub fn guard<'j>(test: &Version<'j>, new: Version<'j>) -> Result<Approved<'j>, Halt> {
     if new.text() == test.text() {
@@ -115,9 +122,7 @@ fn require_no_harm<'v>(
 ) -> Result<Pair<'v>, Halt> {
     let changes = &new.changes;
     let [before, after] = [reading(old, changes.scope), reading(new, changes.scope)];
-    let checkers = changes.runs.pair_checkers(before, after);
-    let pair =
-        Pair { before, after, ownership: [before, after].map(generators::ownership), checkers };
+    let pair = Pair::new(before, after, &changes.runs);
     kept_lines::inspect(before, after, changes.scope, &changes.runs).map_err(|h| old.blame(h))?;
     portable::inspect(test.job.folder(), before, after).map_err(|halt| new.blame(halt))?;
     compiler::require_same_release(new)?;
@@ -133,9 +138,7 @@ fn require_no_harm<'v>(
 /// Whether a regenerated text keeps all that the text before it had. It says nothing.
 pub fn is_harmless(old: &Version, new: &Version) -> bool {
     let (before, after, changes) = (old.test(), new.test(), Changes::default());
-    let checkers = changes.runs.pair_checkers(before, after);
-    let pair =
-        Pair { before, after, ownership: [before, after].map(generators::ownership), checkers };
+    let pair = Pair::new(before, after, &changes.runs);
     kept_lines::inspect(before, after, Scope::GENERATED, &changes.runs).is_ok()
         && portable::inspect(old.job.folder(), before, after).is_ok()
         && (old.job.settings().allow_loss || loss::find(&pair, &changes).is_empty())
