@@ -174,6 +174,14 @@ impl Repository {
         Ok(fields(&self.run_on(&words, paths)?).map(path_from).collect())
     }
 
+    /// The files below these paths that `git status` shows, relative to the root.
+    pub fn touched(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+        let words =
+            "--no-optional-locks status --porcelain -z --no-renames -uall --ignore-submodules --";
+        let listed = self.run_on(&Vec::from_iter(words.split(' ')), paths)?;
+        Ok(fields(&listed).filter_map(|entry| entry.get(3..)).map(path_from).collect())
+    }
+
     /// The submodules that are checked out, each with what `commit` has it at.
     pub fn submodules(&self, commit: &ObjectId) -> Result<Vec<(Self, ObjectId)>, Error> {
         if !self.root.join(".gitmodules").is_file() {

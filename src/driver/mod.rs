@@ -25,7 +25,7 @@ use crate::output::proposals::Proposals;
 use crate::output::{self, Format, Record, Style, console};
 use crate::pipeline::job::{Environment, Selected};
 use crate::pipeline::outcome::{Outcome, Status};
-use crate::select::{Candidate, Selection, remember_verdicts};
+use crate::select::{Candidate, Selection, Urgency, remember_verdicts};
 use collector::Collector;
 use progress::Progress;
 use schedule::Times;
@@ -194,8 +194,15 @@ impl Batch<'_> {
     ) -> Vec<Option<bool>> {
         let cache = self.env.runner.cache.as_ref().filter(|_| self.runs_tests);
         let times = Times::load(cache.filter(|_| selection.tests.len() > 1));
-        let mut queue = times.longest_first(&selection.tests);
-        queue.retain(|&(index, _)| is_wanted(index));
+        let jobs = rayon::current_num_threads();
+        let urgencies = match self.runs_tests && selection.tests.len() > jobs {
+            true => selection.urgencies(self.env),
+            false => vec![Urgency::None; selection.tests.len()],
+        };
+        let costs = selection.tests.iter().map(|test| times.cost(test));
+        let tests = Vec::from_iter(urgencies.into_iter().zip(costs));
+        let order = schedule::order(&tests, jobs).into_iter().filter(|&index| is_wanted(index));
+        let queue = Vec::from_iter(order.map(|index| (index, tests[index].1)));
         let progress = Progress::start(queue.iter().map(|(_, cost)| *cost));
         let (next, verdicts) = (AtomicUsize::new(0), Mutex::new(vec![None; selection.tests.len()]));
         let take = || queue.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !CANCEL.is_set());

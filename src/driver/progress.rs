@@ -1,5 +1,5 @@
-//! The progress bar, and the names of slow tests. The bar advances by expected cost, since the
-//! longest tests come first.
+//! The progress bar, and the names of slow tests. The bar advances by expected cost, since
+//! long tests come early.
 
 use std::io::IsTerminal;
 use std::path::Path;

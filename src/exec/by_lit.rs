@@ -138,7 +138,7 @@ impl ByLit<'_> {
         });
         runner.workers.ask((&source.lit, runner.timeout), request, || {
             let folder = workers::install("lit.cfg", WORKER)?;
-            let mut command = workers::python(&source.lit);
+            let mut command = workers::python(&source.lit, &folder);
             command.arg("--show-suites").arg(folder.path());
             Ok((command, folder))
         })

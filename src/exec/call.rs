@@ -40,6 +40,16 @@ pub struct Identified {
 }
 
 impl Call<'_> {
+    /// Forks of one server share its variables, and the addresses that were drawn for it. So
+    /// a command that is repeated to see whether its output varies has a variable of its own.
+    pub fn may_fork(&self) -> Result<(), &'static str> {
+        match (self.kind.may_fork(self.command), self.variables.is_empty()) {
+            (false, _) => Err("it is not one of LLVM's tools that only print"),
+            (_, false) => Err("its command has variables of its own"),
+            _ => Ok(()),
+        }
+    }
+
     /// Works out all that it depends on, or says why that cannot be done.
     pub fn identify(
         &self,

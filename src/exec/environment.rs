@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::sync::Arc;
 
 use super::cache::Key;
 use crate::base::platform::to_os;
@@ -35,11 +36,13 @@ fn is_among(patterns: &str, name: &OsStr) -> bool {
     })
 }
 
+pub type VariableMap = BTreeMap<OsString, OsString>;
+
 #[derive(Debug)]
 pub struct Variables {
-    all: BTreeMap<OsString, OsString>,
+    all: Arc<VariableMap>,
     /// Those that a command gets whose result may be stored.
-    steady: BTreeMap<OsString, OsString>,
+    steady: Arc<VariableMap>,
     pub digest: blake3::Hash,
 }
 
@@ -58,11 +61,11 @@ impl Variables {
         let digest = fields
             .fold(Key::new("variables"), |key, field| key.with(field.as_encoded_bytes()))
             .hash();
-        Self { all, steady, digest }
+        Self { all: all.into(), steady: steady.into(), digest }
     }
 
     /// A command whose result is keyed by [`Self::digest`] must get no variable that is not in it.
-    pub fn for_command(&self, is_keyed: bool) -> &BTreeMap<OsString, OsString> {
+    pub fn for_command(&self, is_keyed: bool) -> &Arc<VariableMap> {
         if is_keyed { &self.steady } else { &self.all }
     }
 }

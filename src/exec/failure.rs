@@ -61,6 +61,29 @@ impl Cause {
     }
 }
 
+/// The line in which a tool says what is wrong, from where its place in a file ends.
+fn complaint(stderr: &str) -> Option<&str> {
+    const LEADS: &[&str] = &[
+        "LLVM ERROR: ",
+        "Assertion ",
+        "UNREACHABLE ",
+        "*** Bad machine code",
+        "Unknown command line argument",
+        "for the --",
+        "unknown pass",
+        "error: ",
+    ];
+    let start = |line: &str| LEADS.iter().find_map(|lead| line.find(lead));
+    stderr.lines().find_map(|line| line[start(line)?..].split("  Try: ").next().map(str::trim_end))
+}
+
+/// Whether what a tool finds wrong is one of its options.
+pub fn rejects_option(stderr: &str) -> bool {
+    const WORDS: &[&str] =
+        &["command line argument", "for the --", "unknown pass", "unknown argument"];
+    complaint(stderr).is_some_and(|said| WORDS.iter().any(|words| said.contains(words)))
+}
+
 #[derive(Clone, Debug)]
 pub struct Failure {
     /// The RUN line's index in the script.
@@ -103,24 +126,6 @@ impl Failure {
         asked.and_then(|(_, rest)| Architecture::of(rest.trim_start_matches(['\'', '"']))).is_some()
     }
 
-    /// The line in which a tool says what is wrong, from where its place in a file ends.
-    fn complaint(&self) -> Option<&str> {
-        const LEADS: &[&str] = &[
-            "LLVM ERROR: ",
-            "Assertion ",
-            "UNREACHABLE ",
-            "*** Bad machine code",
-            "Unknown command line argument",
-            "for the --",
-            "unknown pass",
-            "error: ",
-        ];
-        let start = |line: &str| LEADS.iter().find_map(|lead| line.find(lead));
-        self.stderr()
-            .lines()
-            .find_map(|line| line[start(line)?..].split("  Try: ").next().map(str::trim_end))
-    }
-
     /// The name of an option that the tool does not know, and the one that it suggests.
     pub fn rejected_option(&self) -> Option<(&str, Option<&str>)> {
         let after = |leads: &[&str]| {
@@ -136,10 +141,7 @@ impl Failure {
     }
 
     fn kind(&self) -> Option<FailureKind> {
-        const OF_OPTIONS: &[&str] =
-            &["command line argument", "for the --", "unknown pass", "unknown argument"];
-        let is_about_option = |said: &str| OF_OPTIONS.iter().any(|words| said.contains(words));
-        Some(match (&self.cause, self.complaint()) {
+        Some(match (&self.cause, complaint(self.stderr())) {
             (Cause::Timeout(_) | Cause::Flood, _) => FailureKind::Timeout,
             (Cause::Failed { exit: Exit::Crash(_), .. }, _) => FailureKind::Crash,
             _ if !self.is_answer() => return None,
@@ -149,7 +151,7 @@ impl Failure {
             },
             // clang reports the crash of its own child with an exit status.
             _ if self.stderr().contains("Stack dump:") => FailureKind::Crash,
-            (_, Some(said)) if is_about_option(said) => FailureKind::RejectedOption,
+            _ if rejects_option(self.stderr()) => FailureKind::RejectedOption,
             (_, Some(said)) if !said.contains("diagnostics") => FailureKind::RejectedInput,
             // `diff`, `not` and `clang -verify` are checks too.
             _ => FailureKind::Decision,
@@ -203,7 +205,7 @@ impl Failure {
         diagnostic.kind = self.kind();
         if diagnostic.kind.is_some_and(|kind| kind < FailureKind::Setup) {
             diagnostic.gist =
-                self.complaint().map(|said| format!("{}: {said}", self.program).into());
+                complaint(self.stderr()).map(|said| format!("{}: {said}", self.program).into());
         }
         if let Some(run) = script.runs.get(self.run) {
             diagnostic = diagnostic.at(run.line()).detail(excerpt(&run.to_string(), 1));

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::cache::{Cache, Key};
-use super::environment::{guides_loader, inherited};
+use super::environment::{VariableMap, guides_loader, inherited};
 use crate::base::platform::{self, Stamp};
 
 /// Longer than a tick of any file system's clock. A file changed more recently than this could
@@ -29,15 +29,14 @@ pub struct Executable {
 }
 
 impl Executable {
-    pub fn new(path: PathBuf, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
-        let mut loader = Vec::from_iter(variables.into_iter().filter(|v| guides_loader(&v.0)));
-        loader.sort();
-        Self { path, loader }
+    pub fn new(path: PathBuf, variables: &VariableMap) -> Self {
+        let loader = variables.iter().filter(|(name, _)| guides_loader(name));
+        Self { path, loader: loader.map(|(name, value)| (name.clone(), value.clone())).collect() }
     }
 
     /// As recheck itself would start it.
     pub fn at(path: &Path) -> Self {
-        Self::new(path.to_owned(), inherited())
+        Self::new(path.to_owned(), &inherited().collect())
     }
 
     /// `None` if they cannot be told.
@@ -134,7 +133,7 @@ impl Member {
 
 /// Whether a program is the tool itself, rather than a compiled shim that starts one which its
 /// bytes say nothing of. It is if it holds code of LLVM or GNU, or has no way to start a program.
-fn does_its_own_work(program: &Path, is_dynamic: bool) -> Option<bool> {
+pub fn does_its_own_work(program: &Path, is_dynamic: bool) -> Option<bool> {
     const MAKERS: [&str; 3] = ["_ZN4llvm", "LLVM ERROR", "gnu.org/"];
     const STARTERS: [&str; 7] =
         ["execv", "execl", "posix_spawn", "popen", "system\0", "syscall\0", "dlopen"];
@@ -151,6 +150,11 @@ fn does_its_own_work(program: &Path, is_dynamic: bool) -> Option<bool> {
 
 pub fn has_settled(stamp: &Stamp) -> bool {
     stamp.changed.is_some_and(|time| time.elapsed().is_ok_and(|age| age > SETTLING_TIME))
+}
+
+/// What changes when a file is built again. A new link to it moves its change time alone.
+pub fn link_stamp(path: &Path) -> Option<Stamp> {
+    Some(Stamp { changed: None, ..stamp(path)? })
 }
 
 fn stamp(path: &Path) -> Option<Stamp> {

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use memchr::memmem;
 use parking_lot::Mutex;
@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cache::Key;
 use super::call::{Call, Identified};
+use super::failure::rejects_option;
 use super::identity::Executable;
 use super::inputs::names_files;
 use super::launcher::Launch;
@@ -23,6 +24,7 @@ use super::programs::Program;
 use super::reuse::{self, Observed, Reuse};
 use super::{Cause, Dependencies, Runner, Tools, Workspace, comments, effects, headers};
 use crate::base::platform::{from_os, to_os};
+use crate::base::text::decode;
 use crate::lit::shell::Command;
 
 pub type Bytes = Arc<Vec<u8>>;
@@ -102,9 +104,10 @@ impl<'a> Invoker<'a> {
 
     pub fn run(&self, call: &Call, workspace: &Workspace) -> Result<Printed, Cause> {
         let (test, name) = (workspace.path().display(), call.command.program());
-        let answered = self.answer(call, workspace);
+        let (start, answered) = (Instant::now(), self.answer(call, workspace));
         let how = answered.as_ref().map_or_else(Cause::to_string, |(_, how)| how.clone());
-        log::debug!("{test}: {} {}: {how}", call.program, call.arguments.join(" "));
+        let (words, time) = (&call.arguments, start.elapsed().as_millis());
+        log::debug!("{test}: {} {}: {how} ({time} ms)", call.program, words.join(" "));
         answered
             .map(|(printed, _)| printed)
             .inspect_err(|cause| self.mark_uncacheable(format!("{name} {cause}")))
@@ -157,7 +160,11 @@ impl<'a> Invoker<'a> {
                 let (entry, seen) =
                     self.observe(call, &program.path, workspace, &identified, is_keyed)?;
                 let reuse = reuse::decide(call.command, call.kind, seen);
-                if let (Reuse::Yes, Some(key)) = (reuse, &stored_key) {
+                // Once the test is uncacheable, a command may read what nothing has recorded.
+                // A judge reads only what it is given.
+                let is_certain =
+                    call.kind == Program::Judge || self.footprint.lock().uncacheable.is_none();
+                if let (Reuse::Yes, Some(key), true) = (reuse, &stored_key, is_certain) {
                     self.store(key, &program, &entry);
                 }
                 (entry, reuse, format!("ran; {why}"))
@@ -209,6 +216,12 @@ impl<'a> Invoker<'a> {
         let reads_scratch = call.arguments.iter().filter(is_input).any(|w| workspace.is_scratch(w));
         let seen = Observed {
             exit: printed.exit,
+            rejects_option: printed.exit == Exit::Code(1)
+                && rejects_option(&decode(if call.merged {
+                    &printed.stdout
+                } else {
+                    &printed.stderr
+                })),
             input_changed: (inputs.reads_test && !workspace.is_intact())
                 || dependencies.were_touched_since(started, folder)
                 || dependencies.hold(folder, self.runner).is_err(),
@@ -276,12 +289,13 @@ impl<'a> Invoker<'a> {
             self.tools.offer_named_programs(&mut variables, self.runner, workspace)?;
         }
         for (name, value) in &call.variables {
+            let variables = Arc::make_mut(&mut variables);
             match value {
                 Some(value) => variables.insert(to_os(name), to_os(value)),
                 None => variables.remove(&to_os(name)),
             };
         }
-        let finished = self.runner.launcher.launch(Launch {
+        let finished = self.runner.launcher.launch(&Launch {
             program: program.to_owned(),
             arguments: arguments.iter().chain(more).map(|word| to_os(word)).collect(),
             cwd: call.cwd.map_or_else(|| workspace.cwd(), |cwd| Ok(cwd.to_owned()))?,
@@ -289,6 +303,7 @@ impl<'a> Invoker<'a> {
             stdin: call.stdin.clone(),
             merged: call.merged,
             timeout: self.runner.timeout,
+            may_fork: call.may_fork(),
         })?;
         let [stdout, stderr] = [finished.stdout, finished.stderr]
             .map(|bytes| Arc::new(workspace.with_real_path(bytes)));
@@ -304,14 +319,10 @@ impl<'a> Invoker<'a> {
         Some(Entry { header, printed: Printed { stdout: Arc::new(stdout), ..printed }, file })
     }
 
-    /// Nothing is stored once the test is uncacheable: a later command may read what
-    /// the uncacheable one left.
     fn store(&self, key: &Key, program: &Executable, Entry { header, printed, file }: &Entry) {
-        if self.footprint.lock().uncacheable.is_none() {
-            let joined = |file: &Bytes| Arc::new([&printed.stdout[..], file].concat());
-            let stdout = file.as_ref().map_or(printed.stdout.clone(), joined);
-            let notes = (header, file.as_ref().map(|file| file.len()));
-            self.runner.remember(key, program, &Printed { stdout, ..printed.clone() }, &notes);
-        }
+        let joined = |file: &Bytes| Arc::new([&printed.stdout[..], file].concat());
+        let stdout = file.as_ref().map_or(printed.stdout.clone(), joined);
+        let notes = (header, file.as_ref().map(|file| file.len()));
+        self.runner.remember(key, program, &Printed { stdout, ..printed.clone() }, &notes);
     }
 }

@@ -13,6 +13,8 @@ mod dependencies;
 mod effects;
 mod environment;
 mod failure;
+#[cfg(forks)]
+mod fork;
 mod headers;
 mod identity;
 mod inputs;

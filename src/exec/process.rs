@@ -1,8 +1,8 @@
 //! Runs one program to its end, within limits, and leaves none of its children behind.
 
 use std::collections::BTreeSet;
-use std::io;
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::io::{self, PipeReader, PipeWriter};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -20,8 +20,11 @@ const STRAGGLER_GRACE: Duration = Duration::from_secs(5);
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
 /// The first wait for a child that has closed its streams. It is nearly always about to end.
 const FIRST_NAP: Duration = Duration::from_micros(20);
-/// What one job has open at worst: the pipes of a command as it starts, and a test being replaced.
-const FILES_PER_JOB: u64 = 14;
+/// How many idle servers of the forking launcher are kept for each job.
+pub const SERVERS_PER_JOB: usize = 8;
+/// What one job has open at worst: the pipes of a command as it starts, a test being replaced, and
+/// the servers' sockets.
+const FILES_PER_JOB: u64 = 14 + SERVERS_PER_JOB as u64;
 const OTHER_FILES: u64 = 32;
 
 static TIME_SUSPENDED: Mutex<Duration> = Mutex::new(Duration::ZERO);
@@ -84,38 +87,74 @@ pub fn die_on_interrupt() {
     IS_CLEAN.store(true, Ordering::SeqCst);
 }
 
+/// The first process of a group.
+pub trait Leader {
+    fn id(&self) -> u32;
+    /// Its status, if it has ended. If not, this returns within that time.
+    fn wait_for(&mut self, time: Duration) -> io::Result<Option<ExitStatus>>;
+    fn wait(&mut self) -> io::Result<ExitStatus>;
+}
+
+impl Leader for Child {
+    fn id(&self) -> u32 {
+        self.id()
+    }
+
+    fn wait_for(&mut self, time: Duration) -> io::Result<Option<ExitStatus>> {
+        self.try_wait().inspect(|status| _ = status.is_none().then(|| std::thread::sleep(time)))
+    }
+
+    fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.wait()
+    }
+}
+
 /// A running process group, which ends when this is dropped.
-pub struct Group {
-    leader: Child,
-    exited: bool,
+pub struct Group<L: Leader = Child> {
+    leader: L,
+    status: Option<ExitStatus>,
+}
+
+impl<L: Leader> Group<L> {
+    pub fn of(leader: L) -> Result<Self, Cause> {
+        RUNNING.lock().insert(leader.id());
+        let group = Self { leader, status: None };
+        CANCEL.signal().map_or(Ok(group), |_| Err(Cause::Interrupted))
+    }
 }
 
 impl Group {
-    fn start(mut command: Command) -> Result<Self, Cause> {
+    pub fn spawn(mut command: Command) -> Result<Self, Cause> {
         platform::lead_group(&mut command);
-        let group = Self { leader: command.spawn()?, exited: false };
-        RUNNING.lock().insert(group.leader.id());
-        CANCEL.signal().map_or(Ok(group), |_| Err(Cause::Interrupted))
+        Self::of(command.spawn()?)
     }
 
     /// Starts a program that takes requests and gives answers.
     pub fn converse(mut command: Command) -> Result<(Self, ChildStdin, ChildStdout), Cause> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut group = Self::start(command)?;
+        let mut group = Self::spawn(command)?;
         let pipes = group.leader.stdin.take().zip(group.leader.stdout.take());
         let (requests, answers) = pipes.ok_or_else(|| io::Error::other("it has no pipes"))?;
         Ok((group, requests, answers))
     }
 }
 
-impl Drop for Group {
+impl<L: Leader> Drop for Group<L> {
     fn drop(&mut self) {
-        if !self.exited {
+        if self.status.is_none() {
             platform::kill_group(self.leader.id());
             let _ = self.leader.wait();
         }
         RUNNING.lock().remove(&self.leader.id());
     }
+}
+
+/// A command's ends of its pipes. The pipes end only once these are closed here too.
+pub struct Ends {
+    /// `None` if there is no input.
+    pub stdin: Option<PipeReader>,
+    pub stdout: PipeWriter,
+    pub stderr: PipeWriter,
 }
 
 /// With `merged`, stderr shares stdout's pipe, as `2>&1` has it.
@@ -125,35 +164,50 @@ pub fn run(
     merged: bool,
     timeout: Duration,
 ) -> Result<Finished, Cause> {
-    let (stdout, stdout_end) = io::pipe()?;
-    let (stderr, stderr_end) = io::pipe()?;
-    command.stdin(if stdin.is_empty() { Stdio::null() } else { Stdio::piped() });
-    command
-        .stderr(if merged { stdout_end.try_clone()? } else { stderr_end.try_clone()? })
-        .stdout(stdout_end);
-    let mut group = Group::start(command)?;
-    // The pipes end only once every copy of their writing ends is closed.
-    drop(stderr_end);
-    let mut pipes = Pipes::new(group.leader.stdin.take(), stdin, [stdout, stderr])?;
+    let start = move |Ends { stdin, stdout, stderr }| {
+        command.stdin(stdin.map_or_else(Stdio::null, Stdio::from)).stdout(stdout).stderr(stderr);
+        Group::spawn(command)
+    };
+    watch(start, stdin, merged, timeout)
+}
+
+/// The same for a command that `start` starts.
+pub fn watch<L: Leader>(
+    start: impl FnOnce(Ends) -> Result<Group<L>, Cause>,
+    stdin: Arc<Vec<u8>>,
+    merged: bool,
+    timeout: Duration,
+) -> Result<Finished, Cause> {
+    let (input_end, input) = (!stdin.is_empty()).then(io::pipe).transpose()?.unzip();
+    let ((stdout, stdout_end), (stderr, mut stderr_end)) = (io::pipe()?, io::pipe()?);
+    if merged {
+        stderr_end = stdout_end.try_clone()?;
+    }
+    let mut group = start(Ends { stdin: input_end, stdout: stdout_end, stderr: stderr_end })?;
+    let mut pipes = Pipes::new(input, stdin, [stdout, stderr])?;
     let (mut patience, mut nap) = (timeout, FIRST_NAP);
     let mut streams = [Vec::new(), Vec::new()];
     let status = loop {
         let (start, was_open) = (Instant::now(), pipes.are_open());
         let wait = patience.min(if was_open { LONGEST_WAIT } else { nap });
-        pipes.pump(wait, &mut streams)?;
-        patience -= start.elapsed().min(wait);
-        if !was_open {
+        let mut ended = None;
+        if was_open {
+            pipes.pump(wait, &mut streams)?;
+        } else {
             nap = LONGEST_WAIT.min(nap * 2);
+        }
+        if group.status.is_none() {
+            ended = group.leader.wait_for(if was_open { Duration::ZERO } else { wait })?;
+        }
+        patience -= start.elapsed().min(wait);
+        if ended.is_some() {
+            platform::kill_orphans(group.leader.id());
+            (group.status, patience) = (ended, STRAGGLER_GRACE);
         }
         if streams.iter().any(|stream| stream.len() > limits::OUTPUT_BYTES) {
             return Err(Cause::Flood);
         }
-        let status = group.leader.try_wait()?;
-        if status.is_some() && !std::mem::replace(&mut group.exited, true) {
-            platform::kill_orphans(group.leader.id());
-            patience = STRAGGLER_GRACE;
-        }
-        match status {
+        match group.status {
             Some(status) if !pipes.are_open() => break status,
             Some(_) if patience.is_zero() => return Err(Cause::Straggler),
             None if patience.is_zero() => return Err(Cause::Timeout(timeout)),

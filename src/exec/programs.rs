@@ -54,6 +54,17 @@ impl Program {
         !matches!(self, Self::Filter | Self::Judge)
     }
 
+    /// Whether it is one of LLVM's, and can be run a second time if its fork crashes.
+    pub fn may_fork(self, command: &Command) -> bool {
+        // What the last four read is not known, but they only print.
+        const OTHERS: &str =
+            "FileCheck llvm-nm llvm-dwarfdump llvm-size llvm-strings llvm-symbolizer";
+        let (name, arguments) = (command.program(), command.arguments());
+        matches!(self, Self::IrCompiler | Self::Tool | Self::FrontEnd)
+            || OTHERS.split(' ').any(|known| known == name)
+            || (name.starts_with("clang") && arguments.iter().any(|word| word == "-###"))
+    }
+
     /// Whether it writes only to its streams and where its options say.
     pub fn only_prints(self) -> bool {
         !matches!(self, Self::Writer | Self::Unknown)

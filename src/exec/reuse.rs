@@ -9,6 +9,7 @@ use crate::lit::shell::Command;
 #[derive(Clone, Copy, Debug)]
 pub struct Observed {
     pub exit: Exit,
+    pub rejects_option: bool,
     /// Whether a file that it reads was touched while it ran.
     pub input_changed: bool,
     /// Whether it is given a scratch file that may lead to others, as a precompiled header does.
@@ -34,7 +35,7 @@ pub fn decide(command: &Command, program: Program, seen: Observed) -> Reuse {
     // A failure may be the machine's, unless it is how the program gives an answer.
     let is_answer = match seen.exit {
         Exit::Code(0) => true,
-        Exit::Code(1) => program == Program::Judge || command.is_negated(),
+        Exit::Code(1) => program == Program::Judge || command.is_negated() || seen.rejects_option,
         exit => exit == Exit::ABORTED && command.is_negated(),
     };
     let writes = !program.only_prints() || effects::writes_beside_input(command);
@@ -57,6 +58,7 @@ mod tests {
 
     const CLEAN: Observed = Observed {
         exit: Exit::Code(0),
+        rejects_option: false,
         input_changed: false,
         follows_scratch: false,
         starts_among_files: false,
@@ -74,6 +76,7 @@ mod tests {
         let failed = Observed { exit: Exit::Code(1), ..CLEAN };
         assert_eq!(["not llc", "FileCheck %s"].map(|line| reuse(line, failed)), [Reuse::Yes; 2]);
         assert!(matches!(reuse("llc", failed), Reuse::Unsound(_)));
+        assert_eq!(reuse("llc", Observed { rejects_option: true, ..failed }), Reuse::Yes);
         let killed = Observed { exit: Exit::Crash(9), ..CLEAN };
         assert!(matches!(reuse("not --crash llc", killed), Reuse::Unsound(_)));
     }

@@ -12,9 +12,9 @@ use serde::de::DeserializeOwned;
 
 use super::Cause;
 use super::cache::{Cache, Key};
-use super::identity::{Executable, Identity, has_settled};
+use super::identity::{Executable, Identity, has_settled, link_stamp};
 use super::invoker::Printed;
-use super::launcher::{Launcher, Spawner};
+use super::launcher::{Launcher, launcher};
 use super::process::{self, Exit};
 use super::workers::Workers;
 use crate::base::platform::Stamp;
@@ -38,7 +38,7 @@ pub struct Runner {
 impl Runner {
     pub fn new(timeout: Duration, cache: Option<Cache>) -> Self {
         let (workers, identities, own_digest, digests, used) = Default::default();
-        let (launcher, started) = (Box::new(Spawner), SystemTime::now());
+        let (launcher, started) = (launcher(), SystemTime::now());
         Self { timeout, cache, launcher, workers, identities, own_digest, digests, started, used }
     }
 
@@ -94,7 +94,7 @@ impl Runner {
     pub fn note_use(&self, program: &Executable) {
         let mut used = self.used.lock();
         if !used.contains_key(program) {
-            used.insert(program.clone(), stamp_of(&program.path));
+            used.insert(program.clone(), link_stamp(&program.path));
         }
     }
 
@@ -115,7 +115,7 @@ impl Runner {
         match known {
             Some(identity) => !identity.is_current(),
             None => {
-                self.used.lock().get(program) != Some(&stamp_of(&program.path))
+                self.used.lock().get(program) != Some(&link_stamp(&program.path))
                     || program.libraries().is_some_and(|libraries| libraries.iter().any(is_newer))
             }
         }
@@ -183,9 +183,4 @@ impl Runner {
         };
         Ok(String::from_utf8_lossy(&printed.stdout).into_owned())
     }
-}
-
-/// A new link to a file moves its change time, so that is left out.
-fn stamp_of(program: &Path) -> Option<Stamp> {
-    Some(Stamp { changed: None, ..Stamp::of(&program.metadata().ok()?) })
 }

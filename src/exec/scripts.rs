@@ -125,8 +125,8 @@ pub(super) fn rewrite(
     let Ran { status, replayed, started } =
         runner.workers.ask((folder, runner.timeout), request, || {
             let folder = workers::install("worker.py", WORKER)?;
-            let mut command =
-                workers::python(&toolchain.tool("python3").or_else(|_| toolchain.tool("python"))?);
+            let python = toolchain.tool("python3").or_else(|_| toolchain.tool("python"))?;
+            let mut command = workers::python(&python, &folder);
             command.arg(folder.path().join("worker.py"));
             Ok((command, folder))
         })?;

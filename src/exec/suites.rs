@@ -331,7 +331,7 @@ fn ask(
             "folders": Vec::from_iter(wanted.iter().filter_map(|layers| layers.last()).map(from_os)),
         });
         fs::write(folder.path().join("request.json"), encode(&request.to_string()))?;
-        let mut command = workers::python(&source.lit);
+        let mut command = workers::python(&source.lit, &folder);
         command.arg("--show-suites").arg(folder.path());
         let finished = process::run(command, Arc::default(), true, runner.timeout)?;
         Ok((fs::read(folder.path().join("answer.json")), finished.stdout))

@@ -1,13 +1,13 @@
 //! The programs and variables of one folder's tests: the user's choice, over lit's configuration.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::environment::Variables;
+use super::environment::{VariableMap, Variables};
 use super::snapshot::CLANG_HEADERS;
 use super::suites::Source;
 use super::toolchain::in_folder;
@@ -57,8 +57,7 @@ impl Tools {
 
     /// The program that a RUN line means by a name or an absolute path.
     pub fn executable(&self, word: &str) -> Result<Executable, Cause> {
-        let find =
-            || Ok(Executable::new(self.find(word)?, self.variables.for_command(false).clone()));
+        let find = || Ok(Executable::new(self.find(word)?, self.variables.for_command(false)));
         self.found.lock().entry(word.to_owned()).or_insert_with(find).clone()
     }
 
@@ -66,7 +65,7 @@ impl Tools {
     /// name, whatever their files are called.
     pub fn offer_named_programs(
         &self,
-        variables: &mut BTreeMap<OsString, OsString>,
+        variables: &mut Arc<VariableMap>,
         runner: &Runner,
         workspace: &Workspace,
     ) -> Result<(), Cause> {
@@ -88,6 +87,7 @@ impl Tools {
             runner.note_use(&program);
             platform::link(&std::path::absolute(program.path)?, &folder.join(name))?;
         }
+        let variables = Arc::make_mut(variables);
         let inherited = variables.remove(OsStr::new("PATH")).unwrap_or_default();
         let folders = std::iter::once(folder).chain(std::env::split_paths(&inherited));
         variables

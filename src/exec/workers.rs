@@ -28,9 +28,11 @@ pub fn install(name: &str, source: &str) -> io::Result<TempDir> {
     Ok(folder)
 }
 
-/// A command for Python, or for a program in it, that leaves no files in the tree.
-pub fn python(program: &Path) -> Command {
+/// A command for Python, or for a program in it, that leaves no files in the tree. It starts in
+/// the folder of [`install`], since one of clang's configurations empties a file wherever lit does.
+pub fn python(program: &Path, folder: &TempDir) -> Command {
     let mut command = Command::new(program);
+    command.current_dir(folder);
     command.env_clear().envs(environment::inherited()).env("PYTHONDONTWRITEBYTECODE", "1");
     command
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Selection, from_here, here};
+use super::{Selection, common_start, from_here, here};
 use crate::base::checkout;
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::platform::{from_os, to_os};
@@ -79,9 +79,8 @@ pub fn remember_verdicts(env: &Environment, tests: &[(PathBuf, bool)]) -> Option
         }
     }
     cache.put(&verdicts_key(), &serde_json::to_vec(&verdicts).ok()?).then_some(())?;
-    let red = || tests.iter().filter(|(_, fails)| *fails).map(|(path, _)| path);
-    let holds_all = |folder: &&Path| red().all(|path| path.starts_with(folder));
-    red().next()?.ancestors().find(holds_all).map(Path::to_owned)
+    let red = tests.iter().filter(|(_, fails)| *fails).map(|(path, _)| path.as_path());
+    common_start(red).map(Path::to_owned)
 }
 
 impl Selection {
@@ -100,33 +99,44 @@ impl Selection {
         if within.is_empty() {
             tops.push(checkout::root_of(&here).unwrap_or(&here).to_owned());
         }
-        let stored = stored_verdicts(env);
-        let has_stored = stored.is_some();
         let is_within = |path: &Path| tops.iter().any(|top| path.starts_with(top));
-        let verdicts: HashMap<PathBuf, Verdict> = (stored.into_iter().flatten())
-            .map(|(path, verdict)| (PathBuf::from(to_os(&path)), verdict))
-            .filter(|(path, _)| is_within(path))
-            .collect();
         let mut folders: Vec<PathBuf> = tops.iter().flat_map(|top| suite_folders(top)).collect();
-        folders.extend(verdicts.keys().filter_map(|path| path.parent()).map(Path::to_owned));
         folders.push(here.clone());
-        let times = lit_times(folders.iter().map(PathBuf::as_path), env);
-        if times.is_empty() && !has_stored {
+        let Some(failed) = last_failed(env, folders.iter().map(PathBuf::as_path), is_within) else {
             let message = "neither lit nor `recheck fix` has left results here";
             let help = "run one of them first, or name the suite's folder as a PATH";
             return Err(Diagnostic::error(Code::BadOption, message).help(help).fail());
-        }
-        let fails = |path: &PathBuf| match (verdicts.get(path), times.get(path)) {
-            (Some(verdict), time) if verdict.lit_time.as_ref() == time => verdict.fails,
-            (_, time) => time.is_some_and(|time| is_failure(time)),
         };
-        for path in verdicts.keys().chain(times.keys()) {
-            if fails(path) && is_within(path) && path.is_file() {
-                self.add_file(from_here(path), false);
-            }
+        for path in failed.iter().filter(|path| path.is_file()) {
+            self.add_file(from_here(path), false);
         }
         Ok(())
     }
+}
+
+/// The real paths of the tests that failed, with lit's results for the suites of these folders.
+/// `None` if there are no results at all.
+pub(super) fn last_failed<'f>(
+    env: &Environment,
+    folders: impl IntoIterator<Item = &'f Path>,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> Option<BTreeSet<PathBuf>> {
+    let stored = stored_verdicts(env);
+    let has_stored = stored.is_some();
+    let verdicts: HashMap<PathBuf, Verdict> = (stored.into_iter().flatten())
+        .map(|(path, verdict)| (PathBuf::from(to_os(&path)), verdict))
+        .filter(|(path, _)| is_wanted(path))
+        .collect();
+    let mut folders =
+        BTreeSet::<&Path>::from_iter(folders.into_iter().map(|folder| -> &Path { folder }));
+    folders.extend(verdicts.keys().filter_map(|path| path.parent()));
+    let times = lit_times(folders, env);
+    let fails = |path: &&PathBuf| match (verdicts.get(*path), times.get(*path)) {
+        (Some(verdict), time) if verdict.lit_time.as_ref() == time => verdict.fails,
+        (_, time) => time.is_some_and(|time| is_failure(time)),
+    };
+    let failed = verdicts.keys().chain(times.keys()).filter(fails).filter(|path| is_wanted(path));
+    (has_stored || !times.is_empty()).then(|| failed.cloned().collect())
 }
 
 /// The folders at and below a path where LLVM's layout could have a suite.

@@ -7,6 +7,7 @@ mod lit_results;
 mod paths;
 mod shard;
 mod sift;
+mod urgency;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use parking_lot::Mutex;
 pub use kind::{Wanted, only_quotes_tests};
 pub use last_failed::remember_verdicts;
 pub use shard::Shard;
+pub use urgency::Urgency;
 
 use crate::base::diagnostic::{Code, Diagnostic, FailureKind, Halt, WayOut};
 use crate::base::git::{Blobs, ObjectId};
@@ -210,6 +212,14 @@ pub fn name_in_repository(real: &Path) -> String {
 fn name_from(root: Option<&Path>, real: &Path) -> String {
     let path = root.map_or_else(|| from_here(real), |root| relative_to(root, real));
     from_os(path).replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The longest path that all of these start with.
+fn common_start<'p>(paths: impl IntoIterator<Item = &'p Path>) -> Option<&'p Path> {
+    let shared = |one: &'p Path, other: &Path| one.ancestors().find(|top| other.starts_with(top));
+    let mut paths = paths.into_iter();
+    let first = paths.next()?;
+    paths.try_fold(first, shared)
 }
 
 fn here() -> PathBuf {

@@ -19,6 +19,7 @@ mod guide;
 mod help;
 mod hooks;
 mod ir;
+mod launcher;
 mod layouts;
 mod lint;
 mod lit;

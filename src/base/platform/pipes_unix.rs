@@ -1,8 +1,7 @@
 //! Feeds and reads a child's streams from one thread.
 
-use std::io::{self, ErrorKind, PipeReader, Read, Write};
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
-use std::process::ChildStdin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +13,7 @@ const TURN_BYTES: u64 = 1 << 20;
 
 pub struct Pipes {
     /// Each until it ends.
-    input: Option<ChildStdin>,
+    input: Option<PipeWriter>,
     outputs: [Option<PipeReader>; 2],
     bytes: Arc<Vec<u8>>,
     written: usize,
@@ -22,7 +21,7 @@ pub struct Pipes {
 
 impl Pipes {
     pub fn new(
-        input: Option<ChildStdin>,
+        input: Option<PipeWriter>,
         bytes: Arc<Vec<u8>>,
         outputs: [PipeReader; 2],
     ) -> io::Result<Self> {
@@ -42,10 +41,6 @@ impl Pipes {
         let outputs = self.outputs.iter().flatten().map(|pipe| (pipe.as_fd(), PollFlags::POLLIN));
         let input = self.input.iter().map(|pipe| (pipe.as_fd(), PollFlags::POLLOUT));
         let mut watched: Vec<_> = outputs.chain(input).map(|(fd, f)| PollFd::new(fd, f)).collect();
-        if watched.is_empty() {
-            std::thread::sleep(wait);
-            return Ok(());
-        }
         let wait = wait.max(Duration::from_millis(1));
         match poll(&mut watched, PollTimeout::try_from(wait).unwrap_or(PollTimeout::MAX)) {
             Ok(_) | Err(nix::Error::EINTR) => {}

@@ -1,7 +1,6 @@
 //! Feeds and reads a child's streams. Anonymous pipes cannot be polled here, so each has a thread.
 
-use std::io::{self, PipeReader, Read, Write};
-use std::process::ChildStdin;
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread::Builder;
@@ -14,7 +13,7 @@ pub struct Pipes {
 
 impl Pipes {
     pub fn new(
-        input: Option<ChildStdin>,
+        input: Option<PipeWriter>,
         bytes: Arc<Vec<u8>>,
         outputs: [PipeReader; 2],
     ) -> io::Result<Self> {
@@ -40,9 +39,8 @@ impl Pipes {
     pub fn pump(&mut self, wait: Duration, streams: &mut [Vec<u8>; 2]) -> io::Result<()> {
         match self.pieces.as_ref().map(|pieces| pieces.recv_timeout(wait)) {
             Some(Ok((stream, piece))) => streams[stream].extend(piece),
-            Some(Err(RecvTimeoutError::Timeout)) => {}
             Some(Err(RecvTimeoutError::Disconnected)) => self.pieces = None,
-            None => std::thread::sleep(wait),
+            Some(Err(RecvTimeoutError::Timeout)) | None => {}
         }
         Ok(())
     }

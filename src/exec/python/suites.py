@@ -189,6 +189,8 @@ def main(lit_config: Any) -> None:
             answer["error"] = printed.getvalue()
         except Exception:  # noqa: BLE001
             answer["error"] = printed.getvalue() + traceback.format_exc()
+        # lit makes this folder when it first runs a test.
+        reads.probed.discard(answer.get("roots", {}).get("results"))
         answers.append({**answer, "reads": reads.take(here)})
     with open(os.path.join(here, "answer.json"), "w", encoding="utf-8") as file:
         json.dump(answers, file)

@@ -1,0 +1,78 @@
+//! Whether a program's forks are as good as new processes, as far as its files tell.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use object::read::elf::ElfFile64;
+use object::{Endianness, Object, ObjectSymbol, ReadCache};
+
+use crate::base::platform::Stamp;
+use crate::exec::Executable;
+use crate::exec::identity::{does_its_own_work, link_stamp};
+use crate::exec::launcher::Launch;
+
+/// The tools whose `main` starts by registering every target.
+const REGISTER_ALL: &[&str] = &["llc", "opt"];
+/// The steps of that, in their order. LLVM's interface allows each to be called again.
+const STEPS: &[&str] = &["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"];
+/// What the symbols of a sanitizer's runtime start with.
+const SANITIZERS: &[&str] =
+    &["__asan_", "__hwasan_", "__lsan_", "__msan_", "__tsan_", "__ubsan_", "__sanitizer_"];
+/// Of a build that writes a profile under its process id.
+const PROFILE_SECTION: &str = "__llvm_prf_cnts";
+
+pub struct Tool {
+    /// What a server calls once, so that no command has to.
+    pub functions: Vec<String>,
+    /// The program and its libraries, from before any server loaded them.
+    files: Vec<(PathBuf, Option<Stamp>)>,
+}
+
+impl Tool {
+    /// The error says why the program is not forked.
+    pub fn of(launch: &Launch) -> Result<Self, &'static str> {
+        let is_special = |name: &[u8]| name.starts_with(b"LD_") && name != b"LD_LIBRARY_PATH";
+        if launch.variables.keys().any(|name| is_special(name.as_encoded_bytes())) {
+            return Err("a variable changes how it is loaded");
+        }
+        let (path, unknown) = (&launch.program, "it is a script, or cannot be read");
+        let own_stamp = link_stamp(path);
+        let program = Executable::new(path.clone(), &launch.variables);
+        let libraries = program.libraries().ok_or(unknown)?;
+        if !libraries.iter().any(|library| library.ends_with("libc.so.6")) {
+            return Err("it does not load glibc");
+        }
+        if does_its_own_work(path, true) != Some(true) {
+            return Err("it may only start another program");
+        }
+        let data = ReadCache::new(File::open(path).map_err(|_| unknown)?);
+        let elf = ElfFile64::<Endianness, _>::parse(&data).map_err(|_| unknown)?;
+        let symbols = Vec::from_iter(elf.dynamic_symbols().filter_map(|symbol| {
+            symbol.name().ok().filter(|name| name.starts_with("__") || name.starts_with("LLVM"))
+        }));
+        let is_sanitizers = |name: &&str| SANITIZERS.iter().any(|start| name.starts_with(start));
+        if symbols.iter().any(is_sanitizers) || elf.section_by_name(PROFILE_SECTION).is_some() {
+            return Err("it is sanitized or instrumented");
+        }
+        let registers_all = REGISTER_ALL.iter().any(|name| path.ends_with(name));
+        let files = libraries.into_iter().map(|library| (link_stamp(&library), library));
+        Ok(Self {
+            functions: if registers_all { registrations(&symbols) } else { Vec::new() },
+            files: files.chain([(own_stamp, path.clone())]).map(|(at, file)| (file, at)).collect(),
+        })
+    }
+
+    pub fn is_relinked(&self) -> bool {
+        self.files.iter().any(|(file, stamp)| link_stamp(file) != *stamp)
+    }
+}
+
+fn registrations(symbols: &[&str]) -> Vec<String> {
+    let target = |name: &&'_ str| {
+        Some(name.strip_prefix("LLVMInitialize")?.strip_suffix(STEPS[0])?.to_owned())
+    };
+    let mut targets = Vec::from_iter(symbols.iter().filter_map(target));
+    targets.sort_by_key(|target| target.to_lowercase());
+    let names = |step| targets.iter().map(move |target| format!("LLVMInitialize{target}{step}"));
+    STEPS.iter().flat_map(names).filter(|name| symbols.contains(&name.as_str())).collect()
+}
