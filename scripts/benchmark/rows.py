@@ -22,7 +22,7 @@ from benchmark.workbench import SHAPES, Workbench, in_turns
 COLD = "update --no-verify"
 # For each generator: how many times faster than its script, and how many times the bare commands.
 TARGETS: dict[str, tuple[float, float | None]] = {
-    "opt": (4, 1.15),
+    "opt": (4, 0.65),
     "analyze": (1.8, 1.15),
     "cc": (1.3, None),
     "mca": (4, 1.15),
@@ -41,6 +41,7 @@ class Race:
 
     ours: list[Cost]
     wall: float
+    without_forks: float
     bare: float
     # The scripts' time in each turn.
     turns: list[float]
@@ -49,26 +50,37 @@ class Race:
     def scripts(self) -> float:
         return sum(self.turns)
 
+    def against_bare(self, what: str, target: float | None) -> Iterator[Row]:
+        yield cost_row(f"{what}: cold, against the bare commands", self.wall, self.bare, target)
+        yield cost_row("The same without forking", self.without_forks, self.bare, None)
+        own = sum(cost.own_cpu for cost in self.ours)
+        total = own + sum(cost.children_cpu for cost in self.ours)
+        times, goal = f"{seconds(own)} of {seconds(total)}", verdict("under 5%", own < total / 20)
+        yield "recheck's own CPU time in the first", times, f"{own / total:.1%}", goal
+
 
 class Rows:
     """Each long run happens once, however many rows need it."""
 
     def __init__(self, bench: Workbench) -> None:
         self.bench = bench
+        self.runs_scripts = bool({"script", "warm"} & {*bench.options.rows})
         self.sample = bench.plain("llc", "mir")[: bench.options.tests]
 
-    def race(self, name: str, tests: Sequence[Test], with_scripts: bool = True) -> Race:
+    def race(self, name: str, tests: Sequence[Test]) -> Race:
         bench, ours, bare, scripts = self.bench, [], 0.0, []
-        start_up = bench.start_up(name, tests)
+        start_up, other = bench.start_up(name, tests), f"{name}-afresh"
+        afresh = bench.start_up(other, tests)
         for turn in in_turns(tests):
             ours.append(bench.recheck(COLD, bench.stale_copy(name, turn), name))
+            afresh += bench.recheck(COLD, bench.stale_copy(other, turn), other, forks=False).wall
             bare += bench.bare_commands(turn)
-            scripts.append(bench.scripts_on(turn) if with_scripts else 0.0)
-        return Race(ours, start_up + sum(cost.wall for cost in ours), bare, scripts)
+            scripts.append(bench.scripts_on(turn) if self.runs_scripts else 0.0)
+        return Race(ours, start_up + sum(cost.wall for cost in ours), afresh, bare, scripts)
 
     @functools.cached_property
     def cold(self) -> Race:
-        return self.race("llc", self.sample, bool({"script", "warm"} & {*self.bench.options.rows}))
+        return self.race("llc", self.sample)
 
     def alike(self, name: str, tests: Sequence[Test]) -> Row:
         ours, theirs = self.bench.work / name, self.bench.work / "theirs"
@@ -83,18 +95,7 @@ class Rows:
         return median_wall(5, check)
 
     def bare(self) -> Iterator[Row]:
-        commands = sum(len(test.commands or ()) for test in self.sample)
-        yield cost_row(
-            f"Cold, against {commands} bare llc commands", self.cold.wall, self.cold.bare, 1.05
-        )
-        own = sum(cost.own_cpu for cost in self.cold.ours)
-        compilers = sum(cost.children_cpu for cost in self.cold.ours)
-        yield (
-            "recheck's own CPU time in that run",
-            f"{seconds(own)} against {seconds(compilers)}",
-            f"{own / compilers:.1%} of the compilers'",
-            verdict("at most 5%", own / compilers <= 0.05),
-        )
+        yield from self.cold.against_bare(f"llc and MIR, {len(self.sample)} tests", 0.85)
 
     def script(self) -> Iterator[Row]:
         pair = self.cold.wall, self.cold.scripts
@@ -188,6 +189,20 @@ class Rows:
         goal = verdict("at most 1 s", wall <= 1)
         yield f"`runs list` of {len(tests)} tests", seconds(wall), "", goal
 
+    def before(self) -> Iterator[Row]:
+        bench, ours, bare = self.bench, 0.0, 0.0
+        if not bench.options.old:
+            return
+        tests = bench.plain("llc", "mir", "opt")[: bench.options.tests]
+        for turn in in_turns(tests):
+            folder, old = bench.stale_copy("before", turn), bench.options.old
+            # This caches the old outputs alone.
+            bench.recheck(f"{COLD} --check --before={old}", folder, "before")
+            ours += bench.recheck(f"report --before={old}", folder, "before").wall
+            bare += bench.bare_commands(turn)
+        what = f"`report --before` of {len(tests)} tests, against the new compiler's commands"
+        yield cost_row(what, ours, bare, 1.2)
+
     def generator(self, name: str) -> Iterator[Row]:
         tests = self.bench.plain(name)[: self.bench.options.tests]
         if name == "mc":
@@ -196,12 +211,14 @@ class Rows:
             return
         race, (speedup, cost) = self.race(name, tests), TARGETS[name]
         what = f"{name}, {len(tests)} tests"
+        yield from race.against_bare(what, cost)
+        if not self.runs_scripts:
+            return
         yield speedup_row(f"{what}: cold, against the script", [(race.wall, race.scripts)], speedup)
         if name == "mc":
             # One test is quicker than loading lit's configuration, which happens once for a build.
             pairs = [(own.wall, script) for own, script in zip(race.ours, race.turns, strict=True)]
             yield speedup_row(f"{what}: the same for one, once lit has been asked", pairs, speedup)
-        yield cost_row(f"{what}: cold, against the bare commands", race.wall, race.bare, cost)
         yield self.alike(name, tests)
         pair = self.warm_check(name, tests), race.scripts
         yield speedup_row(f"{what}: warm `check`, against the script", [pair], 200)

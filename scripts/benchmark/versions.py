@@ -16,6 +16,7 @@ TOLERANCE = 1.05
 def compare(bench: Workbench, other: str) -> Iterator[Row]:
     sample = bench.plain("llc", "mir")[: bench.options.tests]
     binaries = {"new": str(bench.options.recheck), "old": other}
+    peaks: list[list[float]] = []
     empty_caches = (f"empty{number}" for number in itertools.count())
 
     def run(side: str, words: str, tests: Sequence[Test] = (), cache: str = "") -> Cost:
@@ -31,7 +32,9 @@ def compare(bench: Workbench, other: str) -> Iterator[Row]:
         return cost_row(what, new, old, TOLERANCE)
 
     def over_sample(words: str) -> list[list[float]]:
-        return [[run(side, words, turn).wall for side in binaries] for turn in in_turns(sample)]
+        costs = [[run(side, words, turn) for side in binaries] for turn in in_turns(sample)]
+        peaks.extend([cost.peak_mb for cost in turn] for turn in costs)
+        return [[cost.wall for cost in turn] for turn in costs]
 
     def warm(tests: Sequence[Test], repeats: int) -> list[float]:
         for side in binaries:
@@ -48,6 +51,8 @@ def compare(bench: Workbench, other: str) -> Iterator[Row]:
     cold, judged = over_sample("update --no-verify"), over_sample("update")
     yield row("Cold", cold)
     yield row("Cold, and then judged", cold + judged)
+    new, old = (statistics.mean(column) for column in zip(*peaks, strict=True))
+    yield "Peak memory, mean of those turns", "", f"{new:.1f} MB against {old:.1f} MB", ""
     yield row("Warm `check`", [warm(sample, 21)])
     yield row("One median test, warm", [warm([test], 41) for test in around_median(sample)])
     yield row("One test of ten or more RUN lines, cold", [*map(wide, around_median(bench.wide()))])

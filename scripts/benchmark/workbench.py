@@ -14,6 +14,7 @@ from benchmark.measure import Cost, measure
 from benchmark.tests import SCRIPTS, Test, find_tests, made_up, spoiled
 
 TURNS = 10
+WITHOUT_FORKS = ("env", "RECHECK_NO_FORK=1")
 WIDE_RUN_LINES = 10
 SHAPES = ("Assembly, short functions", "Assembly, one function", "MIR, one function")
 SITE_FILES = {"llvm": "test/lit.site.cfg.py", "clang": "tools/clang/test/lit.site.cfg.py"}
@@ -70,14 +71,19 @@ class Workbench:
         return folder
 
     def recheck(
-        self, words: str, folder: Path, cache: str, cores: int | None = None, binary: str = ""
+        self,
+        words: str,
+        folder: Path,
+        cache: str,
+        cores: int | None = None,
+        binary: str = "",
+        forks: bool = True,
     ) -> Cost:
         """`cache` names a cache, which is empty the first time."""
         flags = [f"--jobs={cores or self.options.jobs}", f"--cache-dir={self.work}/cache-{cache}"]
         flags += [f"--llvm-bin={self.build}/bin"] if self.uses_lit else []
-        return measure(
-            [binary or self.options.recheck, *words.split(), *flags, "@list"], folder, cores
-        )
+        program = [*([] if forks else WITHOUT_FORKS), binary or self.options.recheck]
+        return measure([*program, *words.split(), *flags, "@list"], folder, cores)
 
     def start_up(self, name: str, tests: Sequence[Test]) -> float:
         """What one cold run pays once, for lit's configuration: this shard holds no test."""
