@@ -25,6 +25,9 @@ pub struct Change {
     pub path: String,
     /// Where the checks or else the function now start, counted from 1. `None` if both are gone.
     pub line: Option<usize>,
+    /// Where they end.
+    #[serde(skip)]
+    pub last_line: Option<usize>,
     /// The name of the unit.
     pub function: String,
     pub unit: Noun,
@@ -69,6 +72,9 @@ pub struct RunLine {
 pub struct EditedDirective {
     /// `None` if it is gone.
     pub line: Option<usize>,
+    /// `None` if it is new.
+    #[serde(skip)]
+    pub old_line: Option<usize>,
     pub before: Option<String>,
     pub after: Option<String>,
 }
@@ -109,6 +115,7 @@ impl Change {
         Self {
             path: path.to_owned(),
             line: line.map(|index| index + 1),
+            last_line: difference.new.as_ref().map(|checks| checks.last_line + 1),
             function: owned(unit.name),
             unit: Noun::of(unit),
             generator: difference.checks().map_or(HAND_WRITTEN, |checks| checks.generator),
@@ -189,6 +196,7 @@ fn edited_directives(difference: &Difference) -> Vec<EditedDirective> {
         [&difference.old, &difference.new].map(|checks| patterns(checks).unwrap_or_default());
     let describe = |(before, after): directives::Edit| EditedDirective {
         line: after.zip(difference.new.as_ref()).map(|(index, checks)| checks.lines[index] + 1),
+        old_line: before.zip(difference.old.as_ref()).map(|(at, checks)| checks.lines[at] + 1),
         before: before.map(|index| owned(old[index])),
         after: after.map(|index| owned(new[index])),
     };

@@ -49,12 +49,7 @@ fn differences_in<'a>(unit: Unit<'a>, sides: Sides<'_, 'a>, runs: &[Pair]) -> Ve
         if patterns(&old) == patterns(&new) {
             continue;
         }
-        let is_same = |known: &&mut Difference| {
-            patterns(&known.old) == patterns(&old)
-                && patterns(&known.new) == patterns(&new)
-                && known.target() == target(new.as_ref().or(old.as_ref()))
-        };
-        if let Some(known) = found.iter_mut().find(is_same) {
+        if let Some(known) = found.iter_mut().find(|known| known.is_between(&old, &new)) {
             known.runs.push(pair);
         } else if let Some(comparison) = compare(unit, sides, pair, (old.as_ref(), new.as_ref())) {
             found.push(Difference { comparison, old, new, runs: vec![pair], input_changed: false });
@@ -116,6 +111,13 @@ fn target(checks: Option<&Checks>) -> &'static str {
 }
 
 impl<'a> Difference<'a> {
+    /// Whether another RUN line's checks change in the same way.
+    pub fn is_between(&self, old: &Option<Checks>, new: &Option<Checks>) -> bool {
+        patterns(&self.old) == patterns(old)
+            && patterns(&self.new) == patterns(new)
+            && self.target() == target(new.as_ref().or(old.as_ref()))
+    }
+
     pub fn class(&self) -> Class {
         self.comparison.class
     }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::class::Class;
-use super::code::{self, Body, Metrics, Syntax};
+use super::code::{self, Body, Metrics, Source, Syntax};
 use super::comparison::Comparison;
 use super::{costs, directives, ir, machine, mc, mca};
 
@@ -75,6 +75,15 @@ impl Language {
         }
         growth.retain(|_, growth| *growth != 0);
         growth
+    }
+
+    /// Where each line gets its operands from. Empty if lines have none.
+    pub fn sources(self, body: &Body) -> Vec<Vec<Source>> {
+        match self {
+            Self::Machine => code::sources(body),
+            Self::Ir => ir::sources(&body.patterns),
+            _ => Vec::new(),
+        }
     }
 
     /// A hash that lines share if they differ only in names.

@@ -125,7 +125,7 @@ pub fn differences<'a>(
         let prefix = run.checker.prefixes.last().map_or("", String::as_str);
         let line = line_of(unit.name).unwrap_or(run.checker.line);
         let body = Body { patterns, syntax: Syntax { target: run.target, is_mir } };
-        Checks { body, language, generator, prefix, line, lines: Vec::new() }
+        Checks { body, language, generator, prefix, line, last_line: line, lines: Vec::new() }
     };
     let functions =
         names.into_iter().map(|name| (Unit::function_named(name), old.body(name), new.body(name)));

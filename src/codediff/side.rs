@@ -38,6 +38,8 @@ pub struct Checks<'a> {
     pub prefix: &'a str,
     /// The index of the line to point at.
     pub line: usize,
+    /// The index of the last directive's line.
+    pub last_line: usize,
     /// For [`Language::Directives`], the index of each one's line.
     pub lines: Vec<usize>,
 }
@@ -177,6 +179,7 @@ impl<'a> Reading<'_, 'a> {
                 .unwrap_or(HAND_WRITTEN),
             prefix: last.prefix,
             line: start.directives[0].0,
+            last_line: last.directives[last.directives.len() - 1].0,
             lines,
         }
     }

@@ -39,3 +39,24 @@ function lowestContrast() {
   const withText = all("body *").filter((e) => e.checkVisibility() && [...e.childNodes].some((node) => node.nodeType === Node.TEXT_NODE));
   return Math.min(contrast(all("#search")[0], "::placeholder"), ...withText.map((element) => contrast(element)));
 }
+
+/** The start of one element's text and the end of another's. */
+function corners(from, to) {
+  from.scrollIntoView({ block: "center" });
+  const [first, last] = [from, to].map((element) => element.getBoundingClientRect());
+  return [[first.left + 2, first.top + 4], [last.right - 4, last.bottom - 4]];
+}
+
+/** The name of the change whose row or diff is in the middle of the screen. */
+function inView() {
+  const row = document.elementFromPoint(300, innerHeight / 2).closest("tr");
+  return (row.matches(".detail") ? row.previousElementSibling : row).querySelector(".name").textContent;
+}
+
+/** Waits for a scroll, and for the address to follow it. */
+const rest = () => new Promise((resolve) => setTimeout(resolve, 600));
+
+function isOnScreen(element) {
+  const box = element.getBoundingClientRect();
+  return box.height > 0 && box.top >= 0 && box.bottom <= innerHeight;
+}

@@ -1,7 +1,9 @@
 //! `recheck report`, and the line of it with which `update` ends.
 
 mod browser;
+mod firefox;
 mod page;
+mod review;
 
 use serde_json::{Value, json};
 

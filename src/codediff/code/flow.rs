@@ -80,6 +80,55 @@ impl Digest {
     }
 }
 
+/// Where a line gets an operand from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The index of a line of the body.
+    Line(usize),
+    /// A hash of what tells it from the other values that the body does not compute.
+    Outside(u64),
+}
+
+/// Those of each line.
+pub fn sources<'a>(body: &Body<'a>) -> Vec<Vec<Source>> {
+    // A register's value is the index of the line that wrote it.
+    let mut writers = ValueNumbering::default();
+    let of_line = |(index, line): (u64, Line<'a>)| {
+        let habits = writers.scan(&line, body.syntax);
+        let operands = writers.tokens.iter().zip(&writers.is_written);
+        let read = operands.filter(|(_, is_written)| habits.reads(**is_written));
+        let source = |(&(_, token), _): (&(usize, Token), _)| {
+            let unit = token.register()?.units().next()?;
+            let name = Source::Outside(hash(habits.may_be_argument(token).then_some(unit)));
+            Some(writers.values.get(&unit).map_or(name, |&line| Source::Line(line as usize)))
+        };
+        let found = read.filter_map(source).collect();
+        if !matches!(line.role, Role::Other | Role::Comment) {
+            writers.store(|_| index);
+        }
+        found
+    };
+    (0..).zip(body.lines()).map(of_line).collect()
+}
+
+/// How a line treats the registers that it names.
+#[derive(Clone, Copy)]
+struct Habits {
+    reads_operands: bool,
+    reads_destination: bool,
+    reads_any_register: bool,
+}
+
+impl Habits {
+    fn reads(self, is_written: bool) -> bool {
+        self.reads_operands && (self.reads_destination || !is_written)
+    }
+
+    fn may_be_argument(self, token: Token) -> bool {
+        matches!(token, Token::Register(_)) && !self.reads_any_register
+    }
+}
+
 #[derive(Default)]
 struct ValueNumbering<'a> {
     /// The number of the value in each register unit that was written.
@@ -92,18 +141,24 @@ struct ValueNumbering<'a> {
 }
 
 impl<'a> ValueNumbering<'a> {
-    /// The value number of the body's next line. The registers that it writes then hold it.
-    fn number(&mut self, line: &Line<'a>, syntax: Syntax) -> u64 {
+    /// Takes in the body's next line.
+    fn scan(&mut self, line: &Line<'a>, syntax: Syntax) -> Habits {
         let is_instruction = line.role != Role::Other;
         let opcode = if is_instruction { line.opcode() } else { "" };
         self.tokens.clear();
         self.tokens.extend(tokens(line.code(), syntax));
         mark_written(line, opcode, &self.tokens, syntax, &mut self.is_written);
-        let reads_operands = is_instruction && !self.ignores_operands(opcode);
-        let reads_destination = !syntax.is_mir && starts_with_any(opcode, syntax.target.updates);
-        let reads_any_register =
-            starts_with_any(opcode, READS_ANY_REGISTER) || line.comment().ends_with("Spill");
+        Habits {
+            reads_operands: is_instruction && !self.ignores_operands(opcode),
+            reads_destination: !syntax.is_mir && starts_with_any(opcode, syntax.target.updates),
+            reads_any_register: starts_with_any(opcode, READS_ANY_REGISTER)
+                || line.comment().ends_with("Spill"),
+        }
+    }
 
+    /// The value number of the body's next line. The registers that it writes then hold it.
+    fn number(&mut self, line: &Line<'a>, syntax: Syntax) -> u64 {
+        let habits = self.scan(line, syntax);
         let mut hasher = FixedState::default().build_hasher();
         for (&(_, token), &is_written) in self.tokens.iter().zip(&self.is_written) {
             hash_token_without_name(token, &mut hasher);
@@ -112,14 +167,13 @@ impl<'a> ValueNumbering<'a> {
             }
             let Some(register) = token.register() else { continue };
             self.names = hash((self.names, register.bank, register.first));
-            if reads_operands && (reads_destination || !is_written) {
-                let may_be_argument = matches!(token, Token::Register(_)) && !reads_any_register;
-                self.hash_contents(register, may_be_argument, &mut hasher);
+            if habits.reads(is_written) {
+                self.hash_contents(register, habits.may_be_argument(token), &mut hasher);
             }
         }
         let number = hasher.finish();
-        if is_instruction {
-            self.store(number);
+        if line.role != Role::Other {
+            self.store(|offset| number.wrapping_add(offset));
         }
         number
     }
@@ -135,12 +189,12 @@ impl<'a> ValueNumbering<'a> {
         }
     }
 
-    /// Gives each unit that the current line writes a value of its own, derived from `number`.
-    fn store(&mut self, number: u64) {
+    /// Gives each unit that the current line writes a value, by its place among them.
+    fn store(&mut self, value: impl Fn(u64) -> u64) {
         let written = self.tokens.iter().zip(&self.is_written).filter(|(_, written)| **written);
         let registers = written.filter_map(|((_, token), _)| token.register());
         for (unit, offset) in registers.flat_map(Register::units).zip(0..) {
-            self.values.insert(unit, number.wrapping_add(offset));
+            self.values.insert(unit, value(offset));
         }
     }
 

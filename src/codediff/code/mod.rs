@@ -9,7 +9,7 @@ mod registers;
 mod target;
 mod token;
 
-pub use flow::{Digest, hash, hash_without_names};
+pub use flow::{Digest, Source, hash, hash_without_names, sources};
 pub use line::{Line, Role};
 pub use metrics::Metrics;
 pub use target::Target;

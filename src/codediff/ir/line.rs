@@ -58,6 +58,14 @@ impl<'a> Line<'a> {
         Self { role, text, opcode, defines, tokens }
     }
 
+    /// The values and blocks that it names, apart from what it defines.
+    pub fn names(&self) -> impl Iterator<Item = u64> {
+        self.tokens.iter().filter_map(|token| match token {
+            Token::Name(name) => Some(*name),
+            _ => None,
+        })
+    }
+
     /// Whether it calls a function. Intrinsics and inline assembly are instructions like any other.
     pub fn is_call(&self) -> bool {
         matches!(self.opcode, "call" | "invoke") && !self.tokens.contains(&Token::Text("asm"))

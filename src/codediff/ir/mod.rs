@@ -12,7 +12,7 @@ use line::{Line, Role};
 use token::Token;
 
 use super::class::Class;
-use super::code::{Metrics, hash};
+use super::code::{Metrics, Source, hash};
 use super::comparison::{CALL_COST, Comparison, Figure, Reason};
 use crate::base::text::list;
 
@@ -123,11 +123,7 @@ impl Digest {
         let mut defined: HashMap<u64, (usize, u64)> = HashMap::default();
         let mut fixed = 0..;
         for line in lines {
-            let arguments = line.tokens.iter().filter(|_| line.role == Role::Header);
-            let arguments = arguments.filter_map(|token| match token {
-                Token::Name(name) => Some(*name),
-                _ => None,
-            });
+            let arguments = line.names().filter(|_| line.role == Role::Header);
             for name in arguments.chain(line.defines) {
                 let value = if line.role == Role::Instruction { None } else { fixed.next() };
                 let entry = (defined.len(), hash(value));
@@ -164,6 +160,17 @@ impl Digest {
         }
         digest
     }
+}
+
+/// Those of each line. An argument counts by its place.
+pub fn sources(patterns: &[&str]) -> Vec<Vec<Source>> {
+    let lines = Vec::from_iter(patterns.iter().map(|pattern| Line::read(pattern)));
+    let arguments = lines.iter().filter(|line| line.role == Role::Header).flat_map(Line::names);
+    let mut defined = HashMap::from_iter(arguments.zip((0..).map(Source::Outside)));
+    let results = lines.iter().enumerate().filter_map(|(at, line)| Some((line.defines?, at)));
+    defined.extend(results.map(|(name, at)| (name, Source::Line(at))));
+    let source = |name| defined.get(&name).copied().unwrap_or(Source::Outside(name));
+    lines.iter().map(|line| line.names().map(source).collect()).collect()
 }
 
 pub fn hash_without_names(pattern: &str) -> u64 {

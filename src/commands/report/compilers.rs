@@ -1,14 +1,13 @@
 //! `report --before`: compares what two compilers print for a test.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::TestChanges;
 use super::gather::Compared;
-use super::output::diff;
 use crate::base::diagnostic::{Diagnostic, Halt};
 use crate::base::platform::from_os;
 use crate::codediff::change::Change;
-use crate::codediff::compare::{Difference, patterns};
+use crate::codediff::compare::Difference;
 use crate::codediff::outputs::{self, Pieces};
 use crate::codediff::printed::bare;
 use crate::codediff::side::Side;
@@ -53,57 +52,35 @@ pub fn compare(version: &Version, path: &str, with_diffs: bool) -> Result<Compar
     let side = Side::new(test);
     let lines: HashMap<_, _> =
         test.file.functions.iter().map(|f| (bare(f.name), f.line())).collect();
-    // Each change, and whether a directive of any of its RUN lines notices it.
-    let mut units: BTreeMap<Unit, (Vec<Difference>, Vec<bool>)> = BTreeMap::new();
+    let mut units: BTreeMap<Unit, Vec<Difference>> = BTreeMap::new();
+    // The differences that a directive of any of their RUN lines notices, by their index.
+    let mut noticed = BTreeSet::new();
     for (index, plain) in &changed {
         let (run, pieces) =
             (&side.runs[*index], plain.each_ref().map(|t| Pieces::of(&test.file, t)));
         let telling =
             telling_lines(&test.file, run.checker, raw[*index].1.each_ref().map(|t| t.as_str()));
-        for (unit, mut found) in
-            outputs::differences(&pieces, (*index, run), |name| lines.get(name).copied())
-        {
-            let is_noticed = (0..2).any(|at| pieces[at].holds_any(unit, &telling[at]));
-            let (known, noticed) = units.entry(unit).or_default();
-            let is_same = |other: &Difference| {
-                (
-                    patterns(&other.old),
-                    patterns(&other.new),
-                    other.target(),
-                    &other.comparison.notes,
-                ) == (
-                    patterns(&found.old),
-                    patterns(&found.new),
-                    found.target(),
-                    &found.comparison.notes,
-                )
-            };
-            match known.iter().position(is_same) {
-                Some(same) => {
-                    known[same].runs.append(&mut found.runs);
-                    noticed[same] |= is_noticed;
-                }
-                None => {
-                    known.push(found);
-                    noticed.push(is_noticed);
-                }
+        let line_of = |name: &str| lines.get(name).copied();
+        for (unit, mut found) in outputs::differences(&pieces, (*index, run), line_of) {
+            let known = units.entry(unit).or_default();
+            let same = known.iter().position(|other| {
+                other.is_between(&found.old, &found.new)
+                    && other.comparison.notes == found.comparison.notes
+            });
+            if (0..2).any(|at| pieces[at].holds_any(unit, &telling[at])) {
+                noticed.insert((unit, same.unwrap_or(known.len())));
+            }
+            match same {
+                Some(same) => known[same].runs.append(&mut found.runs),
+                None => known.push(found),
             }
         }
     }
-    let (mut all, mut diffs) = (TestChanges::default(), Vec::new());
-    for (unit, (differences, noticed)) in units {
-        all.tally.add(unit, &differences);
-        diffs.extend(differences.iter().filter(|_| with_diffs).map(diff::rows));
-        let change = |(found, is_noticed)| Change {
-            noticed: Some(is_noticed),
-            ..Change::new(path, unit, found, (&side, &side))
-        };
-        all.functions.push(differences.iter().zip(noticed).map(change).collect());
-    }
-    if with_diffs {
-        all.diffs = diff::pack(&diffs);
-    }
-    Ok(Compared::Changes(Box::new(all)))
+    let describe = |unit, at, found: &Difference| Change {
+        noticed: Some(noticed.contains(&(unit, at))),
+        ..Change::new(path, unit, found, (&side, &side))
+    };
+    Ok(Compared::Changes(Box::new(TestChanges::of(units, describe, with_diffs))))
 }
 
 /// The folder above the tools, which an output may name.

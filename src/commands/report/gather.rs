@@ -5,7 +5,6 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::output::diff;
 use super::{Range, Report, TestChanges};
 use crate::base::diagnostic::{Code, Diagnostic, Halt};
 use crate::base::files::read_file;
@@ -13,7 +12,7 @@ use crate::base::git::{self, Blobs, Entry, Repository};
 use crate::base::platform::from_os;
 use crate::base::text::decode_owned;
 use crate::codediff::change::Change;
-use crate::codediff::compare::differences;
+use crate::codediff::compare::{Difference, differences};
 use crate::codediff::language::Language;
 use crate::codediff::run::{self, Pair};
 use crate::codediff::side::Side;
@@ -150,23 +149,15 @@ fn changes<'a>(
     pairs: &[Pair],
     with_diffs: bool,
 ) -> Compared {
-    let mut test = TestChanges::default();
-    let mut diffs = Vec::new();
-    for (unit, mut differences) in differences(old, new, pairs) {
+    let units = differences(old, new, pairs).map(|(unit, mut differences)| {
         // What people wrote for two RUN lines is no edit, and says little about the code.
         if std::ptr::eq(old, new) {
             differences.retain(|difference| difference.language() != Language::Directives);
         }
-        test.tally.add(unit, &differences);
-        diffs.extend(differences.iter().filter(|_| with_diffs).map(diff::rows));
-        let changes: Vec<_> =
-            differences.iter().map(|found| Change::new(path, unit, found, (old, new))).collect();
-        test.functions.extend((!changes.is_empty()).then_some(changes));
-    }
-    if with_diffs {
-        test.diffs = diff::pack(&diffs);
-    }
-    Compared::Changes(Box::new(test))
+        (unit, differences)
+    });
+    let describe = |unit, _, found: &Difference| Change::new(path, unit, found, (old, new));
+    Compared::Changes(Box::new(TestChanges::of(units, describe, with_diffs)))
 }
 
 fn parse<'a>(path: &'a str, text: &'a str) -> Result<Test<'a>, Halt> {

@@ -11,8 +11,11 @@ pub use range::Range;
 use crate::base::diagnostic::Halt;
 use crate::codediff::Tally;
 use crate::codediff::change::Change;
+use crate::codediff::compare::Difference;
 use crate::codediff::noun::Counts;
 use crate::codediff::totals::AllTotals;
+use crate::model::Unit;
+use output::diff;
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -80,6 +83,22 @@ impl Report {
 }
 
 impl TestChanges {
+    /// `describe` is given each difference of each unit, with its index there.
+    fn of<'a>(
+        units: impl IntoIterator<Item = (Unit<'a>, Vec<Difference<'a>>)>,
+        describe: impl Fn(Unit<'a>, usize, &Difference) -> Change,
+        with_diffs: bool,
+    ) -> Self {
+        let (mut test, mut diffs) = (Self::default(), Vec::new());
+        for (unit, differences) in units.into_iter().filter(|(_, all)| !all.is_empty()) {
+            test.tally.add(unit, &differences);
+            diffs.extend(differences.iter().filter(|_| with_diffs).map(diff::rows));
+            let changes = differences.iter().enumerate().map(|(at, own)| describe(unit, at, own));
+            test.functions.push(changes.collect());
+        }
+        Self { diffs: if with_diffs { diff::pack(&diffs) } else { String::new() }, ..test }
+    }
+
     pub fn changes(&self) -> impl Iterator<Item = &Change> {
         self.functions.iter().flatten()
     }

@@ -9,6 +9,16 @@ use serde_json::{Value, json};
 
 use crate::support::{Sandbox, testdata, tool};
 
+/// What the tests of links need of a browser.
+pub trait Tabs {
+    /// In a new tab.
+    fn open(&mut self, address: &str);
+    /// The value of an expression, once the page is drawn. It may use what `observer.js` defines.
+    fn see(&mut self, expression: &str) -> Value;
+    /// The first such element whose text or title starts with `start`.
+    fn click(&mut self, selector: &str, start: &str);
+}
+
 pub struct Browser {
     process: Child,
     messages: Receiver<Value>,
@@ -59,8 +69,58 @@ impl Browser {
         }
     }
 
-    /// In a new tab.
-    pub fn open(&mut self, address: &str) {
+    pub fn resize(&mut self, width: u32) {
+        let metrics =
+            json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", metrics);
+    }
+
+    pub fn use_colours(&mut self, scheme: &str) {
+        let features = json!([{"name": "prefers-color-scheme", "value": scheme}]);
+        self.call("Emulation.setEmulatedMedia", json!({"features": features}));
+    }
+
+    pub fn press(&mut self, key: &str) {
+        let (code, text) = match key {
+            "Tab" => (9, ""),
+            "Enter" => (13, "\r"),
+            " " => (32, " "),
+            "/" => (191, "/"),
+            "ArrowDown" => (40, ""),
+            "PageDown" => (34, ""),
+            _ => (0, ""),
+        };
+        self.see("0");
+        for kind in ["keyDown", "keyUp"] {
+            let event =
+                json!({"type": kind, "key": key, "text": text, "windowsVirtualKeyCode": code});
+            self.call("Input.dispatchKeyEvent", event);
+        }
+    }
+
+    /// Selects from the start of one element to the end of another, and gives what is copied.
+    pub fn copy(&mut self, from: &str, to: &str) -> Value {
+        let ends = self.see(&format!("corners({from}, {to})"));
+        for (kind, end) in [("mousePressed", 0), ("mouseMoved", 1), ("mouseReleased", 1)] {
+            let (x, y) = (&ends[end][0], &ends[end][1]);
+            let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
+            self.call("Input.dispatchMouseEvent", event);
+        }
+        self.see("getSelection().toString().trim()")
+    }
+
+    /// Replaces the search, a letter at a time.
+    pub fn search(&mut self, text: &str) {
+        self.click("#search", "");
+        self.see("document.activeElement.select()");
+        for letter in text.chars() {
+            self.call("Input.insertText", json!({"text": letter}));
+        }
+    }
+}
+
+impl Tabs for Browser {
+    fn open(&mut self, address: &str) {
         self.session = Value::Null;
         let tab = self.call("Target.createTarget", json!({"url": "about:blank"}));
         let attach = json!({"targetId": tab["targetId"], "flatten": true});
@@ -74,19 +134,7 @@ impl Browser {
         self.call("Page.navigate", json!({"url": address}));
     }
 
-    pub fn resize(&mut self, width: u32) {
-        let metrics =
-            json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false});
-        self.call("Emulation.setDeviceMetricsOverride", metrics);
-    }
-
-    pub fn use_colours(&mut self, scheme: &str) {
-        let features = json!([{"name": "prefers-color-scheme", "value": scheme}]);
-        self.call("Emulation.setEmulatedMedia", json!({"features": features}));
-    }
-
-    /// The value of an expression, once the page is drawn. It may use what `observer.js` defines.
-    pub fn see(&mut self, expression: &str) -> Value {
+    fn see(&mut self, expression: &str) -> Value {
         let expression = format!("settled().then(() => {expression})");
         let request =
             json!({"expression": expression, "awaitPromise": true, "returnByValue": true});
@@ -95,38 +143,12 @@ impl Browser {
         answer["result"]["value"].clone()
     }
 
-    /// The first such element whose text or title starts with `start`.
-    pub fn click(&mut self, selector: &str, start: &str) {
+    fn click(&mut self, selector: &str, start: &str) {
         let point = self.see(&format!("middleOf({}, {})", json!(selector), json!(start)));
         for kind in ["mousePressed", "mouseReleased"] {
             let (x, y) = (&point[0], &point[1]);
             let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
             self.call("Input.dispatchMouseEvent", event);
-        }
-    }
-
-    pub fn press(&mut self, key: &str) {
-        let (code, text) = match key {
-            "Tab" => (9, ""),
-            "Enter" => (13, "\r"),
-            " " => (32, " "),
-            "/" => (191, "/"),
-            _ => (0, ""),
-        };
-        self.see("0");
-        for kind in ["keyDown", "keyUp"] {
-            let event =
-                json!({"type": kind, "key": key, "text": text, "windowsVirtualKeyCode": code});
-            self.call("Input.dispatchKeyEvent", event);
-        }
-    }
-
-    /// Replaces the search, a letter at a time.
-    pub fn search(&mut self, text: &str) {
-        self.click("#search", "");
-        self.see("document.activeElement.select()");
-        for letter in text.chars() {
-            self.call("Input.insertText", json!({"text": letter}));
         }
     }
 }

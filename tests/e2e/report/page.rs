@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use super::browser::Browser;
+use super::browser::{Browser, Tabs};
 use super::{MARKUP, changed_with_markup};
 use crate::support::{Sandbox, fresh_test, stale_test};
 
-fn browse(sandbox: &Sandbox) -> Browser {
+pub fn browse(sandbox: &Sandbox) -> Browser {
     sandbox.recheck(&["report", "--html", "page.html"]).exits(0);
     let mut browser = Browser::start(sandbox);
     browser.open(&format!("file://{}", sandbox.path("page.html").display()));
@@ -38,7 +38,7 @@ fn filters_narrow_every_count_and_text_stays_text() {
     assert_eq!(page.see("[names().length, all('#search')[0].value]"), json!([10, ""]));
 
     page.click(".change .name", "shrinks");
-    assert_eq!(page.see("[all('.renamed').length, texts('.fold')]"), json!([20, []]));
+    assert_eq!(page.see("[all('.renamed').length, texts('.fold')]"), json!([18, []]));
     page.click("#hide-renames", "");
     assert_eq!(page.see("names().includes('renamed')"), false);
     assert_eq!(page.see("textOf('#shown')"), "9 of 10 changes; 1 change hidden that only renames");

@@ -20,11 +20,14 @@ const STYLE: &str = include_str!("page/page.css");
 const SCRIPT: &str = concat!(
     include_str!("page/dom.js"),
     include_str!("page/changes.js"),
+    include_str!("page/search.js"),
+    include_str!("page/filters.js"),
     include_str!("page/view.js"),
     include_str!("page/keyboard.js"),
     include_str!("page/diff.js"),
     include_str!("page/overview.js"),
     include_str!("page/table.js"),
+    include_str!("page/reading.js"),
     include_str!("page/main.js")
 );
 
@@ -58,7 +61,7 @@ struct Test<'a> {
 /// each is, and `readChange` in `changes.js` must read them in the same order.
 #[derive(Serialize)]
 struct Row<'a>(
-    Option<usize>,
+    (Option<usize>, Option<usize>),
     &'a str,
     &'a str,
     Option<&'a str>,
@@ -70,11 +73,15 @@ struct Row<'a>(
     Option<(&'a str, f64, f64)>,
     Vec<String>,
     Vec<(&'a String, &'a i64)>,
+    Vec<Edit<'a>>,
 );
+
+/// A hand-written directive: its old and new line, and its old and new text.
+type Edit<'a> = ([Option<usize>; 2], [&'a Option<String>; 2]);
 
 fn row(change: &Change) -> Row<'_> {
     Row(
-        change.line,
+        (change.line, change.last_line),
         &change.prefix,
         change.generator,
         (change.language == Language::Machine).then_some(change.target),
@@ -86,6 +93,7 @@ fn row(change: &Change) -> Row<'_> {
         change.size().map(|size| (size.name, size.before, size.after)),
         change.remarks(),
         change.opcodes.iter().collect(),
+        change.directives.iter().map(|d| ([d.old_line, d.line], [&d.before, &d.after])).collect(),
     )
 }
 

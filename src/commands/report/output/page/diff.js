@@ -12,17 +12,21 @@ async function unpack(packed) {
   return (await new Response(stream).text()).split("\f");
 }
 
-/** Lines of `{kind, left, right}`. A side that has no line there is undefined. */
+/** Lines of `{kind, left, right, numbers}`. A side that has no line there is undefined. */
 function readDiff(text) {
   const lines = [];
   // The first line that went and has nothing beside it yet.
   let free = 0;
+  let numbers = [];
   for (const line of text.split("\n").slice(0, -1)) {
     const [mark, code] = [line[0], line.slice(1)];
-    if (mark === "-") lines.push({ kind: "changed", left: code });
-    else if (mark === "+") (lines[free++] ??= { kind: "changed" }).right = code;
-    else if (mark === ">") lines.at(-1).right = code;
-    else free = lines.push({ kind: mark === "=" ? "same" : "renamed", left: code, right: code });
+    if (mark === "@") numbers = code.split(",");
+    else if (mark === "-") lines.push({ kind: "changed", left: code, numbers });
+    else if (mark === "+") {
+      const row = (lines[free++] ??= { kind: "changed", numbers });
+      Object.assign(row, { right: code, numbers: [row.numbers[0], numbers[1]] });
+    } else if (mark === ">") lines.at(-1).right = code;
+    else free = lines.push({ kind: mark === "=" ? "same" : "renamed", left: code, right: code, numbers });
   }
   return lines;
 }
@@ -36,7 +40,7 @@ function markWords(text, other) {
 }
 
 /** The cells of a line, old and new. */
-function drawCells({ kind, left, right }, showsRenames) {
+function drawCells({ kind, left, right, numbers }, showsRenames) {
   const opcode = (text) => text.replace(/^\S+ = /, "").split(/\s/)[0];
   const cell = (text, other, changed) => {
     if (text === undefined) return make("div");
@@ -45,7 +49,11 @@ function drawCells({ kind, left, right }, showsRenames) {
     const className = kind === "renamed" ? `renamed ${changed}` : changed;
     return fill(make("div", { className }), isAlike ? markWords(text, other) : [text]);
   };
-  return [cell(left, right, "went"), cell(right, left, "came")];
+  return [cell(left, right, "went"), cell(right, left, "came")].map((own, side) => {
+    if (!hasOneColumn.matches || own.className !== "same") own.dataset.side = side ? "new" : "old";
+    if (numbers[side]) own.dataset.line = numbers[side];
+    return own;
+  });
 }
 
 /** In one column, all that went in a stretch stands above all that came. */
@@ -98,5 +106,8 @@ function drawLines(lines, showsRenames, folds) {
 function drawDiff(text, hidesRenames) {
   const lines = readDiff(text);
   const showsRenames = !hidesRenames || lines.every(({ kind }) => kind !== "changed");
-  return fill(make("div", { className: "diff code" }), drawLines(lines, showsRenames, true));
+  // A selection keeps to the side on which it starts.
+  const onmousedown = ({ target }) => (diff.dataset.selects = target.closest("[data-side]")?.dataset.side ?? "new");
+  const diff = make("div", { className: "diff code", onmousedown });
+  return fill(diff, drawLines(lines, showsRenames, true));
 }

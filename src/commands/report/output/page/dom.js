@@ -19,7 +19,6 @@ function fill(element, children) {
 }
 
 const plain = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 }).format;
-const short = new Intl.NumberFormat("en-US", { notation: "compact" }).format;
 const signed = (n) => (n > 0 ? "+" : n < 0 ? "−" : "") + plain(Math.abs(n));
 const count = (n, noun) => `${plain(n)} ${noun}${n === 1 ? "" : "s"}`;
 const tone = (growth) => (growth > 0 ? "worse" : growth < 0 ? "better" : "faint");

@@ -49,8 +49,11 @@ document.addEventListener("keydown", (event) => {
     PageDown: PAGE_KEY_STEP, PageUp: -PAGE_KEY_STEP, End: Infinity, Home: -Infinity,
   }[event.key];
   if (!list || !step) return;
-  event.preventDefault();
   const items = itemsOf(list);
   const at = items.findIndex((item) => item.tabIndex === 0);
-  items[Math.max(0, Math.min(items.length - 1, at + step))]?.focus();
+  const next = items[Math.max(0, Math.min(items.length - 1, at + step))];
+  // The browser scrolls then.
+  if (/Up|Down/.test(event.key) && passesUnreadDiff(items[at], next, step)) return;
+  event.preventDefault();
+  next?.focus();
 });

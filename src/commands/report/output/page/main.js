@@ -5,6 +5,7 @@ const isWide = matchMedia("(min-width: 1280px)");
 function drawFilters(passing, shown) {
   if (byId("search").value !== view.q) byId("search").value = view.q;
   byId("hide-renames").checked = Boolean(view.renames);
+  byId("reset").hidden = VIEW_KEYS.every((name) => !view[name] || name === "open" || name === "page");
   const hidden = passing("renames").length - shown.length;
   byId("shown").textContent = `${plain(shown.length)} of ${count(changes.length, "change")}`
     + (view.renames ? `; ${count(hidden, "change")} hidden that only rename${hidden === 1 ? "s" : ""}` : "");
@@ -13,8 +14,10 @@ function drawFilters(passing, shown) {
 }
 
 function draw() {
-  const passing = applyFilters(view);
+  if (view.q) searchDiffsToo(draw);
+  const passing = applyFilters();
   const shown = passing();
+  byId("gone").hidden = true;
   keepingFocus(() => {
     drawHeadline(shown);
     drawFilters(passing, shown);
@@ -22,7 +25,8 @@ function draw() {
     drawChart(passing("size"));
     drawTargets(passing("generator", "target", "subtarget"));
     drawOpcodes(passing("came", "went"));
-    drawTable(shown);
+    drawLostCoverage(folded(shown));
+    drawTable(listed(shown));
   });
 }
 
@@ -43,11 +47,15 @@ byId("search").oninput = ({ target }) => {
 // The time before the first letter is not noticed.
 byId("search").onfocus = () => setTimeout(() => changes.forEach(searchText));
 byId("search").onblur = () => (isTyping = false);
-byId("hide-renames").onchange = ({ target }) => go({ renames: target.checked ? "hide" : "", open: view.open, page: view.page });
-byId("clear").onclick = () => go(NO_FILTERS);
+byId("hide-renames").onchange = ({ target }) => {
+  setView({ renames: target.checked ? "hide" : "" });
+  drawAndReveal();
+};
+byId("reset").onclick = byId("clear").onclick = () => go(FIRST_VIEW);
+history.scrollRestoration = "manual";
 addEventListener("popstate", () => {
   [view, isTyping] = [readAddress(), false];
-  draw();
+  drawAndReveal();
 });
 isWide.onchange = placeOverview;
 hasOneColumn.onchange = draw;
@@ -57,8 +65,4 @@ byId("range").textContent = `from ${data.from} to ${data.to}`;
 fill(byId("errors"), data.errors.map((error) => make("li", {}, error)));
 byId("results").hidden = !changes.length;
 placeOverview();
-draw();
-// A link to a diff leads to that diff.
-const linked = byId("rows").querySelector(`.change[data-key="${openIds().at(-1)}"]`);
-linked?.focus();
-linked?.scrollIntoView({ block: "center" });
+drawAndReveal().then((row) => row?.focus({ preventScroll: true }));

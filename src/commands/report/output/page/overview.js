@@ -3,7 +3,6 @@
 
 const OPCODES_EACH_WAY = 40;
 const MAX_SUBTARGETS = 60;
-const BAR_HEIGHT = 72;
 
 /** "3 functions and 1 statement in 2 tests", for the units that have one of these changes. */
 function describeUnits(some) {
@@ -35,8 +34,8 @@ function drawHeadline(shown) {
 
 function drawClasses(candidates) {
   const counts = tally(candidates, (c) => c.kind).set("", candidates.length);
-  counts.set("worse", candidates.filter(FILTERS.class.test("worse")).length);
-  const kinds = new Set(["", "worse", ...classOrder.keys(), view.class]);
+  CLASS_TESTS.forEach((passes, kind) => counts.set(kind, candidates.filter(passes).length));
+  const kinds = new Set(["", ...CLASS_TESTS.keys(), ...classOrder.keys(), view.class]);
   fill(byId("classes"), [...kinds].filter((kind) => !kind || counts.get(kind) || kind === view.class).map((kind) => {
     const className = kind === "worse" || kind === "coverage-lost" ? "chip worse" : "chip";
     const words = kind ? classWords.get(kind) ?? kind : "all changes";
@@ -47,13 +46,14 @@ function drawClasses(candidates) {
 function drawChart(candidates) {
   const counts = tally(candidates, (c) => c.bar);
   // Changes of size are what matters, so they set the scale and the middle bar may be cut short.
-  const tallest = Math.max(1, ...BARS.map(([least], at) => (least === 0 ? 0 : counts.get(at) ?? 0)));
-  fill(byId("chart"), BARS.map(([least, tick], at) => {
+  const longest = Math.max(1, ...BARS.map((least, at) => (least === 0 ? 0 : counts.get(at) ?? 0)));
+  fill(byId("chart"), BARS.map((least, at) => {
     const n = counts.get(at) ?? 0;
-    const bar = make("span", { className: n > tallest ? "bar cut" : "bar" });
-    bar.style.height = `${Math.ceil(BAR_HEIGHT * Math.min(1, n / tallest))}px`;
+    const bar = make("span", { className: n > longest ? "bar cut" : "bar" });
+    bar.style.width = `${Math.ceil(100 * Math.min(1, n / longest))}%`;
     const title = `${barLabel(at)}: ${count(n, "change")}`;
-    return picker({ size: String(at) }, { className: tone(least), title, ariaLabel: title }, n ? short(n) : "", bar, make("span", { className: "tick" }, tick));
+    return picker({ size: String(at) }, { className: tone(least), title, ariaLabel: title },
+      make("span", { className: "tick" }, barRange(at)), bar, make("span", { className: "number" }, n ? plain(n) : ""));
   }));
   const others = counts.get(-1);
   byId("uncharted").textContent = others ? `and ${count(others, "change")} without a count of instructions` : "";
@@ -76,7 +76,7 @@ function totalsBy(some, namesOf) {
 
 function drawTargets(candidates) {
   const row = (className, filters) => ([name, totals]) => make("tr", { className },
-    make("td", {}, picker({ generator: "", target: "", subtarget: "", ...filters(name) }, { className: "clip", title: name }, name)),
+    make("td", {}, picker({ generator: "", target: "", subtarget: "", ...filters(name) }, {}, name)),
     make("td", { className: "number" }, plain(totals.changes)),
     make("td", { className: `number ${tone(totals.worse)}` }, plain(totals.worse)),
     make("td", { className: `number ${tone(totals.growth)}` }, totals.growth === undefined ? "" : signed(totals.growth)));

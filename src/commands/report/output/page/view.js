@@ -2,7 +2,7 @@
 // What is shown lives in the address, so that a link shows the same and Back undoes a step.
 
 const VIEW_KEYS = [...Object.keys(FILTERS), "sort", "page", "open"];
-const NO_FILTERS = Object.fromEntries(Object.keys(FILTERS).map((name) => [name, ""]));
+const FIRST_VIEW = Object.fromEntries(VIEW_KEYS.map((name) => [name, ""]));
 
 /** A string for each of `VIEW_KEYS`, which is empty by default. */
 let view = readAddress();
@@ -29,7 +29,8 @@ function go(update, amends) {
   draw();
 }
 
-const openIds = () => view.open.split(".").filter(Boolean).map(Number);
+/** The open changes. The last is the one that is being read. */
+const openKeys = () => view.open.split(".").filter(Boolean);
 
 /** A button that sets these filters, or lifts them if they are set. */
 function picker(filters, properties, ...children) {
