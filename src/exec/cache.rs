@@ -123,7 +123,9 @@ impl Cache {
     fn try_put(&self, key: &Hash, value: &[u8]) -> io::Result<()> {
         let path = self.path(key);
         let shard = path.parent().unwrap_or(&self.folder);
-        fs::create_dir_all(shard)?;
+        if !shard.is_dir() {
+            fs::create_dir_all(shard)?;
+        }
         let packed = lz4_flex::compress_prepend_size(value);
         let prefix = key.to_hex();
         // Its mode is private: lit's configuration holds the values of variables.

@@ -26,6 +26,7 @@ mod programs;
 mod reads;
 mod reuse;
 mod runner;
+mod scratch;
 mod scripts;
 mod session;
 pub mod snapshot;

@@ -16,6 +16,7 @@ use super::identity::{Executable, Identity, has_settled, link_stamp};
 use super::invoker::Printed;
 use super::launcher::{Launcher, launcher};
 use super::process::{self, Exit};
+use super::scratch::Scratches;
 use super::workers::Workers;
 use crate::base::platform::Stamp;
 
@@ -26,6 +27,7 @@ pub struct Runner {
     pub cache: Option<Cache>,
     pub(super) launcher: Box<dyn Launcher>,
     pub(super) workers: Workers,
+    pub(super) scratches: Arc<Scratches>,
     identities: Mutex<HashMap<Executable, SharedIdentity>>,
     own_digest: OnceLock<Option<blake3::Hash>>,
     /// The digest of each file that a command has read, under the stamp that it had then.
@@ -37,9 +39,20 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(timeout: Duration, cache: Option<Cache>) -> Self {
-        let (workers, identities, own_digest, digests, used) = Default::default();
+        let (workers, scratches, identities, own_digest, digests, used) = Default::default();
         let (launcher, started) = (launcher(), SystemTime::now());
-        Self { timeout, cache, launcher, workers, identities, own_digest, digests, started, used }
+        Self {
+            timeout,
+            cache,
+            launcher,
+            workers,
+            scratches,
+            identities,
+            own_digest,
+            digests,
+            started,
+            used,
+        }
     }
 
     fn identity(&self, program: &Executable) -> Option<Arc<Identity>> {

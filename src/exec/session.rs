@@ -232,6 +232,7 @@ impl<'a> Session<'a> {
             Arc::new(encode(text).into_owned()),
             self.on_disk == Some(text),
             self.workspaces.fetch_add(1, Ordering::Relaxed),
+            self.invoker.runner.scratches.clone(),
         )
     }
 

@@ -15,6 +15,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::inputs;
+use super::scratch::{CWD, Scratches};
 use crate::base::platform::{self, Stamp, from_os, to_os};
 use crate::base::text::{decode, encode, is_word};
 use crate::lit::paths::{self, Place};
@@ -31,7 +32,8 @@ pub struct Workspace {
     on_disk: bool,
     /// How many workspaces of this test came before it.
     serial: usize,
-    /// Made on first use, since cached commands need none.
+    scratches: Arc<Scratches>,
+    /// Taken on first use, since cached commands need none.
     scratch: OnceLock<Result<TempDir, String>>,
     stand_in: OnceLock<Result<PathBuf, String>>,
     copies: AtomicUsize,
@@ -41,14 +43,29 @@ pub struct Workspace {
     names_files: OnceLock<bool>,
 }
 
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        if let Some(Ok(scratch)) = self.scratch.take() {
+            self.scratches.give_back(scratch);
+        }
+    }
+}
+
 impl Workspace {
-    pub fn new(path: PathBuf, source: Arc<Vec<u8>>, on_disk: bool, serial: usize) -> Self {
+    pub fn new(
+        path: PathBuf,
+        source: Arc<Vec<u8>>,
+        on_disk: bool,
+        serial: usize,
+        scratches: Arc<Scratches>,
+    ) -> Self {
         let (scratch, stand_in, copies, digest, code_digests, names_files) = Default::default();
         Self {
             path,
             source,
             on_disk,
             serial,
+            scratches,
             scratch,
             stand_in,
             copies,
@@ -91,13 +108,9 @@ impl Workspace {
     }
 
     fn scratch(&self) -> io::Result<&Path> {
-        let make = || {
-            let scratch = tempfile::Builder::new().prefix("recheck-").tempdir()?;
-            fs::create_dir(scratch.path().join("cwd")).map(|()| scratch)
-        };
-        let made = self
-            .scratch
-            .get_or_init(|| make().map_err(|e| format!("cannot make a temporary folder: {e}")));
+        let take =
+            || self.scratches.take().map_err(|e| format!("cannot make a temporary folder: {e}"));
+        let made = self.scratch.get_or_init(take);
         made.as_ref().map(TempDir::path).map_err(|message| io::Error::other(message.clone()))
     }
 
@@ -117,13 +130,13 @@ impl Workspace {
 
     /// The folder in which commands start.
     pub fn cwd(&self) -> io::Result<PathBuf> {
-        Ok(self.scratch()?.join("cwd"))
+        Ok(self.scratch()?.join(CWD))
     }
 
     /// Whether no command has put a file there, for another to read.
     pub fn cwd_is_empty(&self) -> bool {
         let Some(Ok(scratch)) = self.scratch.get() else { return true };
-        let entries = fs::read_dir(scratch.path().join("cwd"));
+        let entries = fs::read_dir(scratch.path().join(CWD));
         entries.is_ok_and(|entries| entries.flatten().all(|entry| entry.file_name() == OUTPUT))
     }
 
