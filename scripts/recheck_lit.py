@@ -1,9 +1,8 @@
 """Lets `lit --update-tests` fix failing tests with recheck. It needs lit 22 or later.
 
-At the end of a lit.cfg.py or lit.local.cfg:
+With the wheel installed in lit's Python, or this file's folder added by `site.addsitedir`, end a
+lit.cfg.py or lit.local.cfg with:
 
-    import site
-    site.addsitedir("/path/to/recheck/scripts")
     import recheck_lit
     recheck_lit.install(lit_config)
 

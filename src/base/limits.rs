@@ -1,4 +1,4 @@
-//! The sizes past which recheck refuses an input. `docs/safety.md` lists them for users.
+//! The sizes past which recheck refuses an input. `docs/compatibility.md` lists them for users.
 
 /// The size of a test file. LLVM's largest are about 12 MiB.
 pub const FILE_BYTES: u64 = 256 << 20;

@@ -1,6 +1,11 @@
 //! How LLVM's update scripts differ from release to release, as one table.
 //!
-//! Differences in how each target's assembly is read are rows of `generator::asm::targets`.
+//! Differences in how each target's assembly is read are rows of `asm/targets.rs`.
+//!
+//! Releases 13, 19 and 21 are checked against real trees. The other rows rest on reading the scripts,
+//! and a change whose first release is not known stands under the first one seen to have it. Harm is
+//! not imitated: comments survive in MIR under 19, brackets are always escaped, and MIR filters work
+//! as on main under every release but 23. An option that a release lacks is obeyed and saved.
 
 use std::fmt;
 use std::ops::RangeInclusive;

@@ -3,6 +3,7 @@
 use clap::error::{ContextKind, ContextValue};
 use clap::{Arg, Command};
 
+use super::details;
 use super::script_options::HEADING;
 
 const MAIN_COMMANDS: &[&str] = &["fix", "update", "check", "report"];
@@ -27,7 +28,7 @@ const EVERYDAY: &[(&str, &str)] = &[
 ];
 
 pub fn shorten(root: Command) -> Command {
-    let root = with_everyday_flags(root, "");
+    let root = with_everyday_flags(with_details(root), "");
     let list = |title: &str, are_main: bool| {
         let header = root.get_styles().get_header();
         let mut commands = Vec::from_iter(root.get_subcommands());
@@ -42,6 +43,16 @@ pub fn shorten(root: Command) -> Command {
         "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{commands}{header}Options:{header:#}\n{{options}}{{after-help}}"
     );
     root.help_template(template)
+}
+
+/// Puts each command's details before its examples.
+pub fn with_details(root: Command) -> Command {
+    root.mut_subcommands(|command| {
+        let details = details::BY_COMMAND.iter().find(|(name, _)| *name == command.get_name());
+        let Some((_, details)) = details else { return command };
+        let short = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        command.after_long_help(short.replacen("Examples:", &format!("{details}\n\nExamples:"), 1))
+    })
 }
 
 fn with_everyday_flags(command: Command, name: &str) -> Command {

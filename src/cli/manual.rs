@@ -6,7 +6,7 @@ use clap::{Args, Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
-use super::Cli;
+use super::{Cli, help};
 use crate::base::diagnostic::Halt;
 use crate::output::console;
 
@@ -40,7 +40,7 @@ impl Completions {
 /// Prints one page that covers every command.
 pub fn man() -> Result<u8, Halt> {
     console::print(|out| {
-        let cli = Cli::command().disable_help_subcommand(true);
+        let cli = help::with_details(Cli::command()).disable_help_subcommand(true);
         let top = page_of(&cli);
         top.render_title(out)?;
         top.render_name_section(out)?;
@@ -72,7 +72,9 @@ fn write_command(out: &mut dyn Write, parent: &str, command: &Command) -> io::Re
 
 /// The examples, whose columns must stay as they are.
 fn write_verbatim(out: &mut dyn Write, command: &Command) -> io::Result<()> {
-    let Some(text) = command.get_after_help() else { return Ok(()) };
+    let Some(text) = command.get_after_long_help().or(command.get_after_help()) else {
+        return Ok(());
+    };
     writeln!(out, ".PP\n.nf\n{}\n.fi", escape(&text.to_string()))
 }
 

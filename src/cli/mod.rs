@@ -5,12 +5,15 @@ mod ask;
 mod audit;
 mod cache;
 mod check;
+mod details;
 mod fix;
 mod flags;
 mod help;
 mod hook;
 mod lint;
 mod manual;
+#[cfg(test)]
+mod reference;
 mod report;
 mod resolve;
 mod runs;

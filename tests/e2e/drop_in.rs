@@ -137,11 +137,9 @@ fn bash_completes_commands_flags_and_the_default_commands_flags() {
 }
 
 #[test]
-fn the_man_page_and_the_docs_cover_every_flag() {
+fn the_man_page_covers_every_flag() {
     let sandbox = Sandbox::new();
     let man = sandbox.recheck(&["man"]).exits(0).stdout.replace(r"\-", "-");
-    let pages = std::fs::read_dir(project("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let docs: String = pages.filter_map(|page| std::fs::read_to_string(page).ok()).collect();
     for command in ["fix", "update", "check", "share", "show", "lint", "report"] {
         let help = sandbox.recheck(&[command, "--help"]).exits(0).says("Examples:").stdout;
         let definitions =
@@ -150,7 +148,6 @@ fn the_man_page_and_the_docs_cover_every_flag() {
             .filter_map(|line| line.split([' ', '[']).find(|word| word.starts_with("--")))
         {
             assert!(man.contains(flag), "the man page lacks {flag} of {command}");
-            assert!(docs.contains(&format!("`{flag}")), "the docs lack {flag} of {command}");
         }
     }
 }

@@ -223,6 +223,33 @@ fn ci_and_a_hook() {
 }
 
 #[test]
+fn the_example_workflow_starts_green_and_sums_up_what_it_finds() {
+    let workflow = fs::read_to_string(project("docs/examples/github-actions.yml")).unwrap();
+    let step = workflow.split_once("- name: Check\n        run: |\n").unwrap().1;
+    let step = step.split_once("      - uses:").unwrap().0;
+    let checkout = Checkout::new();
+    let job = || {
+        checkout.0.commit();
+        let mut bash = checkout.0.command("bash");
+        run(bash.args(["-ec", step]).env("GITHUB_STEP_SUMMARY", checkout.0.path("summary")))
+    };
+    let stale = checkout.read("add.ll") + "\n" + &function("unchecked", 1);
+    checkout.write("add.ll", &stale);
+    checkout.0.commit();
+    job().exits(0);
+    checkout.write("newer.ll", &stale);
+    job().exits(1).says("::error").never_says("add.ll");
+    assert!(checkout.0.read("summary").contains(&format!("\n    {FOLDER}/newer.ll")));
+    assert!(checkout.0.read("fix.patch").contains("+; GFX11-LABEL: unchecked:"));
+
+    let accept = workflow.lines().find_map(|line| line.strip_prefix("#   ")).unwrap();
+    checkout.follow(accept).exits(0);
+    job().exits(0);
+    checkout.break_the_test();
+    job().exits(1).says("add.ll");
+}
+
+#[test]
 fn the_readme_shows_what_fix_prints() {
     let readme = fs::read_to_string(project("README.md")).unwrap();
     let (command, shown) = fenced(&readme, "console")[0].split_once('\n').unwrap();

@@ -24,7 +24,7 @@ use crate::pipeline::verdict::{self, Verdict};
 use crate::pipeline::{Version, before};
 use crate::prefix::families::FamilySource;
 
-/// How many repairs of a test say what else changed. Each takes a pass over its outputs.
+/// How many repairs of a test say what else changed. Each takes a run of the simulated FileCheck.
 const MAX_WITH_CONTEXT: usize = 50;
 
 /// A call of FileCheck and its input.
@@ -100,11 +100,12 @@ fn carry_out<'j>(
     let (mut made, mut remarks, mut awaited, mut broken_chains) =
         (vec![], vec![], vec![], HashSet::new());
     // A decision would be wasted on a test that stays red whatever it is.
-    for (rank, repair) in
-        plan.repairs.iter().filter(|_| left.is_empty() || settings.partial).enumerate()
-    {
+    let repairs = if left.is_empty() || settings.partial { &plan.repairs[..] } else { &[] };
+    let lines = Vec::from_iter(repairs.iter().take(MAX_WITH_CONTEXT).map(|repair| repair.line()));
+    let contexts = old.contexts(test, &lines);
+    for repair in repairs {
         let mut proposals = Proposal::of(test, repair);
-        let context = (rank < MAX_WITH_CONTEXT).then(|| old.context(test, repair.line())).flatten();
+        let context = contexts.get(&repair.line()).cloned();
         proposals.iter_mut().for_each(|proposal| proposal.context.clone_from(&context));
         if !settings.consent.covers(version, &proposals) {
             broken_chains.insert(repair.chain);

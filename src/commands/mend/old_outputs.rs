@@ -1,5 +1,8 @@
 //! Under `--before`, what the calls of FileCheck read before the change.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::Fed;
@@ -29,21 +32,27 @@ impl OldOutputs {
         self.0.iter().map(|(_, [old, _])| old.as_str()).collect()
     }
 
-    /// What changed in the function that the directive on a line matched.
-    pub fn context(&self, test: &Test, line: usize) -> Option<String> {
-        self.0.iter().find_map(|(index, both)| {
-            let matched = matched_line(&test.file, &test.checkers[*index], &both[0], line)?;
-            let pieces = both.each_ref().map(|output| Pieces::of(&test.file, output));
-            let name = pieces[0].function_at(matched)?;
-            let (old, new) = (pieces[0].body(name)?, pieces[1].body(name)?);
-            let steps = capture_diff_slices(Algorithm::Patience, &old, &new);
-            let changed = steps.iter().filter(|step| step.tag() != DiffTag::Equal);
-            let lines =
-                changed.map(|step| step.old_range().len().max(step.new_range().len())).sum();
-            let runs = run::runs(test);
-            let found = outputs::differences(&pieces, (*index, &runs[*index]), |_| None);
-            let class = found.iter().find(|(unit, _)| unit.name == name)?.1.class();
-            Some(format!("{} of `{}` changed: {class}", count(lines, "line"), printable(name)))
-        })
+    /// What changed in the function that the directive on each of these lines matched.
+    pub fn contexts(&self, test: &Test, lines: &[usize]) -> HashMap<usize, String> {
+        let (mut found, runs) = (HashMap::new(), LazyCell::new(|| run::runs(test)));
+        for (index, both) in &self.0 {
+            let pieces = LazyCell::new(|| both.each_ref().map(|text| Pieces::of(&test.file, text)));
+            let differences =
+                LazyCell::new(|| outputs::differences(&pieces, (*index, &runs[*index]), |_| None));
+            let context = |line| {
+                let matched = matched_line(&test.file, &test.checkers[*index], &both[0], line)?;
+                let name = pieces[0].function_at(matched)?;
+                let (old, new) = (pieces[0].body(name)?, pieces[1].body(name)?);
+                let steps = capture_diff_slices(Algorithm::Patience, &old, &new);
+                let changed = steps.iter().filter(|step| step.tag() != DiffTag::Equal);
+                let size = changed.map(|step| step.old_range().len().max(step.new_range().len()));
+                let class = differences.iter().find(|(unit, _)| unit.name == name)?.1.class();
+                let (size, name) = (count(size.sum(), "line"), printable(name));
+                Some((line, format!("{size} of `{name}` changed: {class}")))
+            };
+            let open = Vec::from_iter(lines.iter().copied().filter(|l| !found.contains_key(l)));
+            found.extend(open.into_iter().filter_map(context));
+        }
+        found
     }
 }

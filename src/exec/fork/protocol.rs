@@ -11,10 +11,10 @@ use std::time::Duration;
 
 use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::sys::socket::{
     AddressFamily, ControlMessage, MsgFlags, SockFlag, SockType, sendmsg, socketpair,
 };
+use rustix::fs::{MemfdFlags, memfd_create};
 
 use crate::exec::Cause;
 use crate::exec::launcher::Launch;
@@ -51,7 +51,7 @@ impl Server {
     /// For commands with this one's program and variables. It calls `functions` first.
     pub fn start(launch: &Launch, functions: &[String]) -> Result<Self, Cause> {
         // The library is never on a disk, where it could be swapped, be left or lack rights.
-        let mut library = File::from(memfd_create("recheck", MFdFlags::MFD_CLOEXEC).map_err(io)?);
+        let mut library = File::from(memfd_create("recheck", MemfdFlags::CLOEXEC).map_err(io)?);
         library.write_all(LIBRARY)?;
         let (socket, theirs) =
             socketpair(AddressFamily::Unix, SockType::SeqPacket, None, SockFlag::SOCK_CLOEXEC)
@@ -124,6 +124,6 @@ fn inheritable_files() -> io::Result<i32> {
     Ok(fs::read_dir("/proc/self/fdinfo")?.flatten().filter(is_inherited).count() as i32)
 }
 
-fn io(error: nix::Error) -> io::Error {
+fn io(error: impl Into<io::Error>) -> io::Error {
     error.into()
 }

@@ -81,5 +81,5 @@ fn locate(error: &FormatError, name: &str, text: &str) -> Diagnostic {
     let shown = text::excerpt(text::lines(&text[start..]).next().unwrap_or_default(), 1);
     Diagnostic::error(Code::BadOption, format!("{name}:{line}:{column}: {}", error.message))
         .detail(shown)
-        .help("correct that line; docs/prefixes.md describes the format")
+        .help("correct that line; the header of recheck's own prefixes.toml describes the format")
 }

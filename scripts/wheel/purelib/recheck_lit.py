@@ -1,0 +1,1 @@
+../../recheck_lit.py
