@@ -238,6 +238,7 @@ impl Batch<'_> {
             });
             progress.watch(watched);
         });
+        self.env.runner.tidy();
         if let Some(cache) = cache {
             times.save(cache);
             cache.trim();

@@ -209,6 +209,10 @@ impl Failure {
         }
         if let Some(run) = script.runs.get(self.run) {
             diagnostic = diagnostic.at(run.line()).detail(excerpt(&run.to_string(), 1));
+            if run.written.contains('\r') {
+                diagnostic =
+                    diagnostic.help("lit ends no line at a lone CR; save the test with LF");
+            }
         }
         diagnostic.detail(excerpt(self.stderr(), 24))
     }

@@ -55,6 +55,11 @@ impl Runner {
         }
     }
 
+    /// Deletes what a signal would leave behind, once no test is running.
+    pub fn tidy(&self) {
+        self.scratches.clear();
+    }
+
     fn identity(&self, program: &Executable) -> Option<Arc<Identity>> {
         let cache = self.cache.as_ref()?;
         let mut identities = self.identities.lock();

@@ -23,6 +23,10 @@ impl Scratches {
         })
     }
 
+    pub fn clear(&self) {
+        self.0.lock().clear();
+    }
+
     /// Keeps it if it is as good as new, and else deletes it.
     pub fn give_back(&self, scratch: TempDir) {
         let holds = |folder: &Path, count| {

@@ -254,6 +254,8 @@ pub fn closing_lines(summary: &Summary, style: &Style, elapsed: Duration) -> Vec
     lines.extend(
         summary.lacks_function().then(|| "no test has the function that is named".to_owned()),
     );
+    let is_idle = style.is_of_last_failed && summary.statuses.is_empty() && summary.not_run == 0;
+    lines.extend(is_idle.then(|| "no test here failed when lit or `fix` last ran it".to_owned()));
     let left_out = style.takes_others.filter(|_| summary.hand_written > 0);
     lines.extend(left_out.map(|way| {
         format!("{} not looked at; {way}", count(summary.hand_written, "hand-written test"))

@@ -242,3 +242,13 @@ fn a_terminal_shows_a_failure_before_the_run_ends() {
     let line = "script --quiet --flush --return --command 'recheck fix -j2 --timeout 30 *.ll' seen";
     sandbox.shell(line).exits(1).says("1 still red, 1 passing");
 }
+
+#[test]
+fn it_says_so_if_nothing_failed_last_time_or_lines_end_in_a_lone_cr() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.ll", fresh_test("f"));
+    sandbox.recheck(&["fix", "a.ll"]).exits(0).never_says("no test here failed");
+    sandbox.recheck(&["fix", "--last-failed"]).exits(0).says("no test here failed");
+    sandbox.write("a.ll", "; RUN: llc < %s | FileCheck %s\r; CHECK: f:\r");
+    sandbox.recheck(&["fix", "a.ll"]).says("save the test with LF");
+}

@@ -26,9 +26,11 @@ use tool::Tool;
 /// How many commands of a program start afresh. A server would not pay for so few.
 const FEW: usize = 4;
 
+type FamilyKey = (PathBuf, Arc<VariableMap>);
+
 #[derive(Default)]
 pub struct Forker {
-    families: Mutex<HashMap<(PathBuf, Arc<VariableMap>), Arc<Family>>>,
+    families: Mutex<HashMap<FamilyKey, Arc<Family>>>,
     /// The servers that have no command, the longest idle first.
     idle: Mutex<VecDeque<(Arc<Family>, Server)>>,
 }

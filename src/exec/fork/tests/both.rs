@@ -76,6 +76,7 @@ fn judge(path: &Path, suites: &Suites, runner: &Runner) -> Option<usize> {
 }
 
 #[test]
+#[expect(clippy::print_stdout, reason = "the counts are the result for a list")]
 fn llvms_tools_give_the_same_results_under_both_launchers() {
     let tally = Arc::<Mutex<Tally>>::default();
     let mut runner = Runner::new(Duration::from_secs(300), None);

@@ -63,6 +63,8 @@ hasOneColumn.onchange = draw;
 document.title = `${data.verdict} · recheck report`;
 byId("range").textContent = `from ${data.from} to ${data.to}`;
 fill(byId("errors"), data.errors.map((error) => make("li", {}, error)));
+// A long list would push the worst code off the first screen.
+Object.assign(byId("uncompared"), { hidden: !data.errors.length, open: data.errors.length <= 3 });
 byId("results").hidden = !changes.length;
 placeOverview();
 drawAndReveal().then((row) => row?.focus({ preventScroll: true }));
