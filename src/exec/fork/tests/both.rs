@@ -14,10 +14,13 @@ use crate::model::Test;
 /// A file that lists the absolute paths of tests to compare, in place of the project's own.
 const LIST_VARIABLE: &str = "RECHECK_COMPARE_LAUNCHERS";
 
+/// How often a command whose results differ is run again, to see whether chance is to blame.
+const REPEATS: usize = 30;
+
 #[derive(Debug, Default)]
 struct Tally {
     same: usize,
-    /// Those of which two fresh runs differ too, as they print a time or a temporary name.
+    /// Those whose results differ under one launcher too: by a time, a temporary name or an address.
     varying: usize,
     different: Vec<String>,
 }
@@ -45,18 +48,22 @@ fn restore(before: &Files, now: &Files) {
 impl Launcher for Both {
     fn launch(&self, launch: &Launch) -> Result<Finished, Cause> {
         let before = scratch_files(launch);
-        let afresh = || {
+        let by = |launcher: &dyn Launcher| {
             restore(&before, &scratch_files(launch));
-            Spawner.launch(launch).map(|finished| (finished, scratch_files(launch)))
+            launcher.launch(launch).map(|finished| (finished, scratch_files(launch)))
         };
         let Some(forked) = (0..=FEW).find_map(|_| self.forker.fork(launch).ok()) else {
-            return Ok(afresh()?.0);
+            return Ok(by(&Spawner)?.0);
         };
         let forked = (forked?, scratch_files(launch));
-        let fresh = afresh()?;
+        let fresh = by(&Spawner)?;
+        let varies = |_| {
+            by(&Spawner).is_ok_and(|again| again != fresh)
+                || by(&self.forker).is_ok_and(|again| again != forked)
+        };
         match () {
             () if forked == fresh => self.tally.lock().same += 1,
-            () if afresh()? != fresh => self.tally.lock().varying += 1,
+            () if (0..REPEATS).any(varies) => self.tally.lock().varying += 1,
             () => self.tally.lock().different.push(format!("{:?}", launch.arguments)),
         }
         Ok(fresh.0)
