@@ -1,5 +1,4 @@
 /* Stands for one of LLVM's tools. Its first argument says what to do. */
-#include <dirent.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -12,6 +11,7 @@
 
 static pid_t loaded_in;
 static int calls;
+static char *first_block;
 
 void *idle(void *unused) {
   for (;;) pause();
@@ -24,6 +24,11 @@ void __asan_init(void) {}
 
 __attribute__((constructor)) static void load(void) {
   loaded_in = getpid();
+  /* Leaves holes in the heap, which any other use of it would move. */
+  char *blocks[40];
+  for (int at = 0; at < 40; at++) blocks[at] = malloc(24);
+  for (int at = 1; at < 39; at++) free(blocks[at]);
+  first_block = blocks[0];
 #ifdef BEFORE_MAIN
   pthread_t thread;
   BEFORE_MAIN;
@@ -31,7 +36,9 @@ __attribute__((constructor)) static void load(void) {
 }
 
 static void describe(char **words, char **variables) {
-  char folder[4096];
+  char folder[4096], *blocks[40];
+  for (int at = 0; at < 40; at++) blocks[at] = malloc(24);
+  for (int at = 0; at < 40; at++) printf("block %td\n", blocks[at] - first_block);
   while (*words) printf("word [%s]\n", *words++);
   while (*variables) printf("variable %s\n", *variables++);
   printf("folder %s\nmask %o\n", getcwd(folder, sizeof folder), umask(0));

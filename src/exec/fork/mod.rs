@@ -71,7 +71,7 @@ impl Forker {
             return Err(give_up("it has been relinked".into()));
         }
         let request = protocol::request(launch).ok_or("the command is too long")?;
-        let start = || Server::start(launch, &tool.functions);
+        let start = || Server::start(launch);
         let lost = |cause| give_up(format!("its server {cause}"));
         let server = self.take(&family).map_or_else(start, Ok).map_err(lost)?;
         match server.run(&request, launch) {

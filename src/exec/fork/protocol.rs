@@ -48,8 +48,8 @@ pub fn request(launch: &Launch) -> Option<Vec<u8>> {
 }
 
 impl Server {
-    /// For commands with this one's program and variables. It calls `functions` first.
-    pub fn start(launch: &Launch, functions: &[String]) -> Result<Self, Cause> {
+    /// For commands with this one's program and variables.
+    pub fn start(launch: &Launch) -> Result<Self, Cause> {
         // The library is never on a disk, where it could be swapped, be left or lack rights.
         let mut library = File::from(memfd_create("recheck", MemfdFlags::CLOEXEC).map_err(io)?);
         library.write_all(LIBRARY)?;
@@ -58,7 +58,7 @@ impl Server {
                 .map_err(io)?;
         let mut command = launch.program_alone();
         // If the library is not loaded, the tool prints its version and ends.
-        command.arg("--version").args(functions).env("LD_PRELOAD", "/proc/self/fd/0");
+        command.arg("--version").env("LD_PRELOAD", "/proc/self/fd/0");
         command.current_dir("/").stdin(library).stdout(theirs.try_clone()?).stderr(theirs);
         let (socket, _group) = (UnixStream::from(socket), Group::spawn(command)?);
         socket.set_read_timeout(Some(PATIENCE.min(launch.timeout)))?;

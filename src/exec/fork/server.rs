@@ -2,22 +2,28 @@
 //!
 //! This is the project's only unsafe code. It is a crate of its own, which `build.rs` compiles.
 //!
-//! The tool starts as `TOOL --version FUNCTION...`, with a socket for stdout and stderr. The
-//! server calls the functions, and says how many threads and open files it has. A request is a
-//! folder and arguments, each ending in a zero, with the three streams attached. It has two answers:
-//! the command's process id, and its wait status. All numbers are native `i32`.
+//! The tool starts with a socket for stdout and stderr, on which the server says how many threads
+//! and open files it has. A request is a folder and arguments, each ending in a zero, with the three
+//! streams attached. It has two answers: the command's process id, and its wait status. All numbers
+//! are native `i32`.
+//!
+//! The server never touches the heap, since some passes order their output by addresses there. For
+//! the same reason it does not register LLVM's targets ahead. Nor does a fork skip its destructors,
+//! some of which print.
 #![no_std]
 
-use core::ffi::{CStr, c_char, c_int, c_ulong, c_void};
+use core::ffi::{CStr, c_char, c_int, c_long, c_ulong, c_void};
 use core::ptr::null_mut;
 
 /// `protocol.rs` has the same.
 const REQUEST_BYTES: usize = 32 << 10;
 const SOCKET: c_int = 1;
-const RTLD_DEFAULT: *mut c_void = null_mut();
 const RTLD_NEXT: *mut c_void = usize::MAX as _;
 const PR_SET_PDEATHSIG: c_int = 1;
 const SIGKILL: c_int = 9;
+const GETDENTS64: c_long = if cfg!(target_arch = "x86_64") { 217 } else { 61 };
+/// Where `struct linux_dirent64` has its length.
+const LENGTH_OFFSET: usize = 16;
 
 type Words = *mut *mut c_char;
 type Main = unsafe extern "C" fn(c_int, Words, Words) -> c_int;
@@ -50,13 +56,12 @@ unsafe extern "C" {
     safe fn raise(signal: c_int) -> c_int;
     safe fn setpgid(process: c_int, group: c_int) -> c_int;
     fn chdir(path: *const c_char) -> c_int;
-    fn closedir(folder: *mut c_void) -> c_int;
     fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
     fn fork() -> c_int;
-    fn opendir(path: *const c_char) -> *mut c_void;
+    fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     fn prctl(option: c_int, ...) -> c_int;
-    fn readdir(folder: *mut c_void) -> *mut c_void;
     fn recvmsg(socket: c_int, message: *mut Message, flags: c_int) -> isize;
+    fn syscall(number: c_long, ...) -> c_long;
     fn unsetenv(name: *const c_char) -> c_int;
     fn waitpid(process: c_int, status: *mut c_int, options: c_int) -> c_int;
     fn write(file: c_int, bytes: *const c_void, length: usize) -> isize;
@@ -92,16 +97,12 @@ unsafe extern "C" fn __libc_start_main(
 }
 
 /// Returns only in a fork, from the tool's own `main`.
-unsafe extern "C" fn serve(count: c_int, words: Words, _: Words) -> c_int {
-    // SAFETY: recheck names only functions without parameters, and sends no request unless this
-    // is the only thread. A request has no more words than bytes.
+unsafe extern "C" fn serve(_: c_int, words: Words, _: Words) -> c_int {
+    // SAFETY: recheck sends no request unless this is the only thread. A request has no more words
+    // than bytes.
     unsafe {
         die_with_parent();
         unsetenv(c"LD_PRELOAD".as_ptr());
-        for index in 2..count as usize {
-            let found = dlsym(RTLD_DEFAULT, *words.add(index));
-            core::mem::transmute::<*mut c_void, Option<extern "C" fn()>>(found).inspect(|f| f());
-        }
         // Reading a folder opens one more file.
         say(&[entries(c"/proc/self/task"), entries(c"/proc/self/fd") - 1]);
         let (request, arguments) = (&raw mut REQUEST as *mut c_char, &raw mut ARGUMENTS as Words);
@@ -161,17 +162,20 @@ fn say(numbers: &[c_int]) {
     unsafe { write(SOCKET, numbers.as_ptr().cast(), size_of_val(numbers)) };
 }
 
-/// How many a folder has, without `.` and `..`.
+/// How many a folder has, without `.` and `..`. `opendir` would allocate.
 fn entries(path: &CStr) -> c_int {
-    // SAFETY: the handle is used only if there is one, and until it is closed.
+    let (mut count, buffer) = (-2, &raw mut REQUEST as *mut c_char);
+    // SAFETY: no request has come yet, and the kernel writes whole entries within the buffer.
     unsafe {
-        let (folder, mut count) = (opendir(path.as_ptr()), -2);
-        if !folder.is_null() {
-            while !readdir(folder).is_null() {
+        let folder = open(path.as_ptr(), 0);
+        while let length @ 1.. = syscall(GETDENTS64, c_long::from(folder), buffer, REQUEST_BYTES) {
+            let mut at = 0;
+            while at < length as usize {
+                at += usize::from(buffer.add(at + LENGTH_OFFSET).cast::<u16>().read_unaligned());
                 count += 1;
             }
-            closedir(folder);
         }
-        count
+        close(folder);
     }
+    count
 }

@@ -11,10 +11,6 @@ use crate::exec::Executable;
 use crate::exec::identity::{does_its_own_work, link_stamp};
 use crate::exec::launcher::Launch;
 
-/// The tools whose `main` starts by registering every target.
-const REGISTER_ALL: &[&str] = &["llc", "opt"];
-/// The steps of that, in their order. LLVM's interface allows each to be called again.
-const STEPS: &[&str] = &["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"];
 /// What the symbols of a sanitizer's runtime start with.
 const SANITIZERS: &[&str] =
     &["__asan_", "__hwasan_", "__lsan_", "__msan_", "__tsan_", "__ubsan_", "__sanitizer_"];
@@ -22,8 +18,6 @@ const SANITIZERS: &[&str] =
 const PROFILE_SECTION: &str = "__llvm_prf_cnts";
 
 pub struct Tool {
-    /// What a server calls once, so that no command has to.
-    pub functions: Vec<String>,
     /// The program and its libraries, from before any server loaded them.
     files: Vec<(PathBuf, Option<Stamp>)>,
 }
@@ -47,32 +41,16 @@ impl Tool {
         }
         let data = ReadCache::new(File::open(path).map_err(|_| unknown)?);
         let elf = ElfFile64::<Endianness, _>::parse(&data).map_err(|_| unknown)?;
-        let symbols = Vec::from_iter(elf.dynamic_symbols().filter_map(|symbol| {
-            symbol.name().ok().filter(|name| name.starts_with("__") || name.starts_with("LLVM"))
-        }));
-        let is_sanitizers = |name: &&str| SANITIZERS.iter().any(|start| name.starts_with(start));
-        if symbols.iter().any(is_sanitizers) || elf.section_by_name(PROFILE_SECTION).is_some() {
+        let mut symbols = elf.dynamic_symbols().filter_map(|symbol| symbol.name().ok());
+        let is_sanitizers = |name: &str| SANITIZERS.iter().any(|start| name.starts_with(start));
+        if symbols.any(is_sanitizers) || elf.section_by_name(PROFILE_SECTION).is_some() {
             return Err("it is sanitized or instrumented");
         }
-        let registers_all = REGISTER_ALL.iter().any(|name| path.ends_with(name));
-        let files = libraries.into_iter().map(|library| (link_stamp(&library), library));
-        Ok(Self {
-            functions: if registers_all { registrations(&symbols) } else { Vec::new() },
-            files: files.chain([(own_stamp, path.clone())]).map(|(at, file)| (file, at)).collect(),
-        })
+        let stamped = libraries.into_iter().map(|file| (file.clone(), link_stamp(&file)));
+        Ok(Self { files: stamped.chain([(path.clone(), own_stamp)]).collect() })
     }
 
     pub fn is_relinked(&self) -> bool {
         self.files.iter().any(|(file, stamp)| link_stamp(file) != *stamp)
     }
-}
-
-fn registrations(symbols: &[&str]) -> Vec<String> {
-    let target = |name: &&'_ str| {
-        Some(name.strip_prefix("LLVMInitialize")?.strip_suffix(STEPS[0])?.to_owned())
-    };
-    let mut targets = Vec::from_iter(symbols.iter().filter_map(target));
-    targets.sort_by_key(|target| target.to_lowercase());
-    let names = |step| targets.iter().map(move |target| format!("LLVMInitialize{target}{step}"));
-    STEPS.iter().flat_map(names).filter(|name| symbols.contains(&name.as_str())).collect()
 }
