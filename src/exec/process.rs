@@ -101,7 +101,11 @@ impl Leader for Child {
     }
 
     fn wait_for(&mut self, time: Duration) -> io::Result<Option<ExitStatus>> {
-        self.try_wait().inspect(|status| _ = status.is_none().then(|| std::thread::sleep(time)))
+        let status = self.try_wait()?;
+        if status.is_none() {
+            std::thread::sleep(time);
+        }
+        Ok(status)
     }
 
     fn wait(&mut self) -> io::Result<ExitStatus> {

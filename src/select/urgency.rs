@@ -38,7 +38,9 @@ impl Selection {
 fn changed_in(folders: &BTreeSet<&Path>) -> HashSet<PathBuf> {
     let mut by_root: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
     for folder in folders {
-        checkout::repository_of(folder).inspect(|r| by_root.entry(r).or_default().push(folder));
+        if let Some(root) = checkout::repository_of(folder) {
+            by_root.entry(root).or_default().push(folder);
+        }
     }
     let mut changed = HashSet::new();
     for (root, folders) in by_root {

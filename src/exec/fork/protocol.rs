@@ -37,12 +37,15 @@ struct Fork<'s> {
     socket: &'s UnixStream,
 }
 
-/// `None` if the command is too long for a server.
+/// `None` if the command is too long for a server, or holds a zero.
 pub fn request(launch: &Launch) -> Option<Vec<u8>> {
     let words = [launch.cwd.as_os_str()].into_iter().chain(launch.arguments.iter().map(|w| &**w));
     let mut request = Vec::new();
     for word in words.map(OsStrExt::as_bytes) {
-        (!word.contains(&0)).then(|| request.extend(word.iter().chain(&[0])))?;
+        if word.contains(&0) {
+            return None;
+        }
+        request.extend(word.iter().chain(&[0]));
     }
     (request.len() <= REQUEST_BYTES).then_some(request)
 }
