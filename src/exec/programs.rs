@@ -62,13 +62,21 @@ impl Program {
         let (name, arguments) = (command.program(), command.arguments());
         matches!(self, Self::IrCompiler | Self::Tool | Self::FrontEnd)
             || OTHERS.split(' ').any(|known| known == name)
-            || (name.starts_with("clang") && arguments.iter().any(|word| word == "-###"))
+            || (name.starts_with("clang") && arguments.iter().any(|word| asks_the_driver(word)))
     }
 
     /// Whether it writes only to its streams and where its options say.
     pub fn only_prints(self) -> bool {
         !matches!(self, Self::Writer | Self::Unknown)
     }
+}
+
+/// Whether it makes clang's driver print an answer and compile nothing.
+fn asks_the_driver(word: &str) -> bool {
+    const STARTS: &str = "### autocomplete= ccc-print- print-file-name= print-libgcc- print-multi- \
+        print-prog-name= print-resource-dir print-runtime-dir print-search-dirs";
+    let option = word.strip_prefix("--").or(word.strip_prefix('-'));
+    option.is_some_and(|option| STARTS.split_whitespace().any(|start| option.starts_with(start)))
 }
 
 fn asks_for_sources(word: &str) -> bool {
@@ -105,6 +113,16 @@ fn only_substitutes(mut script: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_driver_is_forked_only_for_a_question() {
+        let may_fork = |line| {
+            let command = &crate::lit::shell::parse(line).unwrap()[0].pipeline[0];
+            Program::of(command, None).may_fork(command)
+        };
+        assert!(["clang -### a.c", "clang --print-file-name=a.so"].into_iter().all(may_fork));
+        assert!(!["clang -mllvm -print-after-all a.c", "gcc -### a.c"].into_iter().any(may_fork));
+    }
 
     #[test]
     fn only_substitutions_make_sed_safe() {

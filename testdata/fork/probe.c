@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "parser.h"
+
 static pid_t loaded_in;
 static int calls;
 static char *first_block;
@@ -17,6 +19,10 @@ void *idle(void *unused) {
   for (;;) pause();
   return unused;
 }
+
+#ifdef CONSTANT_BYTES
+const char constant[CONSTANT_BYTES] = {1};
+#endif
 
 #ifdef SANITIZED
 void __asan_init(void) {}
@@ -65,6 +71,13 @@ static void describe(char **words, char **variables) {
 }
 
 int main(int count, char **words, char **variables) {
+#ifdef BEFORE_PARSING
+  loaded_in = getpid();
+  BEFORE_PARSING;
+  if (!parse(count, words, 1, 2, 3, 4, 5, 6)) return 1;
+  AFTER_PARSING;
+  count = parsed_count, words = parsed_words;
+#endif
   const char *task = count > 1 ? words[1] : "";
   int is_fork = loaded_in != getpid();
   if (!strcmp(task, "describe")) return describe(words, variables), 2;

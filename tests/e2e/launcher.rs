@@ -94,6 +94,19 @@ mod forks {
         assert_eq!(sandbox.read("7.ll"), fresh_test("f7"));
     }
 
+    #[test]
+    #[ignore = "needs strace"]
+    fn only_a_long_run_asks_for_huge_pages() {
+        let sandbox = Sandbox::new();
+        let asks = [8, 30].map(|count| {
+            let line = |n| format!("; RUN: llc -mtriple=riscv64 -rng-seed={n} < %s\n");
+            sandbox.write("a.ll", String::from_iter((0..count).map(line)));
+            let traced = "strace -f -X raw -e trace=madvise recheck fix -j1 --no-cache a.ll";
+            sandbox.shell(traced).exits(0).stderr.contains(", 0x19")
+        });
+        assert_eq!(asks, [false, true]);
+    }
+
     /// Gives recheck, the server of llc and its fork, once that waits for the file `input`.
     fn start_waiting(sandbox: &Sandbox) -> (Child, [String; 2]) {
         // None of these is cached, so all have the same variables and one server.

@@ -1,7 +1,7 @@
 //! The launcher that starts a tool once, and forks it for each command.
 //!
 //! Loading LLVM and registering its options takes longer than most tests. A server is the unchanged
-//! tool, stopped just before `main`, so a fork holds nothing of an earlier command. Whatever is
+//! tool, stopped before it has seen a command, so a fork holds nothing of an earlier one. Whatever is
 //! unusual goes to the [`Spawner`].
 
 mod protocol;
@@ -71,7 +71,7 @@ impl Forker {
             return Err(give_up("it has been relinked".into()));
         }
         let request = protocol::request(launch).ok_or("the command is too long")?;
-        let start = || Server::start(launch);
+        let start = || Server::start(launch, tool.stops_at_parser);
         let lost = |cause| give_up(format!("its server {cause}"));
         let server = self.take(&family).map_or_else(start, Ok).map_err(lost)?;
         match server.run(&request, launch) {

@@ -9,6 +9,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use memchr::memmem;
 use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{
@@ -50,9 +51,15 @@ pub fn request(launch: &Launch) -> Option<Vec<u8>> {
     (request.len() <= REQUEST_BYTES).then_some(request)
 }
 
+/// Whether a server takes the place of this function of LLVM's.
+pub fn can_stop_at(symbol: &str) -> bool {
+    symbol.starts_with("_ZN4llvm")
+        && memmem::find(LIBRARY, format!("\0{symbol}\0").as_bytes()).is_some()
+}
+
 impl Server {
     /// For commands with this one's program and variables.
-    pub fn start(launch: &Launch) -> Result<Self, Cause> {
+    pub fn start(launch: &Launch, stops_at_parser: bool) -> Result<Self, Cause> {
         // The library is never on a disk, where it could be swapped, be left or lack rights.
         let mut library = File::from(memfd_create("recheck", MemfdFlags::CLOEXEC).map_err(io)?);
         library.write_all(LIBRARY)?;
@@ -61,14 +68,15 @@ impl Server {
                 .map_err(io)?;
         let mut command = launch.program_alone();
         // If the library is not loaded, the tool prints its version and ends.
-        command.arg("--version").env("LD_PRELOAD", "/proc/self/fd/0");
+        command.arg("--version").args(stops_at_parser.then_some("-"));
+        command.env("LD_PRELOAD", "/proc/self/fd/0");
         command.current_dir("/").stdin(library).stdout(theirs.try_clone()?).stderr(theirs);
         let (socket, _group) = (UnixStream::from(socket), Group::spawn(command)?);
         socket.set_read_timeout(Some(PATIENCE.min(launch.timeout)))?;
-        // Anything that a constructor prints comes first, and is not this.
+        // Anything that it prints before it stops comes first, and is not this.
         match (hear(&socket)?, inheritable_files()?) {
             ([1, files], own) if files == own => Ok(Self { socket, _group }),
-            _ => Err(Cause::Io("it prints, opens a file or starts a thread before main".into())),
+            _ => Err(Cause::Io("it prints, opens a file or starts a thread too early".into())),
         }
     }
 

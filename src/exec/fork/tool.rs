@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSymbol, ReadCache};
 
+use super::protocol::can_stop_at;
 use crate::base::platform::Stamp;
 use crate::exec::Executable;
 use crate::exec::identity::{does_its_own_work, link_stamp};
@@ -16,10 +17,13 @@ const SANITIZERS: &[&str] =
     &["__asan_", "__hwasan_", "__lsan_", "__msan_", "__tsan_", "__ubsan_", "__sanitizer_"];
 /// Of a build that writes a profile under its process id.
 const PROFILE_SECTION: &str = "__llvm_prf_cnts";
+/// These do the same for every command until they call LLVM's parser of options, and that takes long.
+const SLOW_TO_PARSE: &[&str] = &["llc", "opt"];
 
 pub struct Tool {
     /// The program and its libraries, from before any server loaded them.
     files: Vec<(PathBuf, Option<Stamp>)>,
+    pub stops_at_parser: bool,
 }
 
 impl Tool {
@@ -46,8 +50,11 @@ impl Tool {
         if symbols.any(is_sanitizers) || elf.section_by_name(PROFILE_SECTION).is_some() {
             return Err("it is sanitized or instrumented");
         }
+        let mut imports = elf.dynamic_symbols().filter(ObjectSymbol::is_undefined);
+        let stops_at_parser = SLOW_TO_PARSE.iter().any(|name| path.ends_with(name))
+            && imports.any(|symbol| symbol.name().is_ok_and(can_stop_at));
         let stamped = libraries.into_iter().map(|file| (file.clone(), link_stamp(&file)));
-        Ok(Self { files: stamped.chain([(path.clone(), own_stamp)]).collect() })
+        Ok(Self { files: stamped.chain([(path.clone(), own_stamp)]).collect(), stops_at_parser })
     }
 
     pub fn is_relinked(&self) -> bool {

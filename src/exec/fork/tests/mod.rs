@@ -28,6 +28,18 @@ impl Probe {
         probe
     }
 
+    /// One that runs this code around a call of LLVM's parser, and says "forked" only if it was
+    /// forked in that call. The folder holds the parser.
+    fn with_parser(before: &str, after: &str) -> (Self, TempDir) {
+        let folder = tempfile::tempdir().unwrap();
+        let library = folder.path().join("libparser.so");
+        let mut cc = Command::new("cc");
+        cc.arg(testdata("parser.c")).args(["-shared", "-fPIC", "-o"]).arg(&library);
+        assert!(cc.status().unwrap().success());
+        let code = [format!("-DBEFORE_PARSING={before}"), format!("-DAFTER_PARSING={after}")];
+        (Self::new(&[library.to_str().unwrap(), &code[0], &code[1]]), folder)
+    }
+
     fn build(&self, flags: &[&str]) {
         let mut cc = Command::new("cc");
         cc.arg(testdata("probe.c")).args(flags).args(["-pthread", "-rdynamic", "-o", "llc"]);
@@ -58,7 +70,23 @@ impl Probe {
 
 #[test]
 fn a_fork_starts_like_a_new_process() {
-    let probe = Probe::new(&[]);
+    starts_like_a_new_process(&Probe::new(&[]));
+}
+
+#[test]
+fn so_does_one_that_is_made_at_the_parser() {
+    starts_like_a_new_process(&Probe::with_parser("", "").0);
+}
+
+#[test]
+fn a_tool_that_reads_its_arguments_itself_starts_afresh() {
+    let peek = "if (count > 1) fputs(words[1], stdout)";
+    for (before, after) in [(peek, ""), ("", peek)] {
+        assert_eq!(Probe::with_parser(before, after).0.says("seen "), "seen afresh");
+    }
+}
+
+fn starts_like_a_new_process(probe: &Probe) {
     for (merged, stdin) in [(false, vec![]), (true, vec![b'x'; 300_000]), (false, vec![0])] {
         let mut launch = Launch { merged, stdin: stdin.into(), ..probe.launch("describe") };
         launch.arguments.extend(["", "two words", "é\n", ""].map(Into::into));
@@ -67,6 +95,14 @@ fn a_fork_starts_like_a_new_process() {
         assert!(forked.stdout.len() > 1000);
     }
     assert_eq!(probe.says(""), "forked");
+}
+
+#[test]
+fn a_long_lived_server_forks_the_same() {
+    let probe = Probe::new(&["-no-pie", "-DCONSTANT_BYTES=9000000"]);
+    let launch = probe.launch("describe");
+    let fresh = Spawner.launch(&launch).unwrap();
+    (0..40).for_each(|_| assert_eq!(probe.forker.fork(&launch).unwrap().unwrap(), fresh));
 }
 
 #[test]
