@@ -49,6 +49,9 @@ class Workbench:
         self.everything = find_tests(options.tree)
         self.build: Path = options.tree / "build"
         self.uses_lit = (self.build / "bin/llvm-lit").exists() and not options.no_lit_config
+        # The scripts keep their compiled modules, outside the tree. recheck's lit writes none, so
+        # with this variable it would compile Python's own library in every run.
+        self.python = ["env", f"PYTHONPYCACHEPREFIX={work}/bytecode", sys.executable]
 
     def plain(self, *generators: str) -> list[Test]:
         return [test for test in self.everything if test.commands and test.generator in generators]
@@ -91,12 +94,12 @@ class Workbench:
         return self.recheck(words, self.stale_copy(name, tests), name).wall
 
     def script_on(self, test: Test, cores: int | None = None) -> Cost:
-        command = [sys.executable, self.options.utils / SCRIPTS[test.generator], test.path]
+        command = [*self.python, self.options.utils / SCRIPTS[test.generator], test.path]
         return measure(command, self.stale_copy("one", [test]), cores)
 
     def scripts_on(self, tests: Sequence[Test]) -> float:
         utils = self.options.utils
-        command = [sys.executable, utils / "update_any_test_checks.py", "--utc-dir", utils]
+        command = [*self.python, utils / "update_any_test_checks.py", "--utc-dir", utils]
         folder = self.stale_copy("theirs", tests)
         return measure([*command, f"--jobs={self.options.jobs}", "@list"], folder).wall
 
