@@ -67,7 +67,8 @@ impl Server {
             socketpair(AddressFamily::Unix, SockType::SeqPacket, None, SockFlag::SOCK_CLOEXEC)
                 .map_err(io)?;
         let mut command = launch.program_alone();
-        // If the library is not loaded, the tool prints its version and ends.
+        // If the library is not loaded, the tool prints its version and ends. A second argument
+        // tells the library to stop at the parser.
         command.arg("--version").args(stops_at_parser.then_some("-"));
         command.env("LD_PRELOAD", "/proc/self/fd/0");
         command.current_dir("/").stdin(library).stdout(theirs.try_clone()?).stderr(theirs);
